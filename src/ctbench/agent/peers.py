@@ -12,13 +12,16 @@ from ctbench.agent.deadlines import wait_for
 from ctbench.agent.failures import StepFailed
 from ctbench.workloads import tally
 
+# Killed outright: it has nothing to save, and a load that ignores SIGTERM would hold it for 90 s.
+_PROPERTIES = ("--property=OOMScoreAdjust=-900", "--property=KillSignal=SIGKILL")
+
 
 @contextmanager
 def serving(commands: Commands, *options: Word) -> Iterator[None]:
     """Runs `ctbench-peer` with these options, and with every tally at zero."""
     empty_folder(paths.TALLIES)
     command = [sys.executable, "-m", "ctbench.peer", "--tallies", paths.TALLIES, *options]
-    unit = (f"--setenv=PYTHONPATH={Path(__file__).parents[2]}", "--property=OOMScoreAdjust=-900")
+    unit = (f"--setenv=PYTHONPATH={Path(__file__).parents[2]}", *_PROPERTIES)
     try:
         commands.start_unit(census.PEERS_UNIT, command, *unit)
         if not wait_for(lambda: count("peers_ready").total, commands.seconds, interval=0.02):

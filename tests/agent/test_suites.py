@@ -1,6 +1,9 @@
 """The suites against this computer's real tools, under a stand-in for an engine."""
 
+import os
+import re
 import shutil
+import signal
 import subprocess
 import sys
 from pathlib import Path
@@ -8,7 +11,7 @@ from pathlib import Path
 import pytest
 from support.host_engine import HostEngine, WithoutSystemd
 
-from ctbench.agent import containers, machine, paths, plans, shells
+from ctbench.agent import balloon, containers, machine, paths, plans, shells
 from ctbench.agent.bench import Bench
 from ctbench.agent.board import Board
 from ctbench.agent.failures import StepFailed
@@ -154,3 +157,18 @@ def test_headroom_is_the_last_amount_that_was_borne():
     taker = Taker()
     found = headroom.squeeze(taker, 100, 8, lambda: "a missed rate" * (taker.mib > 120))
     assert (found, taker.mib) == ((116, "a missed rate"), 124)
+
+
+def test_the_balloon_is_the_first_to_be_killed_and_that_ends_the_squeeze():
+    def kill_at_three_mib():
+        if taker.mib == 3:
+            assert re.search(r"VmLck:\s+3072 kB", (holder / "status").read_text())
+            assert (holder / "oom_score_adj").read_text() == "1000\n"
+            os.kill(taker.holder, signal.SIGKILL)
+        return ""
+
+    with balloon.empty() as taker:
+        holder = Path(f"/proc/{taker.holder}")
+        found = headroom.squeeze(taker, 2, 1, kill_at_three_mib)
+    assert found == (3, "the kernel's refusal of more")
+    assert not holder.exists()

@@ -1,10 +1,18 @@
 SUMMARY = "What ctbench installs to run Incus"
 DESCRIPTION = "meta-virtualization's Incus; the agent makes the storage pool and the bridge."
+LICENSE = "MIT"
+LIC_FILES_CHKSUM = "file://${COMMON_LICENSE_DIR}/MIT;md5=0835ade698e0bcf8506ecda2f7b4f302"
 
-PACKAGE_ARCH = "${TUNE_PKGARCH}"
+SRC_URI = "file://ready.conf"
+S = "${UNPACKDIR}"
 
-inherit packagegroup
-
+INHIBIT_DEFAULT_DEPS = "1"
 COMPATIBLE_HOST = "(aarch64|x86_64).*-linux"
+
+do_install() {
+    install -D -m 0644 -t ${D}${systemd_system_unitdir}/incus.service.d ${S}/ready.conf
+}
+
+FILES:${PN} += "${systemd_system_unitdir}"
 
 RDEPENDS:${PN} = "incus iptables"

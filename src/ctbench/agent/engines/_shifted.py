@@ -13,12 +13,18 @@ FIRST_ID = 1_000_000
 ID_COUNT = 65_536
 
 
-def prepare_host(commands: Commands) -> None:
+def prepare_host(commands: Commands) -> bool:
+    """Whether root had yet to be given the range."""
     _accounts.ensure(commands, FIRST_ID, FIRST_ID)
-    for ranges in (Path("/etc/subuid"), Path("/etc/subgid")):
-        if not ranges.exists() or f"root:{FIRST_ID}:" not in ranges.read_text():
-            with ranges.open("a") as file:
-                file.write(f"root:{FIRST_ID}:{ID_COUNT}\n")
+    lacking = [
+        ranges
+        for ranges in (Path("/etc/subuid"), Path("/etc/subgid"))
+        if not ranges.exists() or f"root:{FIRST_ID}:" not in ranges.read_text()
+    ]
+    for ranges in lacking:
+        with ranges.open("a") as file:
+            file.write(f"root:{FIRST_ID}:{ID_COUNT}\n")
+    return bool(lacking)
 
 
 def shift_tree(folder: Path) -> None:

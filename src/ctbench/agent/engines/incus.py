@@ -25,7 +25,8 @@ class Incus(Engine):
     networks = ("bridge",)
 
     def prepare(self) -> None:
-        _shifted.prepare_host(self.commands)
+        if _shifted.prepare_host(self.commands):  # The daemon reads the range only as it starts.
+            self.commands.run("systemctl", "restart", self.units[0], patience=2)
         super().prepare()
         if _POOL not in self._run("storage", "list", "--format=csv", patience=2):
             self._run("storage", "create", _POOL, "dir")

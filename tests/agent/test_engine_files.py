@@ -71,3 +71,10 @@ def test_listeners_are_read_from_the_kernels_tables(tmp_path):
         names = [name for _, name in exposure.listening(Path("/proc/net"))]
         assert f"tcp {door.getsockname()[1]}" in names
         assert f"tcp {caller.getsockname()[1]}" not in names
+
+
+def test_the_baseline_finds_a_command_on_the_last_path_that_was_set():
+    commands, paths = Recorder(), ("PATH=/bin", "PATH=/usr/sbin:.:/usr/bin")
+    engines.load("baseline")(commands).start(Container("app", ["true"], environment=paths))
+    searched = [word.rpartition("=")[2] for word in commands.words if "ExecSearchPath" in word]
+    assert searched == ["/usr/sbin", "/usr/bin"]

@@ -30,8 +30,9 @@ def chroot_properties(root: str, container: Container) -> list[str]:
     for variable in container.environment:
         escaped = variable.replace("\\", "\\\\").replace('"', '\\"')
         properties.append(f'Environment="{escaped}"')
-        if variable.startswith("PATH="):
-            properties.append(f"ExecSearchPath={variable.removeprefix('PATH=')}")
+    # One at a time: systemd-run 257 does not split the list at its colons.
+    path = dict(variable.partition("=")[::2] for variable in container.environment).get("PATH", "")
+    properties += [f"ExecSearchPath={one}" for one in path.split(":") if one.startswith("/")]
     if container.working_folder:
         properties.append(f"WorkingDirectory={container.working_folder}")
     return properties

@@ -15,4 +15,5 @@ do_install() {
 
 FILES:${PN} += "${systemd_system_unitdir}"
 
-RDEPENDS:${PN} = "incus iptables"
+# BusyBox's ip ignores the name that Incus gives a veth's peer.
+RDEPENDS:${PN} = "incus iproute2-ip iptables"

@@ -72,7 +72,13 @@ class Incus(Engine):
             "start": True,
         }
         request = ("--request=POST", "--wait", f"--data={json.dumps(instance)}")
-        self._run("query", "/1.0/instances", *request, patience=2)
+        try:
+            self._run("query", "/1.0/instances", *request, patience=2)
+        except StepFailed as error:  # Incus gives only a status; the cause is in LXC's log.
+            log = Path("/var/log/incus", container.full_name, "lxc.log")
+            lines = log.read_text(errors="replace").splitlines() if log.exists() else []
+            causes = [line for line in lines if " ERROR " in line]
+            raise StepFailed(error.kind, "; ".join([error.detail, *causes[:2]])) from error
 
     def stop(self, containers: Sequence[Container]) -> None:
         for container in containers:
@@ -90,7 +96,8 @@ class Incus(Engine):
 
     def _config(self, container: Container) -> Iterator[tuple[str, str]]:
         raw = [
-            f"init.cmd={' '.join(map(_quoted, container.command))}",
+            # LXC takes the outermost pair of quotes off a value.
+            f"init.cmd='{' '.join(map(_quoted, container.command))}'",
             f"net.0.ipv4.address={container.address}/{BRIDGE_PREFIX}",
             f"net.0.ipv4.gateway={bridge_address(1)}",
             f"cgroup.dir.container={engines.SLICE}/{container.full_name}",

@@ -151,3 +151,10 @@ def test_a_bad_archive_is_refused_with_its_cause(tmp_path, case):
     archive, cause = REFUSALS[case]
     with pytest.raises(InputError, match=cause):
         made(tmp_path, archive)
+
+
+def test_file_capabilities_are_not_dropped_in_silence(tmp_path, capsys):
+    net_raw = {"SCHILY.xattr.security.capability": "\x01\x00\x00\x02\x00\x20" + 14 * "\x00"}
+    lower = [member(name, b"program", pax_headers=net_raw) for name in ("bin/ping", "bin/gone")]
+    made(tmp_path, oci(Image(lower, [member("bin/.wh.gone"), member("bin/app")])))
+    assert "the file capabilities of /bin/ping are dropped" in capsys.readouterr().out

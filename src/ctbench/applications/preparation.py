@@ -42,7 +42,7 @@ def prepared(plan: Plan, architecture: str, say: Callable[[str], None]) -> Itera
             say(f"{name}: preparing {source} for {architecture}")
             root, manifest = Path(scratch, f"{name}.tar.gz"), Path(scratch, f"{name}.json")
             with space.blaming(Path(scratch)):
-                made = result.manifests[name] = _flatten(source, architecture, root)
+                made = result.manifests[name] = _flatten(source, architecture, root, say)
                 manifest.write_bytes(made.encode())
             if not made.command and not plan.of(name, applications.COMMAND):
                 cause = f"{name} has no command: its image has neither an Entrypoint nor a Cmd."
@@ -65,7 +65,7 @@ def source_of(plan: Plan, name: str) -> Path:
     return path
 
 
-def _flatten(source: Path, architecture: str, packed: Path) -> Manifest:
+def _flatten(source: Path, architecture: str, packed: Path, say: Callable[[str], None]) -> Manifest:
     for program in PROGRAMS:
         programs.require(program)
     with tempfile.TemporaryDirectory(prefix="ctbench-") as folder:
@@ -80,6 +80,9 @@ def _flatten(source: Path, architecture: str, packed: Path) -> Manifest:
         if done.returncode:
             raise archive.failure(source, done.stderr)
         unpacked_bytes = packing.pack(scratch / "root", headers, packed)
+        if capable := layers.with_capabilities(headers, scratch / "root"):
+            lost = f"the file capabilities of {', '.join(capable)} are dropped"
+            say(f"Warning: {source}: {lost}. If they are needed, give the image root as its user.")
     with packed.open("rb") as file:
         digest = hashlib.file_digest(file, "sha256").hexdigest()
     run = config.get("config") or {}

@@ -112,3 +112,11 @@ def test_storage_agrees_with_du_on_links_and_holes(tmp_path):
         sparse.truncate(10**8)
     du = subprocess.check_output(["du", "-sxk", "--exclude=skipped", tmp_path])
     assert allocated_mib([tmp_path], [tmp_path / "store/skipped"]) * 1024 == int(du.split()[0])
+
+
+def test_a_restarted_daemon_is_no_leftover_but_a_second_one_is():
+    daemon = {"what": "process", "name": "dockerd", "owner": "daemon"}
+    assert census.added({"process 1": daemon}, {"process 2": daemon}) == []
+    assert census.added({"process 1": daemon}, {"process 2": daemon, "process 3": daemon}) == [
+        daemon
+    ]

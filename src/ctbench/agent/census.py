@@ -98,6 +98,18 @@ def inventory(engine: Engine) -> dict[str, Leftover]:
     return found
 
 
+def added(before: dict[str, Leftover], after: dict[str, Leftover]) -> list[Leftover]:
+    """What is new, unless it took the place of its like, as a restarted daemon does."""
+    gone = [one for key, one in before.items() if key not in after]
+    left = []
+    for one in (one for key, one in after.items() if key not in before):
+        if one in gone:
+            gone.remove(one)
+        else:
+            left.append(one)
+    return left
+
+
 def _field(text: str, name: str) -> int:
     """Zero for a field that this kernel does not have."""
     match = re.search(rf"^{name}: +(\d+)", text, re.MULTILINE)

@@ -184,7 +184,7 @@ class Run:
 
     def _leftovers(self, before: dict[str, Leftover]) -> list[Leftover]:
         def added() -> list[Leftover]:
-            return [one for key, one in census.inventory(self._engine).items() if key not in before]
+            return census.added(before, census.inventory(self._engine))
 
         gone = deadlines.wait_for(lambda: not added(), _LINGER_SECONDS, interval=1)
         return [] if gone else added()

@@ -36,6 +36,11 @@ def hardware_address(address: str) -> str:
     return "02:00:" + ":".join(f"{int(part):02x}" for part in address.split("."))
 
 
+def link(container: Container) -> str:
+    """The host's end. Yocto's networkd takes a link with any other beginning off the bridge."""
+    return f"veth-ctbench{str(container.address).rpartition('.')[2]}"
+
+
 def forward_ports(commands: Commands, container: Container, action: Literal["-A", "-D"]) -> None:
     for port in container.ports if container.address else ():
         match = ("-p", "tcp", f"--dport={port}", "-m", "addrtype", "--dst-type=LOCAL")

@@ -59,7 +59,10 @@ class Kvm(_bridge.Bridged):
             *("-kernel", next(filter(Path.exists, _KERNELS), _KERNELS[0]), "-append", arguments),
             *("-chardev", "stdio,id=log", "-device", "virtio-serial-device"),
             *("-device", "virtconsole,chardev=log"),
-            *("-netdev", f"tap,id=net,script={plug},downscript=no"),
+            *(
+                "-netdev",
+                f"tap,id=net,ifname={_bridge.link(container)},script={plug},downscript=no",
+            ),
             *("-device", f"virtio-net-device,netdev=net,mac={hardware}"),
             *_shares(shares),
         ]

@@ -33,7 +33,7 @@ class Nspawn(_bridge.Bridged):
         super().stop(containers)
         if bridged := [container for container in containers if container.address]:
             # The link first: a namespace takes its own with it only some time later.
-            lines = (f"link del {_link(one)}\nnetns del {one.full_name}" for one in bridged)
+            lines = (f"link del {_bridge.link(one)}\nnetns del {one.full_name}" for one in bridged)
             self._ip("\n".join(lines), "-force", check=False)
 
     def command_line(self, container: Container) -> Sequence[Word]:
@@ -46,7 +46,7 @@ class Nspawn(_bridge.Bridged):
 
     def _make_network(self, container: Container, address: str) -> None:
         """nspawn's own veth has no address until a systemd inside asks for one."""
-        space, link = container.full_name, _link(container)
+        space, link = container.full_name, _bridge.link(container)
         peer = f"name host0 address {_bridge.hardware_address(address)} netns {space}"
         self._ip(
             f"netns add {space}\nlink add {link} type veth peer {peer}\n"
@@ -62,11 +62,6 @@ class Nspawn(_bridge.Bridged):
         batch = paths.RUNTIME / "ip-batch"
         batch.write_text(f"{lines}\n")
         self.commands.run("ip", *options, "-batch", batch, check=check)
-
-
-def _link(container: Container) -> str:
-    """Yocto's networkd takes a link with any other beginning off the bridge."""
-    return f"veth-ctbench{str(container.address).rpartition('.')[2]}"
 
 
 def _grants(container: Container) -> Iterator[str]:

@@ -63,6 +63,7 @@ def describe(
         facts["own namespaces"] = "all: a kernel of its own"
         facts["user on the host"] = "none; QEMU runs as root"
         facts["writable host paths"] = str(paths.VOLUME)
+        facts["CPU limit"] = "set on QEMU; a guest's clock cannot tell whether it holds"
     return facts
 
 

@@ -68,7 +68,7 @@ def describe(
 
 
 def _host_paths(writable: list[list[str]], engine: Engine, host: Path) -> list[str]:
-    """The host's names for the mounts that it may write to, but for the engine's own store."""
+    """The host's names for the mounts that it may write to, but for devices and the store."""
     mounts = [line.split()[2:5] for line in (host / "mountinfo").read_text().splitlines()]
     found = set()
     for device, source in writable:
@@ -76,7 +76,7 @@ def _host_paths(writable: list[list[str]], engine: Engine, host: Path) -> list[s
             if number == device and Path(source).is_relative_to(top):
                 found.add(Path(place, Path(source).relative_to(top)))
                 break
-    tops = (path for path in found if not found & set(path.parents))
+    tops = (path for path in found if not found & set(path.parents) and not path.is_char_device())
     return sorted(str(path) for path in tops if not any(map(path.is_relative_to, engine.stores)))
 
 

@@ -46,6 +46,27 @@ def test_a_shootout_card_holds_whole_rounds_in_changing_orders():
     heads = (json.loads(run.read_bytes().splitlines()[0]) for run in folder.rglob("records.jsonl"))
     engines = {(h["shootout"]["round"], h["shootout"]["position"]): h["engine"] for h in heads}
     orders = {tuple(engines[round_, place] for place in range(1, 6)) for round_ in (1, 2, 3)}
-    assert [len(set(order)) for order in orders] == [5, 5, 5]
+    assert len(orders) == 3
+    assert {len(set(order)) for order in orders} == {5}
     docker = compared(folder)[0]["docker", "idle.memory_corrected"]
     assert (docker["n"], docker["verdict"]) == (3, "worse")
+
+
+@pytest.fixture(scope="module")
+def suites():
+    return compared(ROOT / "tests/data/suites")
+
+
+@pytest.mark.parametrize("engine", ["docker", "lxc", "flatpak"])
+def test_every_suite_gave_figures_under_the_engine_and_the_baseline(suites, engine):
+    own = (entry for (name, _), entry in suites[0].items() if name == engine)
+    assert {e["metric"].split(".")[0] for e in own if e["difference"] is not None} == {
+        *("apps", "cpu", "disk", "footprint", "ipc", "memory", "network", "startup")
+    }
+
+
+def test_warnings_name_a_family_of_metrics_and_several_engines_at_once(suites):
+    warnings = suites[1]["warnings"]
+    assert "lxc: no value for disk.volume.* (lxc has no volumes)." in warnings
+    (cached,) = (warning for warning in warnings if "may come from the cache" in warning)
+    assert cached.startswith("baseline, docker, flatpak, lxc: ")

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from ctbench.analysis import meter_step, metrics, reality, stand_in
+from ctbench.analysis import brevity, meter_step, metrics, reality, stand_in
 from ctbench.analysis.comparison import Comparison, compare
 from ctbench.analysis.evidence import Evidence, Metric
 from ctbench.analysis.growth import Growth, find_growth, leftover_warnings
@@ -81,6 +81,7 @@ def analyse(
     warnings = [*evidence.warnings, *map(str, growth), *leftover_warnings(evidence)]
     warnings += _thin_evidence(list(by_metric.values()))
     warnings += meter_step.notices((f.metric, f.comparisons) for f in by_metric.values())
+    warnings = brevity.merged(warnings, evidence.engines)
     platform, caveats = reality.platform(evidence), reality.caveats(evidence)
     caveats += stand_in.notice((name, found.baseline) for name, found in by_metric.items())
     return Findings(evidence, baseline, by_metric, growth, platform, caveats, warnings)
@@ -113,8 +114,9 @@ def _thin_evidence(found: list[MetricFindings]) -> list[str]:
             if not side.n and side.why_left_out.startswith("missing"):
                 reason = side.why_left_out.removeprefix("missing: ")
                 gaps.setdefault((side.engine, reason), []).append(each.metric.name)
+    every = [each.metric.name for each in found]
     warnings = [
-        f"{engine}: no value for {listed(names, 3)} ({reason})."
+        f"{engine}: no value for {listed(brevity.as_patterns(names, every), 3)} ({reason})."
         for (engine, reason), names in gaps.items()
     ]
     if once:

@@ -25,7 +25,7 @@ _RESULTS = {
     "random_delete": (-14, "1/s"),
 }
 _ERRORS = r".*Can't |Bonnie: drastic|You must use the|File size should be|Error"
-_TOO_QUICK = "too quick to time; raise -s or -n"
+_TOO_QUICK = "too quick to time; use larger files, or more"
 
 
 def parse(text: str) -> list[Values]:

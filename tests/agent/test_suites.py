@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 from support.host_engine import HostEngine, WithoutSystemd
 
-from ctbench.agent import balloon, containers, machine, paths, plans, shells
+from ctbench.agent import balloon, containers, deadlines, machine, paths, plans, shells
 from ctbench.agent.bench import Bench
 from ctbench.agent.board import Board
 from ctbench.agent.failures import StepFailed
@@ -172,3 +172,10 @@ def test_the_balloon_is_the_first_to_be_killed_and_that_ends_the_squeeze():
         found = headroom.squeeze(taker, 2, 1, kill_at_three_mib)
     assert found == (3, "the kernel's refusal of more")
     assert not holder.exists()
+
+
+def test_the_balloon_bursts_by_itself_when_the_agent_stalls():
+    with balloon.empty(hold_seconds=1) as taker:
+        assert not taker.has_burst()
+        taker.take(1)
+        assert deadlines.wait_for(taker.has_burst, 30)

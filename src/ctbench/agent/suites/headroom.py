@@ -4,11 +4,13 @@
 """
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Protocol
 
 from ctbench.agent import applications, balloon, machine
 from ctbench.agent.bench import Bench
+from ctbench.agent.commands import Commands
 from ctbench.agent.findings import Measure
 from ctbench.agent.suites import Suite
 from ctbench.formats.plan import Plan, number, whole
@@ -21,6 +23,11 @@ TOLERANCE = number("headroom.tolerance_percent", 10, 1, 99)
 # Free memory is nobody's, so all of it but this goes in the first step.
 _MARGIN_MIB = 64
 _MOST_RECLAIMED_MIB = 256  # An allowance.
+_STALL_SECONDS = 20
+_WATCHDOG = (
+    *("org.freedesktop.systemd1", "/org/freedesktop/systemd1"),
+    *("org.freedesktop.systemd1.Manager", "RuntimeWatchdogUSec"),
+)
 
 
 class Taker(Protocol):
@@ -47,9 +54,12 @@ def measure(bench: Bench) -> Reading:
         def trouble() -> str:
             # One slow spell may be chance, or the reclaiming itself.
             slow = rate() < least and machine.oom_kills() == kills and rate() < least
-            return "a killed process" if machine.oom_kills() > kills else "a missed rate" * slow
+            if machine.oom_kills() > kills:
+                return "a killed process"
+            return "a stalled system" if taker.has_burst() else "a missed rate" * slow
 
-        with balloon.empty() as taker:
+        hold_seconds = 2 * plan[STEP_SECONDS] + _STALL_SECONDS
+        with _watchdog_off(bench.commands), balloon.empty(hold_seconds) as taker:
             first = max(plan[STEP_MIB], machine.free_mib() - _MARGIN_MIB)
             taken, ended_by = squeeze(taker, first, plan[STEP_MIB], trouble)
 
@@ -61,6 +71,17 @@ def measure(bench: Bench) -> Reading:
         values[f"headroom.{name}"] = one
     facts = {"headroom ended by": ended_by}
     return {"values": values, "facts": facts, "unmet": running.unmet, "raw": {"rate": usual}}
+
+
+@contextmanager
+def _watchdog_off(commands: Commands) -> Iterator[None]:
+    """With its code evicted, systemd would miss the hardware's 15 s and reset the board."""
+    setting = commands.run("busctl", "get-property", *_WATCHDOG).split()
+    commands.run("busctl", "set-property", *_WATCHDOG, "t", "0")
+    try:
+        yield
+    finally:
+        commands.run("busctl", "set-property", *_WATCHDOG, *setting)
 
 
 def squeeze(taker: Taker, first: int, step: int, trouble: Callable[[], str]) -> tuple[int, str]:

@@ -3,14 +3,17 @@ DESCRIPTION = "meta-virtualization's Incus; the agent makes the storage pool and
 LICENSE = "MIT"
 LIC_FILES_CHKSUM = "file://${COMMON_LICENSE_DIR}/MIT;md5=0835ade698e0bcf8506ecda2f7b4f302"
 
-SRC_URI = "file://ready.conf"
 S = "${UNPACKDIR}"
 
 INHIBIT_DEFAULT_DEPS = "1"
 COMPATIBLE_HOST = "(aarch64|x86_64).*-linux"
 
+# meta-virtualization's unit waits for a notification that Incus 6.0 does not send.
+# Remove this once that unit no longer has Type=notify.
 do_install() {
-    install -D -m 0644 -t ${D}${systemd_system_unitdir}/incus.service.d ${S}/ready.conf
+    install -d ${D}${systemd_system_unitdir}/incus.service.d
+    printf '[Service]\nType=exec\nExecStartPost=${sbindir}/incusd waitready\n' \
+        > ${D}${systemd_system_unitdir}/incus.service.d/ready.conf
 }
 
 FILES:${PN} += "${systemd_system_unitdir}"

@@ -99,12 +99,25 @@ def test_an_interruption_leaves_the_results_and_no_process(tmp_path, number):
     assert sorted(path.name for path in (tmp_path / "out").iterdir()) == ["lxc", "lxc.console.log"]
 
 
-def pi_card(path):
+def pi_card(path, device_tree=b"d"):
     arguments = b"console=tty1 root=/dev/mmcblk0p2 cgroup_enable=memory\n"
-    files = {"kernel8.img": b"k", "bcm2711-rpi-4-b.dtb": b"d", "cmdline.txt": arguments}
+    files = {"kernel8.img": b"k", "bcm2711-rpi-4-b.dtb": device_tree, "cmdline.txt": arguments}
     return cards.image(path, files, root_mib=5)
 
 
+@cards.needs("fdtput")
+def test_a_pi_cards_device_tree_frees_the_console_and_the_card(tmp_path):
+    nodes = "serial@7e201000 { bluetooth {}; }; mmc@7e300000 { mmc-pwrseq = <1>; };"
+    source = f"/dts-v1/; / {{ aliases {{}}; soc {{ {nodes} }}; }};".encode()
+    disk = pi_card(tmp_path / "pi.img", subprocess.check_output(["dtc", "-q", "-Idts", "-Odtb"], input=source))
+    images.guest("pi", disk, tmp_path / "log", images.Size())
+    edited = subprocess.check_output(["dtc", "-q", "-Odts", tmp_path / "pi.dtb"], text=True)
+    assert 'serial0 = "/soc/serial@7e201000"' in edited
+    assert "bluetooth" not in edited
+    assert "pwrseq" not in edited
+
+
+@cards.needs("fdtput")
 def test_a_pi_card_keeps_its_arguments_but_for_root_and_console(tmp_path):
     disk = pi_card(tmp_path / "pi.img")
     command = images.guest("pi", disk, tmp_path / "log", images.Size()).command
@@ -113,7 +126,7 @@ def test_a_pi_card_keeps_its_arguments_but_for_root_and_console(tmp_path):
     assert "cgroup_enable=memory" in arguments
     assert [word for word in arguments if word.startswith(("root=", "console="))] == [
         f"root=PARTUUID={signature}-02",
-        "console=pl011,mmio32,0xfe201000",
+        "console=ttyAMA0",
     ]
     assert disk.stat().st_size == 16 << 20
 

@@ -12,6 +12,7 @@ DEBIAN_PACKAGES = {
     "bmaptool": "bmap-tools",
     "debugfs": "e2fsprogs",
     "fakeroot": "fakeroot",
+    "fdtput": "device-tree-compiler",
     "lsblk": "util-linux",
     "mcopy": "mtools",
     "mdel": "mtools",

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ctbench.agent import plans
-from ctbench.cards import contents, fat, image
+from ctbench.cards import contents, fat, image, programs
 from ctbench.cards.source import card_folder
 from ctbench.formats.errors import InputError
 from ctbench.formats.plan import Plan
@@ -15,8 +15,7 @@ from ctbench.qemu.machine import EMULATED_ARM, Machine, drive, has_board, virtua
 
 _PROGRAM = "qemu-system-aarch64"
 _VIRT = Machine(_PROGRAM, EMULATED_ARM, "ttyAMA0")
-# Named by address: whether it is ttyAMA0 or ttyAMA1 depends on the device tree's version.
-_PI = Machine(_PROGRAM, ("-M", "raspi4b"), "pl011,mmio32,0xfe201000")
+_PI = Machine(_PROGRAM, ("-M", "raspi4b"), "ttyAMA0")
 
 _VIRT_KERNEL = "Image"
 _PI_KERNEL = "kernel8.img"
@@ -24,11 +23,20 @@ _PI_DEVICE_TREE = "bcm2711-rpi-4-b.dtb"
 _PI_ARGUMENTS = (
     # QEMU's model resets the board as soon as the watchdog is armed.
     "systemd.watchdog_sec=off",
-    # No firmware applies the overlay that takes Bluetooth off the console's UART.
+    # For a device tree in which Bluetooth has another name than the one below.
     "module_blacklist=hci_uart",
     # QEMU lacks HDMI's interrupt, I2C and clock controllers, and the USB's fast interrupt.
     "initcall_blacklist=brcmstb_l2_driver_init,brcmstb_i2c_driver_init,clk_dvp_driver_init",
     "dwc_otg.fiq_fsm_enable=0",
+)
+# For fdtput. Not every kernel's device tree has all of these, so an edit may fail.
+_PI_TREE_EDITS = (
+    # No firmware applies the overlay that takes Bluetooth off the console's UART.
+    ("--remove", "/soc/serial@7e201000/bluetooth"),
+    ("--type=s", "/aliases", "serial0", "/soc/serial@7e201000"),
+    ("--type=s", "/aliases", "serial1", "/soc/serial@7e215040"),
+    # QEMU puts the card where the board has Wi-Fi, and lacks the pin that powers that.
+    ("--delete", "/soc/mmc@7e300000", "mmc-pwrseq"),
 )
 
 
@@ -60,6 +68,8 @@ def check(source: Path) -> None:
                 "sudo apt-get install -t bookworm-backports qemu-system-arm",
                 source,
             )
+        if boot.has(_PI_KERNEL):
+            programs.require("fdtput")
         if not boot.has(_PI_KERNEL) and not boot.has(_VIRT_KERNEL):
             raise InputError(
                 f"The boot partition has no 64-bit kernel ({_VIRT_KERNEL} or {_PI_KERNEL}).",
@@ -117,6 +127,8 @@ def guest(
     device_tree = disk.with_suffix(".dtb")
     boot.copy_out(_PI_KERNEL, kernel)
     boot.copy_out(_PI_DEVICE_TREE, device_tree)
+    for action, *place in _PI_TREE_EDITS:
+        programs.run("fdtput", action, device_tree.absolute(), *place)
     own = boot.read("cmdline.txt").decode(errors="replace").split()
     arguments = [word for word in own if not word.startswith(("root=", "console="))]
     with disk.open("r+b") as file:

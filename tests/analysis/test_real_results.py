@@ -70,3 +70,19 @@ def test_warnings_name_a_family_of_metrics_and_several_engines_at_once(suites):
     assert "lxc: no value for disk.volume.* (lxc has no volumes)." in warnings
     (cached,) = (warning for warning in warnings if "may come from the cache" in warning)
     assert cached.startswith("baseline, docker, flatpak, lxc: ")
+
+
+def test_the_worked_example_did_its_work_and_is_what_the_docs_show():
+    folder, shown = (
+        ROOT / "tests/data/mosquitto",
+        ("application.memory_corrected", "headroom.memory"),
+    )
+    entries = compared(folder)[0]
+    for engine in ("docker", "lxc", "flatpak"):
+        assert entries[engine, "application.work"]["min"] > 10
+        assert entries[engine, "headroom.memory"]["n"] == 3
+    printed = ctbench("compare", folder, *(f"--metric={name}" for name in shown)).stdout
+    rows = [line.rstrip() for line in printed.splitlines() if line.startswith(" ")]
+    page = (ROOT / "docs/applications.md").read_text(encoding="utf-8").splitlines()
+    assert len(rows) == 9
+    assert [row for row in rows if row not in page] == []

@@ -65,6 +65,7 @@ class Card:
                     running.process.wait()
                     self.said += running.poll()
                     return "cut"
+            assert running.process.poll() == 0, "the card did not power off"
             return running.outcome.status
 
     def runs(self):
@@ -171,7 +172,9 @@ def test_damage_to_a_store_a_root_and_the_boot_partition(card):
         ["mdel", "-i", f"{card.disk}@@{image.partitions(card.disk)[0].start}", "::filler"],
         check=True,
     )
+    assert "Make room" in " ".join(card.said[-2:])
     card.boot()
+    assert "Make room" not in " ".join(card.said[-2:])
     assert len(card.measured()) == 3 * len(card.roots)
     assert {(engine, "measure", "card-unwritable"), (other, "measure", "card-full")} <= set(
         card.problems()

@@ -28,6 +28,8 @@ from ctbench.formats.errors import InputError
 from ctbench.formats.plan import Plan
 from ctbench.version import __version__
 
+INCOMPLETE_COPY = "one copy of the results is incomplete"
+
 
 class Outcome(NamedTuple):
     state: Literal["reboot", "done", "failed"]
@@ -104,7 +106,7 @@ def follow(
 
 def incomplete_copy(failure: results.Failure) -> str:
     remedy = "Make room and boot again: the other copy has every record"
-    return "one copy of the results is incomplete ({kind}: {detail}). ".format_map(failure) + remedy
+    return f"{INCOMPLETE_COPY} ({failure['kind']}: {failure['detail']}). {remedy}"
 
 
 def identify(plan: Plan, payload: str) -> results.Identity:

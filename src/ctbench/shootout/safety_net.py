@@ -16,6 +16,7 @@ _ALWAYS = "[Unit]\nDefaultDependencies=no\nIgnoreOnIsolate=yes\n"
 def spread(seconds: int) -> None:
     Path("/proc/sys/kernel/panic").write_text("5")
     _write_deadline(2 * seconds)
+    _forbid_freezing()
     if "systemd.watchdog_sec=off" not in Path("/proc/cmdline").read_text().split():
         _arm_watchdog(seconds)
 
@@ -27,6 +28,13 @@ def _arm_watchdog(seconds: int) -> None:
         with suppress(OSError):  # It cannot count that far, and keeps its own time.
             fcntl.ioctl(watchdog, _SET_TIMEOUT, struct.pack("i", seconds))
         os.close(watchdog)
+
+
+def _forbid_freezing() -> None:
+    """A systemd that cannot go on would wait for ever, and no watchdog would end that."""
+    settings = _UNITS.with_name("system.conf.d")
+    settings.mkdir()
+    (settings / "ctbench.conf").write_text("[Manager]\nCrashAction=reboot\n")
 
 
 def _write_deadline(seconds: int) -> None:

@@ -17,7 +17,7 @@ from ctbench.formats.errors import InputError
 from ctbench.formats.plan import Plan
 from ctbench.shootout import safety_net
 from ctbench.shootout.disk import Disk
-from ctbench.shootout.ledger import Ledger, Slot
+from ctbench.shootout.ledger import Entry, Ledger, Slot
 
 # What the init script is to do.
 Order = Literal["switch", "reboot", "poweroff", "halt"]
@@ -97,7 +97,7 @@ class Selector:
         skipped = ledger.given_up(every, plan[settings.RETRIES])
         last = {engine: ledger.of("outcome", engine)[-1] for engine in every}
         troubles = [
-            f"{engine}{' was skipped' if engine in skipped else ''}: {outcome['message']}"
+            f"{engine}{' was skipped' if engine in skipped else ''}: {_still_true(outcome)}"
             for engine, outcome in last.items()
             if outcome["state"] != "done"
         ]
@@ -117,6 +117,13 @@ class Selector:
         self._status.finished(succeeded, message)
         # A board that is off cannot blink, and would look done.
         return "poweroff" if power_off and (succeeded or not self._status.led) else "halt"
+
+
+def _still_true(outcome: Entry) -> str:
+    """The selector mends the copies itself, and says so if it cannot."""
+    message: str = outcome["message"]
+    stale = message.startswith(boot.INCOMPLETE_COPY)
+    return "a boot could write only one copy of its results" if stale else message
 
 
 def _repair_all(root: Path) -> list[results.Failure]:

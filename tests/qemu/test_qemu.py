@@ -109,7 +109,9 @@ def pi_card(path, device_tree=b"d"):
 def test_a_pi_cards_device_tree_frees_the_console_and_the_card(tmp_path):
     nodes = "serial@7e201000 { bluetooth {}; }; mmc@7e300000 { mmc-pwrseq = <1>; };"
     source = f"/dts-v1/; / {{ aliases {{}}; soc {{ {nodes} }}; }};".encode()
-    disk = pi_card(tmp_path / "pi.img", subprocess.check_output(["dtc", "-q", "-Idts", "-Odtb"], input=source))
+    disk = pi_card(
+        tmp_path / "pi.img", subprocess.check_output(["dtc", "-q", "-Idts", "-Odtb"], input=source)
+    )
     images.guest("pi", disk, tmp_path / "log", images.Size())
     edited = subprocess.check_output(["dtc", "-q", "-Odts", tmp_path / "pi.dtb"], text=True)
     assert 'serial0 = "/soc/serial@7e201000"' in edited

@@ -120,3 +120,8 @@ def test_a_restarted_daemon_is_no_leftover_but_a_second_one_is():
     assert census.added({"process 1": daemon}, {"process 2": daemon, "process 3": daemon}) == [
         daemon
     ]
+
+
+def test_any_other_process_is_a_leftover_even_if_its_like_has_ended():
+    stray = {"what": "process", "name": "sleep", "owner": "system"}
+    assert census.added({"process 1": stray}, {"process 2": stray}) == [stray]

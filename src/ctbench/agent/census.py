@@ -99,8 +99,8 @@ def inventory(engine: Engine) -> dict[str, Leftover]:
 
 
 def added(before: dict[str, Leftover], after: dict[str, Leftover]) -> list[Leftover]:
-    """What is new, unless it took the place of its like, as a restarted daemon does."""
-    gone = [one for key, one in before.items() if key not in after]
+    """What is new, but for a restarted daemon."""
+    gone = [one for key, one in before.items() if key not in after and one["owner"] == "daemon"]
     left = []
     for one in (one for key, one in after.items() if key not in before):
         if one in gone:

@@ -60,6 +60,17 @@ def test_only_a_measured_metric_that_converts_stands_in(tmp_path, named, mean):
     assert entries["docker", "a"]["baseline_mean"] == mean
 
 
+def test_engines_on_one_root_are_compared_by_their_stores(tmp_path):
+    def sizes(store):
+        own = value(store, "MiB", "storage")
+        return {"storage.store": own, "storage.total": lacking(own, "a shared root")}
+
+    shown = ctbench("compare", pair(tmp_path, sizes(40), sizes(55), "storage")).stdout
+    assert "storage.store" in shown
+    assert "+15.0" in shown
+    assert "storage.total" not in shown
+
+
 def test_the_table_stays_a_decision(results, tmp_path):
     shown = ctbench("compare", results).stdout
     for words in ("Headroom", "Warm start-up", "each further container", "No network peer"):

@@ -53,6 +53,15 @@ class Findings:
     def metrics(self) -> list[Metric]:
         return [found.metric for found in self.by_metric.values()]
 
+    @property
+    def deciding(self) -> list[Metric]:
+        """Engines that share a root, as in the demo, differ only in the size of their stores."""
+        chosen = metrics.deciding(self.metrics)
+        total, store = map(self.by_metric.get, ("storage.total", "storage.store"))
+        if total and store and not any(side.n for side in total.summaries):
+            return [store.metric if metric == total.metric else metric for metric in chosen]
+        return chosen
+
     def of(self, chosen: Sequence[Metric]) -> list[MetricFindings]:
         return [self.by_metric[metric.name] for metric in chosen]
 

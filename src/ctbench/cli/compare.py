@@ -61,7 +61,7 @@ def command(
     elif everything or output_format in ("json", "csv"):
         shown = findings.of(findings.metrics)
     else:
-        shown = findings.of(metrics.deciding(findings.metrics))
+        shown = findings.of(findings.deciding)
 
     isolation = facts.by_engine(findings.evidence.runs, facts.ISOLATION)
     if output_format == "table":

@@ -51,7 +51,7 @@ def leading(subject: Subject) -> list[MetricFindings]:
     """The deciding metrics, and those that a budget names outright."""
     findings = subject.findings
     budgeted = {outcome.limit.metric.casefold() for outcome in subject.outcomes}
-    chosen = metrics.deciding(findings.metrics)
+    chosen = findings.deciding
     chosen += [m for m in findings.metrics if m.name.casefold() in budgeted and m not in chosen]
     kept = sorted(chosen, key=lambda metric: metric.name.casefold() not in budgeted)[:MOST_CARDS]
     return findings.of([metric for metric in chosen if metric in kept])

@@ -1,6 +1,6 @@
 """What each engine gave its container, beside what the engine costs."""
 
-from ctbench.analysis import facts, metrics, wording
+from ctbench.analysis import facts, wording
 from ctbench.analysis.text import listed
 from ctbench.report import glance
 from ctbench.report.blocks import Cell, Part, Section, Subject, Table
@@ -14,7 +14,7 @@ def matrix(subject: Subject) -> Section:
     findings = subject.findings
     seen = facts.by_engine(findings.evidence.runs, facts.ISOLATION)
     keys = list(dict.fromkeys(key for own in seen.values() for key in own))
-    costs = findings.of(metrics.deciding(findings.metrics)[:_MOST_COSTS])
+    costs = findings.of(findings.deciding[:_MOST_COSTS])
     cost_table = glance.overheads(findings, costs)
     parts = []
     for start in range(0, len(keys), _COLUMNS):

@@ -81,6 +81,14 @@ def test_an_accent_is_the_same_however_it_is_stored(tmp_path):
     assert compared(saved(tmp_path, text))[0]["lxc", "m\u00e9m"]["n"] == 2
 
 
+def test_a_tidied_header_still_says_that_the_cpu_was_emulated(tmp_path):
+    rows = CLEAN.removeprefix(HEAD).replace("ram,MiB", "start,s").replace("\n", ",time,emulated\n")
+    entries, _ = compared(
+        saved(tmp_path, "Engine,Metric,Unit,Value,Ctbench Kind,Ctbench Cpu\n" + rows)
+    )
+    assert entries["lxc", "start"]["no_verdict"] == "emulated"
+
+
 def test_an_empty_value_is_missing_not_zero(tmp_path):
     entries, _ = compared(saved(tmp_path, CLEAN + "lxc,ram,MiB,\nlxc,ram,MiB,n/a\n"))
     assert [entries["lxc", "ram"][key] for key in ("mean", "n", "missing")] == [1101, 2, 2]

@@ -98,7 +98,7 @@ def _find_header(text: str, path: Path) -> tuple[str, int, list[str]]:
     for number, line in enumerate(islice(io.StringIO(text, newline=""), _HEADER_WITHIN), 1):
         for delimiter in _DELIMITERS:
             cells = next(csv.reader([line[:20_000]], delimiter=delimiter, skipinitialspace=True))
-            names = [_clean(cell).lower().lstrip("# ") for cell in cells]
+            names = [_clean(cell).lower().lstrip("# ").replace(" ", "_") for cell in cells]
             absent = [name for name in REQUIRED if name not in names]
             if not absent:
                 if twice := [name for name in REQUIRED + OPTIONAL if names.count(name) > 1]:

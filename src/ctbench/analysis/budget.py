@@ -106,7 +106,8 @@ def read_budget(path: Path) -> Budget:
     top.require_known("format", "baseline", "limit", *_INHERITED)
     if document.get("format", FORMAT) != FORMAT:
         cause = f"this is budget format {printable(document['format'])}, not {FORMAT}"
-        raise top.error("format", cause, "Update ctbench.")
+        remedy = f"Write format = {FORMAT}, with no quotes; for a later format, update ctbench."
+        raise top.error("format", cause, remedy)
     tables = document.get("limit")
     if not tables or not isinstance(tables, list) or not all(isinstance(t, dict) for t in tables):
         raise top.error("limit", "the budget has no [[limit]]", _EXAMPLE)

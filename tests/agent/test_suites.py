@@ -6,12 +6,13 @@ import shutil
 import signal
 import subprocess
 import sys
+import threading
 from pathlib import Path
 
 import pytest
 from support.host_engine import HostEngine, WithoutSystemd
 
-from ctbench.agent import balloon, containers, deadlines, machine, paths, plans, shells
+from ctbench.agent import balloon, containers, deadlines, machine, paths, plans, scenario, shells
 from ctbench.agent.bench import Bench
 from ctbench.agent.board import Board
 from ctbench.agent.failures import StepFailed
@@ -19,6 +20,7 @@ from ctbench.agent.findings import Findings, Measure
 from ctbench.agent.sampler import Sampler
 from ctbench.agent.suites import cpu, disk, footprint, headroom, memory, network, startup
 from ctbench.parsers import sysbench
+from ctbench.workloads.tally import Tally
 
 STREAM = Path(__file__).parents[2] / "recipes-benchmarks/ctbench/ctbench-stream/stream.c"
 PLAN = """
@@ -179,3 +181,15 @@ def test_the_balloon_bursts_by_itself_when_the_agent_stalls():
         assert not taker.has_burst()
         taker.take(1)
         assert deadlines.wait_for(taker.has_burst, 30)
+
+
+def test_a_peer_that_falls_silent_as_the_window_ends_is_named(bench, tmp_path, monkeypatch):
+    monkeypatch.setattr(scenario, "_LOG", tmp_path / "log")
+    (tmp_path / "log").touch()
+    paths.TALLIES.mkdir()
+    workloads = scenario.Workloads(bench)
+    workloads.containers = []
+    threading.Timer(0.3, Tally(paths.TALLIES, "logger").complain, ["no line came"]).start()
+    with pytest.raises(StepFailed, match="no line came") as failure:
+        workloads.prove(workloads.counters(), workloads.counters())
+    assert failure.value.kind == "missing-peer"

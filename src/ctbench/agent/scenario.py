@@ -21,7 +21,7 @@ from ctbench.agent.deadlines import wait_for
 from ctbench.agent.failures import StepFailed
 from ctbench.formats.plan import choice, number, text, whole
 from ctbench.workloads import tally
-from ctbench.workloads.protocol import BUS_NAME
+from ctbench.workloads.protocol import BUS_NAME, PATIENCE_SECONDS
 
 SIMULATED = "simulated"
 
@@ -106,6 +106,8 @@ class Workloads:
         return work
 
     def _diagnose(self, sender: str) -> StepFailed:
+        # A sender whose peer has only just fallen silent is still waiting for it.
+        wait_for(lambda: tally.trouble(paths.TALLIES, sender), PATIENCE_SECONDS)
         if dead := self._dead():
             return dead
         if trouble := tally.trouble(paths.TALLIES, sender):

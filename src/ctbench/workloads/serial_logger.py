@@ -7,10 +7,8 @@ import serial
 
 from ctbench.workloads import system_bus
 from ctbench.workloads.pace import rounds
-from ctbench.workloads.protocol import SERIAL_REQUEST
+from ctbench.workloads.protocol import PATIENCE_SECONDS, SERIAL_REQUEST
 from ctbench.workloads.tally import Tally
-
-_TIMEOUT_SECONDS = 10
 
 
 def main() -> None:
@@ -24,12 +22,12 @@ def main() -> None:
 
     tally = Tally(args.tallies, "logger")
     clock = system_bus.clock()
-    port = serial.Serial(args.port, args.baud, timeout=_TIMEOUT_SECONDS)
+    port = serial.Serial(args.port, args.baud, timeout=PATIENCE_SECONDS)
     for _ in rounds(args.rate):
         port.write(SERIAL_REQUEST)
         line = port.readline()
         if not line.endswith(b"\n"):
-            tally.complain(f"no line came from the serial peer in {_TIMEOUT_SECONDS} s")
+            tally.complain(f"no line came from the serial peer in {PATIENCE_SECONDS} s")
             continue
         now = clock()
         with args.log.open("ab") as log:  # Opened for every line, as in the study.

@@ -9,9 +9,7 @@ from jeepney.bus import get_connectable_addresses
 from jeepney.io.blocking import DBusConnection
 from jeepney.wrappers import unwrap_msg
 
-from ctbench.workloads.protocol import BUS_NAME, TIME_METHOD, TIME_OBJECT
-
-_TIMEOUT_SECONDS = 10
+from ctbench.workloads.protocol import BUS_NAME, PATIENCE_SECONDS, TIME_METHOD, TIME_OBJECT
 
 
 def clock() -> Callable[[], str]:
@@ -20,7 +18,7 @@ def clock() -> Callable[[], str]:
 
     def now() -> str:
         call = new_method_call(service, TIME_METHOD)
-        return str(unwrap_msg(bus.send_and_get_reply(call, timeout=_TIMEOUT_SECONDS))[0])
+        return str(unwrap_msg(bus.send_and_get_reply(call, timeout=PATIENCE_SECONDS))[0])
 
     return now
 
@@ -28,7 +26,7 @@ def clock() -> Callable[[], str]:
 def _connect() -> DBusConnection:
     address = os.environ.get("DBUS_SYSTEM_BUS_ADDRESS", "unix:path=/run/dbus/system_bus_socket")
     link = socket.socket(socket.AF_UNIX)
-    link.settimeout(_TIMEOUT_SECONDS)
+    link.settimeout(PATIENCE_SECONDS)
     link.connect(next(get_connectable_addresses(address)))
     # Claims no user: the one that it is inside may not be the one that the bus sees.
     with link.makefile("rb") as replies:

@@ -8,10 +8,9 @@ from pathlib import Path
 from urllib.parse import urlencode, urlsplit
 
 from ctbench.workloads.pace import rounds
-from ctbench.workloads.protocol import SERVER_PORT
+from ctbench.workloads.protocol import PATIENCE_SECONDS, SERVER_PORT
 from ctbench.workloads.tally import Tally
 
-_TIMEOUT_SECONDS = 10
 _RETRY_SECONDS = 0.1
 
 
@@ -25,7 +24,7 @@ class Database:
         }[api]
         self._target = f"{server.path.rstrip('/')}{path}?{urlencode(query)}"
         self._headers = {"Authorization": f"{scheme} {token}"} if token else {}
-        self._connection = http.client.HTTPConnection(server.netloc, timeout=_TIMEOUT_SECONDS)
+        self._connection = http.client.HTTPConnection(server.netloc, timeout=PATIENCE_SECONDS)
 
     def write(self, number: int) -> None:
         """Returns only once the server has acknowledged the point."""
@@ -42,7 +41,7 @@ class Database:
 
 def fetch_number(address: str, port: int) -> int:
     try:
-        with socket.create_connection((address, port), _TIMEOUT_SECONDS) as server:
+        with socket.create_connection((address, port), PATIENCE_SECONDS) as server:
             return int(server.recv(16))
     except (OSError, ValueError) as error:
         raise OSError(f"the TCP server gave no number: {error}") from error

@@ -125,3 +125,16 @@ def test_a_restarted_daemon_is_no_leftover_but_a_second_one_is():
 def test_any_other_process_is_a_leftover_even_if_its_like_has_ended():
     stray = {"what": "process", "name": "sleep", "owner": "system"}
     assert census.added({"process 1": stray}, {"process 2": stray}) == [stray]
+
+
+def test_a_mount_that_the_engine_keeps_is_no_leftover():
+    engine = engines.load("nspawn")(Commands(5))
+    before = {key: one for key, one in census.inventory(engine).items() if one["name"] != "/proc"}
+
+    def mounts_left():
+        left = census.added(before, census.inventory(engine))
+        return {one["name"] for one in left if one["what"] == "mount"}
+
+    assert mounts_left() == {"/proc"}
+    engine.kept_mounts = ("/proc",)
+    assert mounts_left() == set()

@@ -90,7 +90,8 @@ def inventory(engine: Engine) -> dict[str, Leftover]:
     # Nothing but the engine mounts or plugs anything during a run.
     for line in Path("/proc/self/mountinfo").read_text(errors="replace").splitlines():
         number, *_, place = line.split()[:5]
-        found[f"mount {number}"] = Leftover(what="mount", name=place, owner=engine.name)
+        if place not in engine.kept_mounts:
+            found[f"mount {number}"] = Leftover(what="mount", name=place, owner=engine.name)
     for link in Path("/sys/class/net").iterdir():
         found[f"interface {link.name}"] = Leftover(
             what="interface", name=link.name, owner=engine.name

@@ -20,6 +20,7 @@ class Engine(ABC):
     units: tuple[str, ...] = ()  # Its daemons; the first starts those of the others that it needs.
     helpers: tuple[str, ...] = ()  # Beginnings of process names, for those outside SLICE.
     stores: tuple[Path, ...]
+    kept_mounts: tuple[str, ...] = ()  # Made once, on first use, and so no leak.
     kernel_options: tuple[str, ...] = ()
     controllers: tuple[str, ...] = ()
 

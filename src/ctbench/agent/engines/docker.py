@@ -23,6 +23,7 @@ class Docker(Engine):
     helpers: tuple[str, ...] = ("containerd-shim", "docker-proxy")
     # From version 29 the images are in containerd's store.
     stores: tuple[Path, ...] = (Path("/var/lib/docker"), Path("/var/lib/containerd"))
+    kept_mounts = ("/run/docker/netns/default",)
     kernel_options = (
         *engines.NAMESPACE_OPTIONS,
         *engines.BRIDGE_OPTIONS,

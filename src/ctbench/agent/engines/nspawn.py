@@ -14,6 +14,7 @@ _HARDENED = ("--drop-capability=all", "--no-new-privileges=yes")
 
 class Nspawn(_bridge.Bridged):
     name = "nspawn"
+    kept_mounts = ("/run/netns",)
     kernel_options = (*engines.NAMESPACE_OPTIONS, *engines.BRIDGE_OPTIONS)
 
     def describe(self) -> dict[str, str]:

@@ -16,6 +16,7 @@ class Podman(Docker):
     units = ()
     helpers = ("conmon", "podman")
     stores = (Path("/var/lib/containers"),)
+    kept_mounts = ("/run/netns",)
 
     network_options = ("--disable-dns",)
     # Docker kills at once; Podman would first wait ten seconds for a signal to be heeded.

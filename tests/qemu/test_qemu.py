@@ -88,8 +88,6 @@ def test_an_interruption_leaves_the_results_and_no_process(tmp_path, number):
         stderr=subprocess.PIPE,
         text=True,
         start_new_session=True,
-        # A shell that runs the tests in the background makes them ignore SIGINT.
-        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
     ) as process:
         assert any("[setup] waiting" in line for line in process.stderr)
         process.send_signal(number)

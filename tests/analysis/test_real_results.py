@@ -67,7 +67,8 @@ def test_every_suite_gave_figures_under_the_engine_and_the_baseline(suites, engi
 
 def test_warnings_name_a_family_of_metrics_and_several_engines_at_once(suites):
     warnings = suites[1]["warnings"]
-    assert "lxc: no value for disk.volume.* (lxc has no volumes)." in warnings
+    assert "flatpak, lxc: no value for disk.volume.* (these have no volumes)." in warnings
+    assert "flatpak: no value for network.bridge.* (flatpak has no bridge network)." in warnings
     (cached,) = (warning for warning in warnings if "may come from the cache" in warning)
     assert cached.startswith("baseline, docker, flatpak, lxc: ")
 

@@ -4,15 +4,19 @@ from collections.abc import Collection, Iterable
 
 
 def merged(warnings: Iterable[str], engines: Collection[str]) -> list[str]:
-    """Says once what holds for several engines in the same words."""
-    subjects: dict[str, list[str]] = {}
+    """Says once what holds for several engines in the same words, but for their names."""
+    alike: dict[str, dict[str, str]] = {}
     for warning in warnings:
         engine, colon, said = warning.partition(": ")
         if colon and engine in engines:
-            subjects.setdefault(colon + said, []).append(engine)
+            of_any = said.replace(f"({engine} has no ", "(these have no ")
+            alike.setdefault(colon + of_any, {})[engine] = warning
         else:
-            subjects.setdefault(warning, [])
-    return [", ".join(named) + said for said, named in subjects.items()]
+            alike[warning] = {"": warning}
+    return [
+        ", ".join(by_engine) + said if len(by_engine) > 1 else next(iter(by_engine.values()))
+        for said, by_engine in alike.items()
+    ]
 
 
 def as_patterns(names: Collection[str], every: Collection[str]) -> list[str]:

@@ -10,6 +10,7 @@ from pathlib import Path
 from ctbench.agent import engines, paths
 from ctbench.agent.commands import Word
 from ctbench.agent.containers import BRIDGE_PREFIX, Container, bridge_address
+from ctbench.agent.deadlines import wait_for
 from ctbench.agent.engines import Engine, _bridge, _shifted
 from ctbench.agent.failures import StepFailed
 
@@ -82,7 +83,7 @@ class Incus(Engine):
 
     def stop(self, containers: Sequence[Container]) -> None:
         for container in containers:
-            self._run("delete", "--force", container.full_name, check=False)
+            self._delete(container.full_name)
             _bridge.forward_ports(self.commands, container, "-D")
             _shifted.take_back(container)
 
@@ -93,6 +94,16 @@ class Incus(Engine):
     def log(self, container: Container, lines: int = 12) -> str:
         said = self._run("console", "--show-log", container.full_name, check=False)
         return "\n".join(said.splitlines()[-lines:])
+
+    def _delete(self, name: str) -> None:
+        """Incus refuses while the instance is stopping or restarting of its own accord."""
+
+        def is_gone() -> bool:
+            complaint = self._run("delete", "--force", name, check=False)
+            return not complaint or "Instance not found" in complaint
+
+        if not wait_for(is_gone, self.commands.seconds):
+            self._run("delete", "--force", name)
 
     def _config(self, container: Container) -> Iterator[tuple[str, str]]:
         raw = [

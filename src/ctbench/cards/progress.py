@@ -47,7 +47,7 @@ class Commentary:
 
     def _clock(self) -> Text:
         minutes, seconds = divmod(int(time.monotonic() - self._started), 60)
-        left = "" if self._seconds_left is None else f", about {_rough(self._seconds_left)} left"
+        left = "" if self._seconds_left is None else f", {_outlook(self._seconds_left)}"
         return Text(f"[{minutes:02}:{seconds:02}{left}] ", style="dim")
 
 
@@ -65,6 +65,8 @@ def byte_bar(label: str, total: int) -> Iterator[Callable[[int], None]]:
         yield lambda size: bar.advance(task, size)
 
 
-def _rough(seconds: float) -> str:
-    hours, minutes = divmod(max(1, math.ceil(seconds / 60)), 60)
-    return f"{hours} h {minutes} min" if hours else f"{minutes} min"
+def _outlook(seconds: float) -> str:
+    if seconds <= 0:
+        return "past the estimate"
+    hours, minutes = divmod(math.ceil(seconds / 60), 60)
+    return f"about {hours} h {minutes} min left" if hours else f"about {minutes} min left"

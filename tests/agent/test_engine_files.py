@@ -1,5 +1,6 @@
 """What the engines make of a container, where that needs no engine."""
 
+import os
 import socket
 from pathlib import Path
 
@@ -71,6 +72,14 @@ def test_listeners_are_read_from_the_kernels_tables(tmp_path):
         names = [name for _, name in exposure.listening(Path("/proc/net"))]
         assert f"tcp {door.getsockname()[1]}" in names
         assert f"tcp {caller.getsockname()[1]}" not in names
+
+
+def test_a_socket_that_the_kernel_named_has_the_same_name_at_every_boot():
+    with socket.socket(socket.AF_UNIX) as door:
+        door.bind("")
+        door.listen()
+        names = dict(exposure.listening(Path("/proc/net")))
+        assert names[str(os.fstat(door.fileno()).st_ino)] == "@*"
 
 
 def test_the_baseline_finds_a_command_on_the_last_path_that_was_set():

@@ -11,6 +11,8 @@ from ctbench.agent.engines import Engine
 
 _WAITING = {"tcp": "0A", "tcp6": "0A", "udp": "07", "udp6": "07"}
 _ACCEPTS = 0x10000
+# A name that the kernel chose, an ID, a process's number and a temporary file's ending.
+_BY_CHANCE = re.compile(r"(?<=^@)[0-9a-f]{5}$|[0-9a-f]{12,}|\d{3,}|(?<=-)[A-Z0-9]{6}$")
 
 
 def describe(engine: Engine, proc: Path = Path("/proc")) -> dict[str, str]:
@@ -37,7 +39,7 @@ def listening(tables: Path) -> Iterator[tuple[str, str]]:
                 yield row[9], f"{protocol} {int(row[1].partition(':')[2], 16)}"
     for row in _rows(tables / "unix"):
         if int(row[3], 16) & _ACCEPTS and row[7:]:
-            yield row[6], re.sub(r"[0-9a-f]{12,}|\d{3,}|(?<=-)[A-Z0-9]{6}$", "*", row[7])
+            yield row[6], _BY_CHANCE.sub("*", row[7])
 
 
 def _rows(table: Path) -> list[list[str]]:

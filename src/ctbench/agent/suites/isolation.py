@@ -1,6 +1,7 @@
 """What a container was given, seen from inside it, and what the engine exposes on the host."""
 
 import json
+import re
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +19,7 @@ _NAMESPACES = ("cgroup", "ipc", "mnt", "net", "pid", "user", "uts")
 _SECCOMP = {"0": "off", "1": "strict", "2": "filter"}
 _SYS_ADMIN = 1 << 21
 _MOST_NAMED = 10
+_CONTAINERS_OWN = re.compile(r"/[0-9a-f]{64}/.*")  # Its ID differs at every boot.
 
 
 def measure(bench: Bench) -> Reading:
@@ -77,7 +79,8 @@ def _host_paths(writable: list[list[str]], engine: Engine, host: Path) -> list[s
                 found.add(Path(place, Path(source).relative_to(top)))
                 break
     tops = (path for path in found if not found & set(path.parents) and not path.is_char_device())
-    return sorted(str(path) for path in tops if not any(map(path.is_relative_to, engine.stores)))
+    outside = (str(path) for path in tops if not any(map(path.is_relative_to, engine.stores)))
+    return sorted({_CONTAINERS_OWN.sub("/*", path) for path in outside})
 
 
 def _named(names: list[str]) -> str:

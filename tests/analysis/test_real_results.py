@@ -6,6 +6,8 @@ from pathlib import Path
 import pytest
 from support.commands import compared, ctbench
 
+from ctbench.agent import markers
+
 ROOT = Path(__file__).parents[2]
 RESULTS = ROOT / "tests/results"
 ENGINES = sorted({run.parents[1].name for run in RESULTS.glob("*/*/records.jsonl")} - {"baseline"})
@@ -57,7 +59,9 @@ def suites():
     return compared(ROOT / "tests/data/suites")
 
 
-@pytest.mark.parametrize("engine", ["docker", "lxc", "flatpak"])
+@pytest.mark.parametrize(
+    "engine", ["docker", "flatpak", "incus", "kvm", "lxc", "lxc-unprivileged", "nspawn", "podman"]
+)
 def test_every_suite_gave_figures_under_the_engine_and_the_baseline(suites, engine):
     own = (entry for (name, _), entry in suites[0].items() if name == engine)
     assert {e["metric"].split(".")[0] for e in own if e["difference"] is not None} == {
@@ -67,10 +71,21 @@ def test_every_suite_gave_figures_under_the_engine_and_the_baseline(suites, engi
 
 def test_warnings_name_a_family_of_metrics_and_several_engines_at_once(suites):
     warnings = suites[1]["warnings"]
-    assert "flatpak, lxc: no value for disk.volume.* (these have no volumes)." in warnings
+    assert "incus, kvm: no value for network.host.* (these have no host network)." in warnings
+    assert any("no value for network.*.cycles (" in warning for warning in warnings)
     assert "flatpak: no value for network.bridge.* (flatpak has no bridge network)." in warnings
     (cached,) = (warning for warning in warnings if "may come from the cache" in warning)
-    assert cached.startswith("baseline, docker, flatpak, lxc: ")
+    assert cached.startswith("baseline, docker, flatpak, incus, kvm, lxc, ")
+
+
+def test_markers_were_played_in_a_guest_as_they_were_planned():
+    run = next((ROOT / "tests/data/suites/baseline").glob("0002-*/records.jsonl"))
+    played = [r for r in map(json.loads, run.read_bytes().splitlines()) if r["type"] == "marker"]
+    assert len(played) == 2
+    for marker in played:
+        edges = [edge - marker["window_s"][0] for edge in marker["edges_s"]]
+        planned = markers.schedule(marker["seed"], marker["chip_s"])
+        assert edges == pytest.approx(planned, abs=marker["chip_s"] / 10)
 
 
 def test_the_worked_example_did_its_work_and_is_what_the_docs_show():

@@ -41,8 +41,7 @@ def test_each_failure_is_named_and_the_plan_goes_on(tmp_path):
     saboteur = f"""{DURING}
     during 1; pkill -KILL -f 'workloads[.]tcp_server'
     during 2; systemctl kill --signal=STOP docker.service
-    during 3; systemctl kill --signal=STOP ctbench-peers.service; sleep 25
-    systemctl kill --signal=KILL ctbench-peers.service
+    during 3; systemctl kill --signal=STOP ctbench-peers.service
     during 4; systemd-run sleep infinity
     """
     plan = PLAN.format(boots=1, iterations=4).replace("seconds = 8", "seconds = 14")

@@ -1,6 +1,5 @@
 """Progress of long work, on standard error."""
 
-import math
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -9,6 +8,8 @@ from rich import progress
 from rich.console import Console
 from rich.live import Live
 from rich.text import Text
+
+from ctbench.cards import durations
 
 _QUIET_S = 60
 
@@ -66,7 +67,4 @@ def byte_bar(label: str, total: int) -> Iterator[Callable[[int], None]]:
 
 
 def _outlook(seconds: float) -> str:
-    if seconds <= 0:
-        return "past the estimate"
-    hours, minutes = divmod(math.ceil(seconds / 60), 60)
-    return f"about {hours} h {minutes} min left" if hours else f"about {minutes} min left"
+    return f"{durations.rough(seconds)} left" if seconds > 0 else "past the estimate"

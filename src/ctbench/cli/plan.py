@@ -1,10 +1,10 @@
 """`ctbench plan`"""
 
 import json
-import math
 
 import click
 
+from ctbench.cards import durations
 from ctbench.formats.errors import InputError
 
 _USUAL_FREE_MIB = 768
@@ -33,7 +33,6 @@ def command(source: str, keys: bool, ram: int, free: int | None) -> None:
 
     plan = plans.load(source)
     estimate = plans.estimate(plan)
-    hours, minutes = divmod(math.ceil(estimate.seconds / 60), 60)
     rate = plan[scenario.RATE]
     rows = {
         "Boots": f"{plan.boots} of {plan[settings.ITERATIONS]} iterations, after one to set up",
@@ -41,7 +40,7 @@ def command(source: str, keys: bool, ram: int, free: int | None) -> None:
         "Workloads": f"{rate:g} messages a second each" if rate else "flat out",
         "Serial peer": plan[scenario.PORT],
         "Database": plan[scenario.URL],
-        "Time": f"about {f'{hours} h ' if hours else ''}{minutes} min an engine, plus any cooling",
+        "Time": f"{durations.rough(estimate.seconds)} an engine, plus any cooling",
         "Space": f"about {estimate.result_bytes / 2**20:.1f} MiB an engine on the boot partition",
         "Digest": plan.digest(),
     }

@@ -1,18 +1,22 @@
 """From an archive to a flat root, with the real skopeo and umoci."""
 
+import bz2
 import gzip
 import hashlib
 import io
 import json
+import lzma
 import os
 import subprocess
 import tarfile
 
+import pyarrow
 import pytest
 from support import archives, cards
-from support.archives import MANIFEST, ROOT, Image, docker, folder, link, member, oci
+from support.archives import MANIFEST, OCI, ROOT, Image, docker, folder, link, member, oci, saved
 
 from ctbench.agent import plans
+from ctbench.applications import archive as image_archive
 from ctbench.applications.preparation import prepared
 from ctbench.formats.errors import InputError
 
@@ -84,9 +88,11 @@ def test_the_manifest_is_the_images_own(tmp_path):
 def test_every_form_of_one_image_gives_the_same_bytes(tmp_path):
     image, other = Image(), Image([member("other")], architecture="amd64")
     attestation = Image([member("claim")], architecture="unknown")
-    (tmp_path / "plain.tar").write_bytes(oci(image))
-    recompress = "skopeo --insecure-policy copy --dest-compress-format=zstd oci-archive:plain.tar"
-    subprocess.run([*recompress.split(), "oci-archive:zstd.tar"], cwd=tmp_path, check=True)
+    (tmp_path / "plain.tar").write_bytes(docker(image))
+    recompress = ["skopeo", "--insecure-policy", "copy", "--dest-compress-format=zstd"]
+    subprocess.run(
+        [*recompress, "docker-archive:plain.tar", "oci-archive:zstd.tar"], cwd=tmp_path, check=True
+    )
     forms = {
         "-a b:c $(x).tar": docker(image),
         "oci.tar.gz": gzip.compress(oci(image)),
@@ -95,6 +101,11 @@ def test_every_form_of_one_image_gives_the_same_bytes(tmp_path):
         "nested.tar": oci(other, image, attestation, nested=True),
         "containerd.tar": oci(image, nested=True, docker_types=True),
         "zstd.tar": (tmp_path / "zstd.tar").read_bytes(),
+        "saved.tar.xz": lzma.compress(saved(image)),
+        "saved.tar.bz2": bz2.compress(saved(image)),
+        "saved.tar.zst": pyarrow.compress(saved(image), "zstd", asbytes=True),
+        "empty-layer.tar": oci(Image(*image.layers, b"")),
+        "aarch64.tar": oci(Image(architecture="aarch64")),
     }
     expected = made(tmp_path, oci(image))
     for file, archive in forms.items():
@@ -108,6 +119,116 @@ def test_an_image_that_umoci_inserted_is_read(tmp_path):
     umoci config --image l:a --architecture arm64 --config.cmd /file; tar -c -C l ."""
     archive = subprocess.check_output(["sh", "-ec", script], cwd=tmp_path)
     assert listing(made(tmp_path, archive)[0])["file"][1] == b"odd length"
+
+
+def test_a_layout_is_read_as_a_folder_and_packed_with_its_folder(tmp_path):
+    expected = made(tmp_path, oci(Image()))
+    script = "mkdir app-oci; tar -xf app.tar -C app-oci; tar -c app-oci"
+    assert made(tmp_path, subprocess.check_output(["sh", "-ec", script], cwd=tmp_path)) == expected
+    image = image_archive.take(tmp_path / "app-oci", "arm64", tmp_path / "layout", "app")
+    assert [gzip.decompress(layer.read_bytes()) for layer in image.layers] == Image().layers
+
+
+def test_images_in_one_layout_share_layers_and_keep_dockers_settings(tmp_path):
+    taken, check = [], {"Test": ["CMD", "true"]}
+    for name in ("a", "b"):
+        (tmp_path / name).write_bytes(
+            docker(Image([member("os")], [member(name)], Healthcheck=check))
+        )
+        taken.append(image_archive.take(tmp_path / name, "arm64", tmp_path / "layout", name))
+    assert len({layer for image in taken for layer in image.layers}) == 3
+    assert taken[0].setting("Healthcheck") == check
+
+
+TWO = Image([member("app", b"old"), member("lib")], [member("app", b"new")])
+WRONG_LAYERS = {
+    "none": lambda layers: [],
+    "null": lambda layers: None,
+    "fewer": lambda layers: layers[:1],
+    "more": lambda layers: [*layers, layers[0]],
+    "reversed": lambda layers: layers[::-1],
+    "absent": lambda layers: [{**one, "digest": f"sha256:{64 * '0'}"} for one in layers],
+}
+
+
+@pytest.mark.parametrize("case", WRONG_LAYERS)
+def test_layers_that_are_not_the_configurations_are_never_used(tmp_path, case):
+    found = listing(made(tmp_path, saved(TWO, WRONG_LAYERS[case]))[0])
+    assert (found["app"][1], "lib" in found) == (b"new", True)
+    with pytest.raises(InputError, match=r"[Ll]ayer") as refusal:
+        made(tmp_path, saved(TWO, WRONG_LAYERS[case], dockers_list=False))
+    assert "damaged" not in str(refusal.value)
+
+
+@pytest.mark.parametrize("index", [None, [], [None], "text", [{"digest": 1}]])
+def test_a_useless_index_gives_way_to_dockers_list(tmp_path, index):
+    assert listing(made(tmp_path, saved(TWO, index=lambda *_: index))[0])["app"][1] == b"new"
+
+
+def not_images(blob):
+    def artifact(config_kind, config, layer_kind):
+        parts = {"config": blob(config_kind, config), "layers": [blob(layer_kind, b"no tar")]}
+        return blob(f"{OCI}.manifest.v1+json", {"schemaVersion": 2, **parts})
+
+    return [
+        blob("application/xml", b"<component/>"),
+        blob("application/json", [1]),
+        artifact("application/vnd.cncf.helm.config.v1+json", {"name": "chart"}, "application/gzip"),
+        artifact("application/vnd.oci.empty.v1+json", {}, f"{OCI}.layer.v1.tar"),
+        artifact("text/plain", b"words", f"{OCI}.layer.v1.tar"),
+        artifact(f"{OCI}.config.v1+json", Image().config, "application/vnd.in-toto+json"),
+        blob(f"{OCI}.index.v1+json", {"manifests": [blob(f"{OCI}.layer.v1.tar", b"cache")]}),
+    ]
+
+
+def test_what_is_not_an_image_is_passed_over(tmp_path):
+    mixed = saved(TWO, index=lambda own, blob: [*not_images(blob), own], dockers_list=False)
+    assert listing(made(tmp_path, mixed)[0])["app"][1] == b"new"
+
+
+PRIVATE = [folder("a", mode=0o700, uid=5), folder("a/b", mode=0o700, uid=5), member("a/b/old")]
+IMPLIED, KEPT = (0, 0o755), (5, 0o700)
+DELETIONS = {
+    "whiteout": ([[member(".wh.a")], [member("a/b/new")]], IMPLIED),
+    "in the same layer": ([[member(".wh.a"), member("a/b/new")]], IMPLIED),
+    "after its own layer's": ([[member("a/b/new"), member(".wh.a")]], IMPLIED),
+    "opaque": ([[member("a/.wh..wh..opq"), member("a/b/new")]], KEPT),
+    "by a file": ([[member("a")], [folder("a"), member("a/b/new")]], IMPLIED),
+    "by a link": ([[link("a", "c")], [member(".wh.a")], [member("a/b/new")]], IMPLIED),
+    "through a link": ([[link("c", "a")], [member("c/.wh.b")], [member("a/b/new")]], KEPT),
+}
+
+
+@pytest.mark.parametrize("case", DELETIONS)
+def test_a_deleted_folder_leaves_no_owner_or_mode_behind(tmp_path, case):
+    upper, parent = DELETIONS[case]
+    found = listing(made(tmp_path, oci(Image(PRIVATE, *upper)))[0])
+    assert [(found[name][0].uid, found[name][0].mode) for name in ("a", "a/b")] == [parent, IMPLIED]
+    assert [name for name in found if name.startswith("a/b/")] == ["a/b/new"]
+
+
+USERS = b"# ours\nroot:x:0:0::/:\n\n+::::::\nsvc:x:1000:1001::/:/bin/sh\r\nlate:x:1000:7::/:"
+ACCOUNTS = [
+    member("store/passwd", USERS, mode=0),
+    link("etc/passwd", "/store/passwd"),
+    member("etc/group", b"svc:x:1001:svc\ndialout:x:20:other,svc\nstaff:x:50:\n"),
+]
+
+
+@pytest.mark.parametrize(
+    ("given", "numbers"),
+    [
+        *[("1000", "1000:1001"), ("svc", "1000:1001"), ("svc:", "1000:1001"), ("root", "0:0")],
+        *[("svc:staff", "1000:50"), ("1000:9", "1000:9"), (":staff", "0:50"), ("77", "77:0")],
+    ],
+)
+def test_the_user_is_resolved_in_the_images_own_files(tmp_path, capsys, given, numbers):
+    assert made(tmp_path, oci(Image(ACCOUNTS, Cmd=["app"], User=given)))[1]["user"] == numbers
+    assert ("(dialout) are dropped" in capsys.readouterr().out) == (numbers == "1000:1001")
+
+
+def test_an_emptied_entrypoint_is_no_word_of_the_command(tmp_path):
+    assert made(tmp_path, oci(Image(Entrypoint=[""], Cmd=["app"])))[1]["command"] == ["app"]
 
 
 def test_a_32_bit_pi_gets_v7(tmp_path):
@@ -139,6 +260,23 @@ REFUSALS = {
     "altered oci": (oci(BIG)[:30_000] + bytes(8) + oci(BIG)[30_008:], "damaged"),
     "cut layer": (oci(CUT), "damaged"),
     "bad index": (archives.tar([member("index.json", b"[1]")]), "damaged"),
+    "cut zstd": (pyarrow.compress(oci(BIG), "zstd", asbytes=True)[:30_000], "cut short"),
+    "altered config": (oci(Image()).replace(b'["app"]', b'["ppa"]'), "damaged"),
+    "no tar in a layer": (oci(Image(b"words")), "damaged"),
+    "misshapen": (oci(Image(Cmd="no list")), "skopeo cannot take this image"),
+    "only a chart": (
+        saved(TWO, index=lambda _, blob: not_images(blob), dockers_list=False),
+        "holds no container image",
+    ),
+    "v8 is plain arm64": (oci(Image(variant="v8"), BIG), "several images"),
+    "no such user": (oci(Image(User="svc")), "user 'svc' is not in the image's /etc/passwd"),
+    "no such group": (oci(Image(ACCOUNTS, User="svc:x")), "group 'x' is not in"),
+    "link to itself": (oci(Image([link("etc/passwd", "/etc/passwd")], User="root")), "is not in"),
+    "deleted users": (oci(Image(ACCOUNTS, [member(".wh.store")], User="svc")), "is not in"),
+    "unsound, not damaged": (
+        oci(Image([link("a", "absent", type=tarfile.LNKTYPE)])),
+        "umoci cannot take this image",
+    ),
     "dots": (oci(Image([member("a/../../x")])), "leads out"),
     "link as parent": (oci(Image([link("a", "../..")], [member("a/x")])), "'a/x' leads out"),
     "hard link": (oci(Image([link("a", "../x", type=tarfile.LNKTYPE)])), "leads out"),

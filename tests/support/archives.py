@@ -83,6 +83,31 @@ def docker(*images):
     return tar(member(*file) for file in {**files, "manifest.json": _json(entries)}.items())
 
 
+def saved(one, layers=list, index=lambda own, blob: [own], dockers_list=True):
+    """As `docker save` writes since version 25; `layers` and `index` may spoil the OCI half."""
+    files = {"oci-layout": _json({"imageLayoutVersion": "1.0.0"})}
+
+    def path(content):
+        return f"blobs/{_digest(content).replace(':', '/')}"
+
+    def blob(kind, content):
+        content = content if isinstance(content, bytes) else _json(content)
+        files[path(content)] = content
+        return {"mediaType": kind, "digest": _digest(content), "size": len(content)}
+
+    manifest = {
+        "schemaVersion": 2,
+        "config": blob(f"{OCI}.config.v1+json", one.config),
+        "layers": layers([blob(f"{OCI}.layer.v1.tar", layer) for layer in one.layers]),
+    }
+    own = blob(f"{OCI}.manifest.v1+json", manifest)
+    files["index.json"] = _json({"schemaVersion": 2, "manifests": index(own, blob)})
+    if dockers_list:
+        listed = {"Config": path(one.config), "Layers": [*map(path, one.layers)]}
+        files["manifest.json"] = _json([listed])
+    return tar(member(*file) for file in files.items())
+
+
 def plan(place, archive, file="app.tar", name="app", more=""):
     """Saves an archive, and beside it a plan that names it."""
     (place / file).write_bytes(archive)

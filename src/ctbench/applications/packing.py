@@ -4,7 +4,6 @@ import gzip
 import math
 import stat
 import tarfile
-from collections.abc import Iterator
 from pathlib import Path, PurePosixPath
 
 from ctbench.applications.layers import Headers
@@ -20,7 +19,7 @@ def pack(root: Path, headers: Headers, archive: Path) -> int:
         gzip.GzipFile("", "wb", compresslevel=6, fileobj=file, mtime=0) as packed,
         tarfile.open(fileobj=packed, mode="w", format=tarfile.GNU_FORMAT) as tar,
     ):
-        for path in _opened_up(root):
+        for path in open_up(root):
             name = PurePosixPath(path.relative_to(root))
             header = headers.get(name)
             if header and header.isdev():
@@ -36,15 +35,13 @@ def pack(root: Path, headers: Headers, archive: Path) -> int:
     return blocks * _BLOCK
 
 
-def _opened_up(path: Path) -> Iterator[Path]:
-    """In order of name. An image may hold what not even its owner may read, such as /etc/shadow."""
+def open_up(path: Path) -> list[Path]:
+    """Lists by name. An image may hold what not even its owner may read, such as /etc/shadow."""
     mode = path.lstat().st_mode
     if not stat.S_ISLNK(mode):
         path.chmod(0o700)
-    yield path
-    if stat.S_ISDIR(mode):
-        for child in sorted(path.iterdir()):
-            yield from _opened_up(child)
+    children = sorted(path.iterdir()) if stat.S_ISDIR(mode) else []
+    return [path, *(below for child in children for below in open_up(child))]
 
 
 def _restore(member: tarfile.TarInfo, header: tarfile.TarInfo | None) -> None:

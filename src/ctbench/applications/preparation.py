@@ -7,7 +7,8 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from ctbench.applications import archive, layers, packing
+from ctbench.applications import accounts, archive, flat, layers, packing
+from ctbench.applications.images import Image
 from ctbench.cards import programs, space
 from ctbench.formats import applications, card
 from ctbench.formats.applications import Manifest
@@ -38,11 +39,15 @@ def prepared(plan: Plan, architecture: str, say: Callable[[str], None]) -> Itera
     sources = {name: source_of(plan, name) for name in applications.with_archives(plan)}
     result = Prepared()
     with tempfile.TemporaryDirectory(prefix="ctbench-") as scratch:
-        for name, source in sources.items():
+        layout = Path(scratch, archive.LAYOUT)
+        for number, (name, source) in enumerate(sources.items()):
+            for program in PROGRAMS:
+                programs.require(program)
             say(f"{name}: preparing {source} for {architecture}")
             root, manifest = Path(scratch, f"{name}.tar.gz"), Path(scratch, f"{name}.json")
             with space.blaming(Path(scratch)):
-                made = result.manifests[name] = _flatten(source, architecture, root, say)
+                image = archive.take(source, architecture, layout, f"image{number}")
+                made = result.manifests[name] = _flatten(image, architecture, root, say)
                 manifest.write_bytes(made.encode())
             if not made.command and not plan.of(name, applications.COMMAND):
                 cause = f"{name} has no command: its image has neither an Entrypoint nor a Cmd."
@@ -55,43 +60,36 @@ def prepared(plan: Plan, architecture: str, say: Callable[[str], None]) -> Itera
 
 def source_of(plan: Plan, name: str) -> Path:
     path = plan.path.parent / plan.of(name, applications.IMAGE)
-    if not path.is_file():
+    if not (path.is_file() or archive.is_layout(path)):
         raise plan.error(
             applications.IMAGE.key.replace("*", name),
-            f"There is no file {path}.",
+            f"{path} is not an OCI layout." if path.is_dir() else f"There is no file {path}.",
             "Give an archive's path, from the plan's folder. Nothing is pulled: save a registry's "
             "image with `skopeo copy --override-arch arm64 docker://IMAGE oci-archive:FILE`.",
         )
     return path
 
 
-def _flatten(source: Path, architecture: str, packed: Path, say: Callable[[str], None]) -> Manifest:
-    for program in PROGRAMS:
-        programs.require(program)
-    with tempfile.TemporaryDirectory(prefix="ctbench-") as folder:
-        scratch = Path(folder)
-        config, layer_files = archive.to_layout(source, architecture, scratch)
-        with archive.reading(source):
-            headers = layers.headers(layer_files, source)
-        # Rootless for root too, so that everyone gets the same bytes.
-        done = programs.run(
-            "umoci", "raw", "unpack", "--rootless", "--image", archive.IMAGE, "root", cwd=scratch
-        )
-        if done.returncode:
-            raise archive.failure(source, done.stderr)
-        unpacked_bytes = packing.pack(scratch / "root", headers, packed)
-        if capable := layers.with_capabilities(headers, scratch / "root"):
-            lost = f"the file capabilities of {', '.join(capable)} are dropped"
-            say(f"Warning: {source}: {lost}. If they are needed, give the image root as its user.")
+def _flatten(image: Image, architecture: str, packed: Path, say: Callable[[str], None]) -> Manifest:
+    with flat.unpacked(image) as root:
+        user = image.setting("User")
+        account = accounts.resolve(user, root) if user else None
+        unpacked_bytes = packing.pack(root.folder, root.headers, packed)
+        capable = layers.with_capabilities(root.headers, root.folder)
+    losses = [f"the file capabilities of {', '.join(capable)}"] if capable else []
+    if account and account.user and account.other_groups:
+        losses.append(f"the further groups of its user ({', '.join(account.other_groups)})")
+    for lost in losses:
+        remedy = "If they are needed, give the image root as its user."
+        say(f"Warning: {image.origin}: {lost} are dropped. {remedy}")
     with packed.open("rb") as file:
         digest = hashlib.file_digest(file, "sha256").hexdigest()
-    run = config.get("config") or {}
     return Manifest(
         sha256=digest,
         architecture=architecture,
         unpacked_bytes=unpacked_bytes,
-        command=[*(run.get("Entrypoint") or []), *(run.get("Cmd") or [])],
-        environment=run.get("Env") or [],
-        folder=run.get("WorkingDir") or "",
-        user=run.get("User") or "",
+        command=image.command,
+        environment=image.setting("Env") or [],
+        folder=image.setting("WorkingDir") or "",
+        user=str(account or ""),
     )

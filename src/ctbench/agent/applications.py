@@ -131,6 +131,8 @@ class Running:
             unmet.append(f"is on the {network} network: {engine.name} has no other")
         if own.user not in _ROOT_USERS and not container.user:
             unmet.append(f"runs as root: the image's user {own.user} is not a number")
+        elif container.user and ":" not in own.user:  # An earlier ctbench prepared it.
+            unmet.append("runs with the group 0: add it to the card again to give it its own")
         self.unmet += [f"{name} {said}" for said in unmet]
         return container
 

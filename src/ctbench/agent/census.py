@@ -41,11 +41,11 @@ def owner(process: Process, engine: Engine, programs: Collection[str] | None = (
         return "agent"
     if PEERS_UNIT in groups:
         return "peers"
-    if process.name.startswith(engine.helpers):
-        return "helpers"
     if SLICE in groups:
         asked_for = _is_from_image(process) if programs is None else process.command[0] in programs
         return "workloads" if asked_for else "helpers"
+    if process.name in engine.helpers:
+        return "helpers"
     return "daemon" if set(engine.units) & set(groups) else "system"
 
 

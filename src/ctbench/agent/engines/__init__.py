@@ -18,7 +18,7 @@ BRIDGE_OPTIONS = ("BRIDGE", "VETH", "NF_NAT")
 class Engine(ABC):
     name: str
     units: tuple[str, ...] = ()  # Its daemons; the first starts those of the others that it needs.
-    helpers: tuple[str, ...] = ()  # Beginnings of process names, for those outside SLICE.
+    helpers: tuple[str, ...] = ()  # Of those outside SLICE, as the kernel cuts their names.
     stores: tuple[Path, ...]
     kept_mounts: tuple[str, ...] = ()  # Made once, on first use, and so no leak.
     kernel_options: tuple[str, ...] = ()

@@ -1,3 +1,4 @@
+import re
 import shutil
 import subprocess
 from datetime import datetime, timedelta
@@ -115,7 +116,10 @@ def test_what_a_log_cannot_say_is_asked_for(summary, text, hints):
         ("s,W\n0,1\n1,about 2\n", 3, '"about 2" is not a number'),
         ("s,W\n0,1\n1,2 mW\n", 3, "not a number in the unit"),
         ("s,W\n0,1\n1,2,5\n", 3, "3 cells"),
-        ("time,W\n01/02/2026 10:00:00,1\n", 2, "not a time"),
+        ("time,W\n01/02/2026 10:00:00,1\n", 2, "1 February 2026 or 2 January 2026"),
+        ("time,W\n13/01/2026 10:00:00,1\n01/14/2026 10:00:00,1\n", 3, "not a time"),
+        ("time,W\n05:23.4,1\n05:23.5,1\n", 2, "not a time"),
+        ("time,W\n2026-05-06,1\n2026-05-07,1\n", 2, "not a time"),
         ("s,W\n0,1\n5,1\n9,1\n0,1\n", 5, "steps back by 9 s"),
         ("s;V;W\n0.5;5,00;3,200\n1.5;5,00;3,200\n", 2, "could be 3.2 or 3200"),
         ("time (s),power (dBm)\n0,1\n1,1\n", 1, "no column holds watts"),
@@ -129,6 +133,111 @@ def test_refusals_name_file_line_and_cause(summary, text, line, words):
     with pytest.raises(InputError, match=words) as refusal:
         summary(text)
     assert (refusal.value.file.name, refusal.value.line) == ("log.csv", line)
+
+
+def steady(header, row):
+    return f"Time (s),{header}\n0,{row}\n1,{row}\n2,{row}\n"
+
+
+@pytest.mark.parametrize(
+    ("header", "row", "used"),
+    [
+        ("Voltage (V),Current (A),Active Power (W),Power Factor", "230,.03,3.4,.49", [2]),
+        ("Voltage (V),Current (A),Power (kW)", "230,.03,.0034", [2]),
+        ("U (V),I (A),Apparent power (W),Real power [W]", "230,.03,6.9,3.4", [3]),
+        ("Voltage (V),Current (A),Power (W) max,Power (W)", "230,.03,9,3.4", [3]),
+        ("Max power (W),Set voltage (V),Vout (V),Iout (A)", "9,6,5,.68", [2, 3]),
+        ("shunt_voltage_mV,bus_voltage_V,current_mA", "12,5,680", [1, 2]),
+        ("Vshunt (mV),Load (V),Shunt current (mA)", "12,5,680", [1, 2]),
+        ("D+ (V),CC1 (V),USB (V),USB (A)", ".6,1.7,5,.68", [2, 3]),
+    ],
+)
+def test_the_columns_that_feed_the_board_are_used_and_the_others_named(summary, header, row, used):
+    found, titles = summary(steady(header, row)), header.split(",")
+    assert (found["mean_w"], found["warnings"]) == (pytest.approx(3.4), [])
+    assert found["columns"][1:] == [titles[place] for place in used]
+    assert found["passed_over"] == [title for title in titles if title not in found["columns"]]
+
+
+@pytest.mark.parametrize("title", ["shunt_voltage_mV", "V_drop (V)", "Vsense (mV)", "dp_V"])
+def test_a_voltage_that_is_not_the_supply_is_not_used(summary, title):
+    text = steady(f"{title},current_mA", "12,600")
+    with pytest.raises(InputError, match="--volts"):
+        summary(text)
+    assert summary(text, volts=5.1)["mean_w"] == 3.06
+
+
+@pytest.mark.parametrize(
+    ("header", "row", "means"),
+    [
+        ("Board (mW),Fan (mW)", "2900,400", [2.9, 0.4]),
+        ("Board (kW),Fan (µW)", ".0029,400000", [2.9, 0.4]),
+        ("U1 (V),I1 (mA),U2 (V),I2 (A)", "5,580,12,.1", [2.9, 1.2]),
+        ("Voltage (V),Current (mA),Power", "230,30,3.4", [3.4, 6.9]),
+        ("Main(mA),USB(mA),Main Voltage(V),USB Voltage(V)", "100,500,4,5", [2.5]),
+        ("Fan (mW),Voltage (V),Current (A)", "400,5,.58", [2.9]),
+    ],
+)
+def test_each_other_reading_is_offered_and_the_offer_is_right(summary, header, row, means):
+    try:
+        said = " ".join(summary(steady(header, row))["warnings"])
+    except InputError as refusal:
+        said = refusal.remedy
+    offers = re.findall(r"--column (\d)=(\w+)", said)
+    assert [summary(steady(header, row), columns=dict([o]))["mean_w"] for o in offers] == means
+
+
+@pytest.mark.parametrize(
+    ("header", "row", "words"),
+    [
+        ("Power (W)", "2900", "No board draws 2900 W"),
+        ("Power (mW)", "2.9", "No board draws 0.0029 W"),
+        ("Power (W)", "-2.9", "backwards"),
+        ("Voltage (V),Current (A)", "230,.03", "twice the real power"),
+        ("Voltage (mV),Current (A)", "300,3", "No board runs on 0.3 V"),
+    ],
+)
+def test_what_no_board_could_draw_is_questioned(summary, header, row, words):
+    assert [words in warning for warning in summary(steady(header, row))["warnings"]] == [True]
+
+
+def dated(form, start=datetime(2026, 5, 12, 23, 59, 50)):
+    rows = (f"{start + timedelta(seconds=n):{form}};3\n" for n in range(21))
+    return "Time;Power (W)\n" + "".join(rows)
+
+
+@pytest.mark.parametrize(
+    "form",
+    [
+        *("%Y/%m/%d %T", "%Y.%m.%d %T", "%Y%m%dT%H%M%S", "%d/%m/%Y %T", "%d.%m.%Y, %T"),
+        *("%m/%d/%y %I:%M:%S %p", "%b %d, %Y %T", "%a %d %b %Y %T CEST", "%I:%M:%S %p"),
+    ],
+)
+def test_dates_in_any_form_that_shows_its_order(summary, form):
+    found = summary(dated(form))
+    assert (found["duration_s"], found["mean_w"], found["warnings"]) == (20, 3, [])
+
+
+@pytest.mark.parametrize(
+    ("form", "order"), [("%d/%m/%Y %T", "dmy"), ("%m-%d-%Y %T", "mdy"), ("%y/%m/%d %T", "ymd")]
+)
+def test_an_order_that_the_dates_do_not_show_is_asked_for(summary, form, order):
+    text = dated(form, datetime(2026, 5, 6, 23, 59, 50))
+    with pytest.raises(InputError, match=f"--date-order {order}"):
+        summary(text)
+    assert summary(text, date_order=order)["duration_s"] == 20
+
+
+def test_a_spreadsheets_days_are_not_seconds(summary):
+    def days(first, step_s):
+        return "Time,W\n" + "".join(f"{first + n * step_s / 86400:.10f},3\n" for n in range(21))
+
+    assert summary(days(46148.5, 1))["duration_s"] == pytest.approx(20)
+    assert summary(days(46148.5, 86400))["duration_s"] == 20
+    for text, seconds in ((days(46148.5, 300), 6000), (days(0.5, 1), 20)):
+        with pytest.raises(InputError, match="--column 1=days or --column 1=s"):
+            summary(text)
+        assert summary(text, columns={"1": "days"})["duration_s"] == pytest.approx(seconds)
 
 
 def test_a_missing_unit_is_assumed_aloud(summary):
@@ -169,11 +278,11 @@ def test_a_last_line_cut_short_is_passed_over(summary):
     assert "Line 4" in found["warnings"][0]
 
 
-@pytest.mark.parametrize("form", ["%F %T.%f", "%FT%T.%f+02:00", "%T.%f"])
+@pytest.mark.parametrize("form", ["%F %T.%f", "%FT%T.%f+02:00", "%T.%f", "%d.%m.%Y %T,%f"])
 def test_clock_times_all_through_a_long_log_and_past_midnight(summary, form):
     start = datetime(2026, 6, 14, 23, 40)
-    rows = (f"{start + timedelta(seconds=n / 2):{form}},2\n" for n in range(LONG + 1))
-    found = summary("Timestamp,Power (W)\n" + "".join(rows))
+    rows = (f"{start + timedelta(seconds=n / 2):{form}};2\n" for n in range(LONG + 1))
+    found = summary("Timestamp;Power (W)\n" + "".join(rows))
     assert (found["duration_s"], found["gaps"]) == (LONG / 2, 0)
 
 

@@ -70,7 +70,7 @@ def _reads_a_log(function: Command) -> Command:
         callback=_units_by_column,
         help="Use this column, by name or number from 1, in this unit: 1=ms, A0=V.",
     )
-    @click.option("--volts", type=_POSITIVE, help="The supply, for a log of current alone.")
+    @click.option("--volts", type=_POSITIVE, help="The supply, for a log that lacks its voltage.")
     @click.option("--rate", type=_POSITIVE, help="Samples a second, for a log without times.")
     @click.option(
         "--max-gap",
@@ -89,6 +89,11 @@ def _reads_a_log(function: Command) -> Command:
         type=click.Choice(["point", "comma"]),
         help="The decimal mark, where 1,234 could be either.",
     )
+    @click.option(
+        "--date-order",
+        type=click.Choice(["dmy", "mdy", "ymd"]),
+        help="The order of day, month and year, where 05/06/2026 could be either.",
+    )
     @encoding_option
     @functools.wraps(function)
     def with_hints(
@@ -98,6 +103,7 @@ def _reads_a_log(function: Command) -> Command:
         max_gap: float | None,
         resolution: float | None,
         decimal: str | None,
+        date_order: str | None,
         encoding: str | None,
         **others: Any,
     ) -> None:
@@ -105,7 +111,8 @@ def _reads_a_log(function: Command) -> Command:
         from ctbench.power.layout import Hints
 
         step_w = resolution and resolution / 1000
-        hints = Hints(columns, volts, rate, max_gap, step_w, Spelling(encoding, decimal))
+        spelling = Spelling(encoding, decimal)
+        hints = Hints(columns, volts, rate, max_gap, step_w, spelling, date_order)
         function(hints=hints, **others)
 
     return with_hints

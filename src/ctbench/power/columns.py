@@ -1,38 +1,32 @@
 """What the columns of a meter's log hold, read from their names."""
 
-import math
 import re
 import unicodedata
 from collections.abc import Mapping, Sequence
+from itertools import product
 from typing import Literal, NamedTuple
 
-from ctbench.analysis.text import quoted
+from ctbench.analysis.text import listed, quoted
 from ctbench.formats.errors import InputError
 
 Quantity = Literal["time", "power", "voltage", "current"]
 
 # No board draws megawatts, so letter case carries no meaning.
-_PREFIXES = {"": 1.0, "m": 1e-3, "u": 1e-6, "μ": 1e-6, "n": 1e-9}
-_PREFIX_WORDS = {"": 1.0, "milli": 1e-3, "micro": 1e-6, "nano": 1e-9}
-_SPELLINGS: dict[Quantity, tuple[tuple[str, ...], tuple[str, ...]]] = {
-    "time": (("s", "sec", "secs"), ("second",)),
-    "power": (("w",), ("watt",)),
-    "voltage": (("v",), ("volt",)),
-    "current": (("a",), ("amp", "ampere")),
+_PREFIXES = {"|": 1.0, "k|kilo": 1e3, "m|milli": 1e-3, "u|μ|micro": 1e-6, "n|nano": 1e-9}
+_SPELLINGS: dict[Quantity, tuple[str, ...]] = {
+    "time": ("s", "sec", "secs", "second", "seconds"),
+    "power": ("W", "watt", "watts"),
+    "voltage": ("V", "volt", "volts"),
+    "current": ("A", "amp", "amps", "ampere", "amperes"),
 }
-UNITS: dict[str, tuple[Quantity, float]] = {
+_LONG_TIMES = {"min|minutes": 60.0, "h|hours": 3600.0, "days": 86_400.0}
+_WRITTEN: dict[str, tuple[Quantity, float]] = {
     prefix + spelling: (quantity, scale)
-    for quantity, (symbols, words) in _SPELLINGS.items()
-    for prefixes, spellings in (
-        (_PREFIXES, symbols),
-        (_PREFIX_WORDS, [word + plural for word in words for plural in ("", "s")]),
-    )
-    for prefix, scale in prefixes.items()
-    for spelling in spellings
-} | {
-    **dict.fromkeys(("min", "minutes"), ("time", 60.0)),
-    **dict.fromkeys(("h", "hours"), ("time", 3600.0)),
-}
+    for quantity, spellings in _SPELLINGS.items()
+    for prefixes, scale in _PREFIXES.items()
+    for prefix, spelling in product(prefixes.split("|"), spellings)
+} | {unit: ("time", scale) for units, scale in _LONG_TIMES.items() for unit in units.split("|")}
+UNITS = {unit.lower(): meaning for unit, meaning in _WRITTEN.items()}
 
 # Names that tell the quantity with no unit, the most telling first. Among several columns of
 # one quantity they also pick the supply: `voltage_V` over `dp_V`, `Unix time` over `Run time`.
@@ -42,12 +36,17 @@ _NAMES: dict[Quantity, tuple[str, ...]] = {
         "t|time|time ?stamp|date ?time|elapsed( time)?",
         ".*time|.*time ?stamp|date",
     ),
-    "power": ("p|power",),
-    "voltage": ("u|voltage|vbus|(bus|supply) voltage",),
+    "power": ("p|pwr|wattage|(a|act|active|real|true)? ?power",),
+    "voltage": ("u|vbus|(bus|supply)? ?voltage",),
     "current": ("i|current|ibus",),
 }
-_MAIN_CHANNEL = re.compile(r"\bmain\b")
-_BRACKETS = re.compile(r"(.*?)[(\[]([^()\[\]]*)[)\]]")
+# In the right unit, but not what the board is fed with.
+_ASIDE = re.compile(
+    r"appar|reactive|limit|ripple|\b([uvip]?(max|min)(imum)?|[uvip]?set(point|ting)?|peak|rated)\b"
+    r"|^voltage:.*(shunt|drop|\b([uv]?sh|v?sense|d[pmn]?|data|cc\d)\b)"
+)
+_BRACKETS = re.compile(r"(.*)[(\[]([^()\[\]]*)[)\]](.*)")
+_TOLD = -1
 
 
 class Column(NamedTuple):
@@ -58,6 +57,12 @@ class Column(NamedTuple):
     quantity: Quantity
     scale: float | None
     rank: int
+
+    @property
+    def option(self) -> str:
+        """What names it on the command line, in the unit that it has."""
+        unit = next(u for u, means in _WRITTEN.items() if means == (self.quantity, self.scale or 1))
+        return f"--column {self.place + 1}={unit} for {quoted(self.title)}"
 
 
 def parse_unit(text: str) -> tuple[Quantity, float] | None:
@@ -71,7 +76,7 @@ def recognise(titles: Sequence[str], told: Mapping[str, str]) -> list[Column]:
     for place, title in enumerate(titles):
         unit = parse_unit(units.get(_plain(title)) or units.get(str(place + 1), ""))
         if unit:
-            columns.append(Column(place, title or f"column {place + 1}", *unit, rank=-1))
+            columns.append(Column(place, title or f"column {place + 1}", *unit, _TOLD))
         elif column := _column(place, title):
             columns.append(column)
     return columns
@@ -83,70 +88,68 @@ def unmatched(titles: Sequence[str], told: Mapping[str, str]) -> list[str]:
 
 
 def choose_power(columns: Sequence[Column]) -> list[Column]:
-    """The columns whose product is the power: watts, or volts and amps, or amps alone."""
-
-    def doubt(*quantities: Quantity) -> tuple[float, bool]:
-        found = [(c.rank, c.scale is None) for c in columns if c.quantity in quantities]
-        return min(found, default=(math.inf, True))
-
-    has_pair = {"voltage", "current"} <= {column.quantity for column in columns}
-    if (not has_pair or doubt("power") <= doubt("voltage", "current")) and (
-        power := choose(columns, "power")
-    ):
+    """The columns whose product is the power: watts, or else volts and amps, or amps alone."""
+    told = {column.quantity for column in columns if column.rank == _TOLD} - {"time"}
+    if (not told or "power" in told) and (power := choose(columns, "power")):
+        pair = [c for c in columns if c.quantity in ("voltage", "current") and c.scale]
+        if not power.scale and len({column.quantity for column in pair}) == 2:
+            raise _undecided("power", [power, *(c for c in pair if c.quantity == "current")])
         return [power]
-    current = choose(columns, "current")
-    return list(filter(None, (choose(columns, "voltage"), current))) if current else []
+    if not (current := choose(columns, "current")):
+        return []
+    others = {_channel(c) for c in columns if c.quantity == "current"} - {_channel(current)}
+    own = [c for c in columns if c.rank == _TOLD or _channel(c) not in others - {""}]
+    return list(filter(None, (choose(own, "voltage"), current)))
 
 
 def choose(columns: Sequence[Column], quantity: Quantity) -> Column | None:
-    ranked = sorted(
-        (column for column in columns if column.quantity == quantity),
-        key=lambda column: (column.rank, column.scale is None),
-    )
-    if not ranked:
-        return None
-    best = ranked[0]
-    equals = [c for c in ranked if (c.rank, c.scale is None) == (best.rank, best.scale is None)]
-    if len(equals) > 1:
-        unit = _SPELLINGS[quantity][0][0]
-        raise InputError(
-            f"several columns could be the {quantity}: "
-            + ", ".join(f"{quoted(column.title)} (column {column.place + 1})" for column in equals),
-            "Name the right one with its unit, such as "
-            f"--column {best.place + 1}={unit if quantity == 'time' else unit.upper()}.",
-        )
-    return best
+    doubts = {c: (c.rank, c.scale is None) for c in columns if c.quantity == quantity}
+    best = [column for column, doubt in doubts.items() if doubt == min(doubts.values())]
+    if len(best) > 1:
+        raise _undecided(quantity, best)
+    return best[0] if best else None
 
 
 def unit_was_assumed(column: Column) -> str:
-    unit = _SPELLINGS[column.quantity][1][0]
-    return (
-        f"{quoted(column.title)} has no unit and was taken as {unit}s. "
-        "If it is not, say so with --column."
-    )
+    assumed = f"{quoted(column.title)} has no unit and was taken as"
+    return f"{assumed} {_SPELLINGS[column.quantity][-1]}. If it is not, say so with --column."
 
 
-def _column(place: int, title: str) -> Column | None:
+def _undecided(quantity: Quantity, columns: list[Column]) -> InputError:
+    cause = f"several columns could give the {quantity}: {listed(quoted(c.title) for c in columns)}"
+    return InputError(cause, f"Add the right one: {', or '.join(c.option for c in columns)}.")
+
+
+def _channel(column: Column) -> str:
+    """What `USB(mA)` shares with `USB Voltage(V)`, and `I2` with `U2`."""
+    name = _name_and_unit(column.title)[0]
+    return re.sub(r"volt(age)?|current|\b[uvi](?=\d|\b|in|out)| ", "", name)
+
+
+def _name_and_unit(title: str) -> tuple[str, tuple[Quantity, float] | None]:
     name, unit = _plain(title), None
     if brackets := _BRACKETS.fullmatch(name):
-        name, unit = brackets[1], parse_unit(brackets[2])
+        unit = parse_unit(brackets[2])
         # A time's brackets may hold a zone or a pattern; other units are not ours, such as mWh.
-        if not unit and not re.search("utc|gmt|local|iso|unix|:", brackets[2]):
-            return None
+        if unit or re.search("utc|gmt|local|iso|unix|:", brackets[2]):
+            name = brackets[1] + brackets[3]
     elif ending := re.fullmatch(r"(|.*[\s_/.-])(\w+?)( dc)?", name.replace("_", " ")):
         if unit := parse_unit(ending[2]):
             name = ending[1]
         elif "." in name:  # Joulescope: JS220-001234.i
             name = ending[2]
-    name = re.sub(r"[\s_/.-]+", " ", name).strip().removesuffix(" in")
+    return re.sub(r"[\s_/.-]+", " ", name).strip().removesuffix(" in"), unit
+
+
+def _column(place: int, title: str) -> Column | None:
+    name, unit = _name_and_unit(title)
     for quantity, patterns in _NAMES.items():
         for rank, pattern in enumerate(patterns):
             if re.fullmatch(pattern, name) and (not unit or unit[0] == quantity):
                 return Column(place, title, quantity, unit[1] if unit else None, rank)
-    if not unit or _plain(title) == "min":
+    if not unit or _plain(title) == "min" or _ASIDE.search(f"{unit[0]}: {name}"):
         return None
-    rank = 1 if not name else 3 if _MAIN_CHANNEL.search(name) else 4
-    return Column(place, title, *unit, rank)
+    return Column(place, title, *unit, 1 if not name else 3 if "main" in name.split() else 4)
 
 
 def _plain(text: str) -> str:

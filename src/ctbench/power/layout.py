@@ -32,6 +32,7 @@ class Hints:
     max_gap_s: float | None = None
     resolution_w: float | None = None
     spelling: Spelling = field(default_factory=Spelling)
+    date_order: str | None = None
 
 
 @dataclass(frozen=True)
@@ -46,6 +47,7 @@ class Layout:
     factors: list[Column]
     volts: float = 1.0
     rate_hz: float = 1.0
+    rivals: Sequence[Column] = ()  # Other channels, which might have been the board's.
 
     @property
     def used(self) -> list[Column]:
@@ -78,32 +80,34 @@ def find_layout(head: Sequence[str], hints: Hints) -> Layout:
     meter = identify(head[:above], titles)
     found = [meter.correct(column) for column in columns.recognise(titles, hints.columns)]
     try:
-        time = None if hints.rate_hz else columns.choose(found, "time")
-        layout = Layout(meter, delimiter, titles, above, time, columns.choose_power(found))
-        return _completed(layout, hints)
+        return _completed(Layout(meter, delimiter, titles, above, None, []), found, hints)
     except InputError as error:
         raise InputError(error.cause, error.remedy, line=above) from None
 
 
-def _completed(layout: Layout, hints: Hints) -> Layout:
-    if not layout.factors:
+def _completed(layout: Layout, found: list[Column], hints: Hints) -> Layout:
+    time = None if hints.rate_hz else columns.choose(found, "time")
+    factors = columns.choose_power([c for c in found if c.quantity != "voltage" or not hints.volts])
+    if not factors:
         cause = f"no column holds watts or amps among {listed(map(quoted, layout.titles))}"
         if "\ufffd" in "".join(layout.titles):
             raise InputError(cause, "The header is not UTF-8: try --encoding cp1252.")
         raise InputError(cause, _COLUMN_REMEDY)
-    if [column.quantity for column in layout.factors] == ["current"]:
-        if not hints.volts:
-            remedy = "Give the supply's voltage, such as --volts 5.1."
-            raise InputError("the log has a current but no voltage", remedy)
-        layout = replace(layout, volts=hints.volts)
-    elif hints.volts:
-        raise InputError("the log has its own power or voltage", "Leave --volts out.")
-    if layout.time:
-        return layout
-    if not (rate_hz := hints.rate_hz or layout.meter.rate_hz):
+    if factors[0].quantity == "current" and not hints.volts:
+        cause = f"the log has no supply voltage for {quoted(factors[0].title)}"
+        raise InputError(cause, "Give the supply's voltage, such as --volts 5.1.")
+    if factors[0].quantity == "power" and hints.volts:
+        raise InputError("the log has its own power", "Leave --volts out.")
+    rate_hz = hints.rate_hz or layout.meter.rate_hz
+    if not time and not rate_hz:
         remedy = "Give the samples a second with --rate, or name the column, as in --column 1=ms."
         raise InputError("no column holds the time", remedy)
-    return replace(layout, rate_hz=rate_hz)
+    load = factors[-1]
+    # `Fan (W)` beats `Current (A)` too, but not without a word.
+    kinds = {load.quantity, "current" if load.rank > 1 else None} if load.rank >= 0 else set()
+    rivals = [column for column in found if column.quantity in kinds and column != load]
+    layout = replace(layout, time=time, factors=factors, rivals=rivals)
+    return replace(layout, volts=hints.volts or 1.0, rate_hz=rate_hz or 1.0)
 
 
 def _find_header(head: Sequence[str], told: Mapping[str, str]) -> _Header:

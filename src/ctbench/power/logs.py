@@ -2,7 +2,7 @@
 
 import math
 from array import array
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
@@ -10,12 +10,13 @@ from typing import TextIO
 
 import numpy as np
 
-from ctbench.analysis.text import counted
+from ctbench.analysis.table_numbers import LARGEST
+from ctbench.analysis.text import counted, listed
 from ctbench.formats.errors import InputError
 from ctbench.power.columns import unit_was_assumed
 from ctbench.power.layout import Hints, Layout, find_layout
 from ctbench.power.resolution import step_of
-from ctbench.power.rows import Block, Rows
+from ctbench.power.rows import Rows
 from ctbench.power.timeline import Timeline
 from ctbench.power.trace import Floats, Trace
 
@@ -23,8 +24,9 @@ _HEADER_WITHIN_LINES = 2000
 _LONGEST_LINE = 20_000
 _BLOCK_CHARACTERS = 2**18
 _LABJACK_LOST = -9999
-_LARGEST = 1e30
 _VALUES_KEPT_A_BLOCK = 200
+_BOARD_W = (0.1, 100)
+_LEAST_SUPPLY_V, _MAINS_V = 1.5, 80
 
 
 @dataclass(frozen=True)
@@ -39,6 +41,7 @@ class Log:
     lost_samples: int
     resolution_w: float | None
     warnings: list[str]
+    passed_over: Sequence[str] = ()
 
 
 def read_log(path: Path, hints: Hints | None = None) -> Log:
@@ -68,16 +71,18 @@ def _texts(head: list[str], lines_above: int, file: TextIO) -> Iterator[tuple[st
 def _read_samples(
     path: Path, texts: Iterator[tuple[str, int]], layout: Layout, hints: Hints
 ) -> Log:
-    rows, timeline = Rows(layout, hints.spelling.decimal), Timeline(layout)
+    rows, timeline = Rows(layout, hints.spelling.decimal, hints.date_order), Timeline(layout)
     # Unlike a list of blocks, these grow in place and need not be joined.
     times, powers = array("d"), array("d")
     kept: list[Floats] = []
     samples = lost = 0
+    scale = layout.volts * math.prod(column.scale or 1 for column in layout.factors)
     for text, line in texts:
         block = rows.read(text, line)
         time_s = timeline.seconds(block, rows.has_clock_times)
-        factors = _factors(block, layout)
-        watts = factors.prod(axis=0) * _scale(layout)
+        factors = np.array(block.columns[-len(layout.factors) :])
+        factors[(factors == _LABJACK_LOST) | (abs(factors) > LARGEST)] = np.nan
+        watts = factors.prod(axis=0) * scale
         timed, read = ~np.isnan(time_s), ~np.isnan(watts)
         samples += int((timed & read).sum())
         lost += int((timed != read).sum())
@@ -99,27 +104,31 @@ def _read_samples(
         raise InputError("there is a gap between every two samples", remedy)
     np.subtract(trace.time_s, trace.time_s[0], out=trace.time_s)
 
-    step_w = hints.resolution_w or layout.meter.resolution_w or _step_w(kept, layout, rows)
-    warnings = [unit_was_assumed(column) for column in layout.factors if column.scale is None]
-    warnings += timeline.warnings()
+    *voltages, load = np.concatenate(kept, axis=1)
+    # The step of the power, or of the current at the usual voltage: the load moves only that.
+    usual = math.prod(abs(float(np.median(each))) for each in voltages)
+    step_w = step_of(load, rows.printed_steps[layout.factors[-1]]) * scale * usual
+    step_w = hints.resolution_w or layout.meter.resolution_w or step_w
+    volts = usual * (layout.factors[0].scale or 1) if voltages else hints.volts
+    warnings = [*_doubts(layout, volts, trace), *timeline.warnings()]
     if rows.torn_line:
         warnings.append(f"Line {rows.torn_line}, the last, is cut short and was passed over.")
-    titles = [column.title for column in layout.used]
-    return Log(path, layout.meter.name, titles, trace, samples, lost, step_w or None, warnings)
+    used = {column.place: column.title for column in layout.used}
+    others = [title for place, title in enumerate(layout.titles) if title and place not in used]
+    name, titles = layout.meter.name, [*used.values()]
+    return Log(path, name, titles, trace, samples, lost, step_w or None, warnings, others)
 
 
-def _factors(block: Block, layout: Layout) -> Floats:
-    factors = np.array(block.columns[-len(layout.factors) :])
-    factors[(factors == _LABJACK_LOST) | (abs(factors) > _LARGEST)] = np.nan
-    return factors
-
-
-def _scale(layout: Layout) -> float:
-    return layout.volts * math.prod(column.scale or 1 for column in layout.factors)
-
-
-def _step_w(kept: list[Floats], layout: Layout, rows: Rows) -> float:
-    """The step of the power, or of the current at the usual voltage: the load moves only that."""
-    *others, values = np.concatenate(kept, axis=1)
-    step = step_of(values, rows.printed_steps[layout.factors[-1]]) * _scale(layout)
-    return step * math.prod(abs(float(np.median(volts))) for volts in others)
+def _doubts(layout: Layout, volts: float | None, trace: Trace) -> Iterator[str]:
+    yield from (unit_was_assumed(column) for column in layout.factors if column.scale is None)
+    if options := listed(rival.option for rival in layout.rivals):
+        yield f"Other channels were passed over. If one feeds the board, name it: {options}."
+    if volts is not None and volts < _LEAST_SUPPLY_V:
+        yield f"No board runs on {volts:.3g} V. If that is a shunt's, give the supply with --volts."
+    if volts and volts > _MAINS_V:
+        yield f"At {volts:.0f} V AC, volts times amps can be twice the real power. Log the watts."
+    mean_w = trace.integral(0, trace.time_s[-1]).mean_w
+    if mean_w < 0:
+        yield "The power is negative: the meter or the shunt is connected backwards."
+    elif not _BOARD_W[0] <= mean_w <= _BOARD_W[1]:
+        yield f"No board draws {mean_w:.4g} W. Check the columns that were read, and their units."

@@ -3,7 +3,6 @@
 import math
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from datetime import UTC, datetime
 from typing import NamedTuple
 
 import numpy as np
@@ -11,6 +10,7 @@ import pyarrow as pa
 from pyarrow import csv as arrow_csv
 
 from ctbench.analysis import table_numbers
+from ctbench.analysis.table_dates import Clock
 from ctbench.analysis.text import quoted
 from ctbench.formats.errors import InputError
 from ctbench.power.columns import Column, parse_unit
@@ -18,8 +18,6 @@ from ctbench.power.layout import Layout, split
 from ctbench.power.trace import Floats
 
 _LOST = re.compile(r"[+-]?(inf|infinity|nan)\b|#N/A|#[A-Z/0]+[!?]", re.I)
-_TIME_OF_DAY = re.compile(r"(\d+):(\d\d):(\d\d(?:[.,]\d+)?)")
-_DATE = re.compile(r"\d{4}-\d\d-\d\d|\d{8}T")
 
 
 class Block(NamedTuple):
@@ -32,10 +30,10 @@ class Block(NamedTuple):
 class Rows:
     """Reads a log block by block. The first is read cell by cell, to learn how it is written."""
 
-    def __init__(self, layout: Layout, decimal: str | None) -> None:
+    def __init__(self, layout: Layout, decimal: str | None, date_order: str | None = None) -> None:
         self._layout = layout
         self._mark = table_numbers.MARKS.get(decimal or "")
-        self._width = 0
+        self._width, self._clock = 0, Clock(date_order)
         self._clock_type: pa.DataType | None = None
         self.printed_steps = dict.fromkeys(layout.factors, math.inf)
         self.torn_line: int | None = None
@@ -47,7 +45,8 @@ class Rows:
     def read(self, text: str, first_line: int) -> Block:
         block = self._read_clean(text, first_line)
         if not block and self._layout.delimiter == " ":
-            block = self._read_clean(_singly_spaced(text), first_line)
+            singly_spaced = "\n".join(" ".join(line.split()) for line in text.split("\n"))
+            block = self._read_clean(singly_spaced, first_line)
         return block or self._read_by_cell(text, first_line)
 
     def _read_clean(self, text: str, first_line: int) -> Block | None:
@@ -85,6 +84,8 @@ class Rows:
     def _read_by_cell(self, text: str, first_line: int) -> Block:
         rows = dict(self._cells(text, first_line))
         self._mark = self._mark or self._proven_mark(rows.values())
+        if time := self._layout.time:
+            self._clock.learn(cells[time.place] for cells in rows.values())
         values = np.empty((len(self._layout.used), len(rows)))
         for index, (line, cells) in enumerate(rows.items()):
             for place, column in enumerate(self._layout.used):
@@ -129,7 +130,8 @@ class Rows:
         if table_numbers.is_missing(cell) or _LOST.fullmatch(cell):
             return math.nan
         if column.quantity == "time":
-            return self._clock_time(cell, line)
+            seconds, self._clock_type = self._clock.read(cell, line)
+            return seconds
         cause = f"{quoted(cell)} is not a number in the unit of {quoted(column.title)}"
         raise InputError(
             cause, "Mend it, or empty the cell to count the sample as lost.", line=line
@@ -142,21 +144,3 @@ class Rows:
         decimals = len(digits.partition(self._mark or ".")[2]) - int(exponent or 0)
         step = 10.0 ** -max(decimals, 0)
         self.printed_steps[column] = min(self.printed_steps[column], step)
-
-    def _clock_time(self, cell: str, line: int) -> float:
-        if clock := _TIME_OF_DAY.fullmatch(cell):
-            self._clock_type = pa.time64("ns")
-            return int(clock[1]) * 3600 + int(clock[2]) * 60 + float(clock[3].replace(",", "."))
-        try:
-            moment = datetime.fromisoformat(cell if _DATE.match(cell) else "")
-        except ValueError:
-            remedy = "Write a number, 13:45:07.25 or 2026-06-14 13:45:07.25, or give --rate."
-            raise InputError(f"{quoted(cell)} is not a time", remedy, line=line) from None
-        self._clock_type = pa.timestamp("ns", "UTC" if moment.tzinfo else None)
-        return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
-
-
-def _singly_spaced(text: str) -> str:
-    while "  " in text:
-        text = text.replace("  ", " ")
-    return text.replace("\n ", "\n").replace(" \n", "\n").lstrip(" ")

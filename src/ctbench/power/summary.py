@@ -20,6 +20,7 @@ class Summary(TypedDict):
     format: int
     meter: str
     columns: list[str]
+    passed_over: list[str]
     samples: int
     lost_samples: int
     duration_s: float
@@ -48,12 +49,11 @@ def summarise(log: Log) -> Summary:
             f"{number(lengths.sum())} s in {counted(len(gaps), 'gap')} have no samples; "
             "the mean and the energy leave that time out."
         )
-    if whole.mean_w < 0:
-        warnings.append("The power is negative: the meter or the shunt is connected backwards.")
     return Summary(
         format=1,
         meter=log.meter,
         columns=log.columns,
+        passed_over=list(log.passed_over),
         samples=log.samples,
         lost_samples=log.lost_samples,
         duration_s=round(duration_s, 6),
@@ -97,5 +97,6 @@ def as_text(summary: Summary) -> str:
         "Gaps": gaps,
         "Resolution": f"{step_w * 1000:.3g} mW" if step_w else "unknown",
         "Read as": f"{summary['meter']}: {listed(map(printable, summary['columns']))}",
+        "Passed over": listed(map(printable, summary["passed_over"])) or "no column",
     }
     return "\n".join(f"{name:<12}{text}" for name, text in lines.items())

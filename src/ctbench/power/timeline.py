@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 from numpy.typing import NDArray
 
+from ctbench.analysis.table_dates import unit_of
 from ctbench.analysis.text import counted
 from ctbench.formats.errors import InputError
 from ctbench.power.columns import unit_was_assumed
@@ -15,7 +16,6 @@ from ctbench.power.trace import Floats
 _DAY_S = 86_400
 # Late packets put rows out of order by less; more is a clock that was set, or a second log.
 _LONGEST_STEP_BACK_S = 2.0
-_UNIX_SECONDS = (1e9, 5e9)
 
 
 class Timeline:
@@ -37,9 +37,7 @@ class Timeline:
         timed = np.flatnonzero(abs(block.columns[0]) < 1e30)
         if len(timed):
             values = block.columns[0][timed]
-            time_s[timed] = (
-                self._past_midnight(values) if are_clock_times else values * self._unit(values[0])
-            )
+            time_s[timed] = self._past_midnight(values) if are_clock_times else self._scaled(values)
             self._check_order(time_s[timed], np.asarray(block.lines)[timed])
         return time_s
 
@@ -49,13 +47,13 @@ class Timeline:
         if self._steps_back:
             yield f"The time steps back {counted(self._steps_back, 'time')}; the rows were sorted."
 
-    def _unit(self, first: float) -> float:
-        """Unix time shows by its size whether it is in s, ms, µs or ns."""
-        if self._scale is None:
-            low, high = _UNIX_SECONDS
-            fitting = [unit for unit in (1, 1e-3, 1e-6, 1e-9) if low < first * unit < high]
-            self._scale, self._assumed_seconds = next(iter(fitting), 1.0), not fitting
-        return self._scale
+    def _scaled(self, values: Floats) -> Floats:
+        if self._scale is None and (column := self._layout.time):
+            self._scale = unit_of(values, f"--column {column.place + 1}")
+            self._assumed_seconds = not self._scale
+        self._scale = self._scale or 1.0
+        # A spreadsheet's days are good to the millisecond.
+        return (values * _DAY_S).round(3) if self._scale == _DAY_S else values * self._scale
 
     def _past_midnight(self, time_s: Floats) -> Floats:
         if time_s.max() > _DAY_S:

@@ -12,18 +12,27 @@ CTBENCH_KERNEL_FRAGMENTS:append:qemuall = " ctbench-qemu.cfg"
 SRC_URI:append = " ${@' '.join('file://' + name for name in d.getVar('CTBENCH_KERNEL_FRAGMENTS').split())}"
 
 python ctbench_check_kernel_options() {
+    import glob
     import re
 
-    def enabled(path):
-        with open(d.expand(path)) as config:
-            return set(re.findall(r"^(CONFIG_\w+)=[ym]$", config.read(), re.MULTILINE))
+    def found(pattern, *paths):
+        names = set()
+        for path in paths:
+            with open(path) as file:
+                names.update(re.findall(pattern, file.read(), re.MULTILINE))
+        return names
 
+    enabled = r"^CONFIG_(\w+)=[ym]$"
     fragments = d.getVar("CTBENCH_KERNEL_FRAGMENTS").split()
-    wanted = {option for name in fragments for option in enabled("${UNPACKDIR}/" + name)}
-    lost = wanted - enabled("${B}/.config")
+    wanted = found(enabled, *(bb.fetch2.localpath("file://" + name, d) for name in fragments))
+    # A kernel from before legacy iptables became opt-in has it, and no such switches.
+    switches = found(r"^config (\w+_LEGACY)$", *glob.glob(d.expand("${S}/net/**/Kconfig"), recursive=True))
+    wanted -= {name for name in wanted if name.endswith("_LEGACY")} - switches
+
+    lost = wanted - found(enabled, d.expand("${B}/.config"))
     if lost:
         bb.fatal("The container engines need kernel options that did not survive configuration: %s\n"
                  "Look up what they depend on with 'bitbake virtual/kernel -c menuconfig', "
-                 "and add that in a fragment." % " ".join(sorted(lost)))
+                 "and add that in a fragment." % " ".join("CONFIG_" + name for name in sorted(lost)))
 }
 do_configure[postfuncs] += "ctbench_check_kernel_options"

@@ -1,6 +1,3 @@
-# meta-virtualization has kernel fragments for 6.18 only; the 32-bit Pi would default to 6.12.
-PREFERRED_VERSION_linux-raspberrypi = "6.18.%"
-
 # /dev/serial0 belongs to the serial logger: the full UART, with no console and no Bluetooth on it.
 ENABLE_UART = "1"
 SERIAL_CONSOLES:rpi = ""

@@ -1,0 +1,49 @@
+"""What a release gave its users still holds."""
+
+import importlib
+import json
+import lzma
+from pathlib import Path
+
+import pytest
+from support.commands import compared
+
+from ctbench.agent import plans
+
+TESTS = Path(__file__).parent
+RELEASED = TESTS / "data/released"
+DIGESTS = {
+    "smoke": "6ec52efd",
+    "hour": "a3a6bf43",
+    "study": "4d10177e",
+    "gateway": "f8f952e5",
+    "lee": "b9ebd6f9",
+    "morabito": "c676098e",
+    "babar": "07081dc3",
+}
+
+
+def test_the_presets_keep_their_digests():
+    assert {name: plans.load(name).digest() for name in DIGESTS} == DIGESTS
+
+
+def test_every_public_name_can_be_imported():
+    lost = []
+    for line in (RELEASED / "names.txt").read_text().splitlines():
+        module, *names = line.split()
+        found = importlib.import_module(module)
+        lost += [f"{module}.{name}" for name in names if not hasattr(found, name)]
+    assert lost == []
+
+
+@pytest.mark.parametrize("folder", ["results", "data/suites", "data/mosquitto", "data/shootout"])
+def test_kept_results_compare_as_they_did(folder):
+    pinned = RELEASED / f"compare-{Path(folder).name}.json.xz"
+    then = json.loads(lzma.decompress(pinned.read_bytes()))
+    entries, now = compared(TESTS / folder)
+    for old in then["comparisons"]:
+        new = entries[old["engine"], old["metric"]]
+        assert {key: new[key] for key in old} == pytest.approx(old)
+    for key in ("baseline", "platform", "growth", "facts"):
+        assert now[key] == then[key]
+    assert sorted(now["warnings"]) == sorted(then["warnings"])

@@ -12,9 +12,10 @@ import subprocess
 import sys
 import time
 
+from ctbench.agent.board import Board
+
 from ctbench.agent import window
 from ctbench.agent.bench import Bench
-from ctbench.agent.board import Board
 from ctbench.agent.sampler import Sampler
 
 STUDY_SCRIPT = """

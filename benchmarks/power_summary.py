@@ -32,12 +32,9 @@ SHAPES = {
 def write_log(path, shape, rows):
     """The FNIRSI log has the worst of it: long rows, steps back in time and lost readings."""
     import numpy as np
-    import pyarrow as pa
-    from pyarrow import csv as arrow_csv
 
     header, delimiter, places = SHAPES[shape]
     rng = np.random.default_rng(1)
-    options = arrow_csv.WriteOptions(include_header=False, delimiter=delimiter)
     with path.open("wb") as file:
         file.write(f"{header}\n".encode())
         for first in range(0, rows, BLOCK):
@@ -51,7 +48,7 @@ def write_log(path, shape, rows):
             columns = [np.full(count, 31.125)] * len(header.split(delimiter))
             for place, values in zip(places, (times, volts, amps), strict=True):
                 columns[place] = values.round(5)
-            arrow_csv.write_csv(pa.table(columns, header.split(delimiter)), file, options)
+            np.savetxt(file, np.column_stack(columns), "%.15g", delimiter)
 
 
 def plain_energy(path, shape):

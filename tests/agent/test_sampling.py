@@ -11,8 +11,8 @@ from hypothesis import strategies as st
 
 from ctbench.agent import census, engines, window
 from ctbench.agent.bench import Bench
-from ctbench.agent.board import Board
 from ctbench.agent.commands import Commands
+from ctbench.agent.gauges import Gauges
 from ctbench.agent.sampler import Sampler, used_kib
 from ctbench.agent.suites.storage import allocated_mib
 
@@ -33,7 +33,7 @@ def stand_in_pi(root, celsius=48.2, undervoltage=False):
     }.items():
         (root / name).parent.mkdir(parents=True, exist_ok=True)
         (root / name).write_text(f"{content}\n")
-    return Board(root)
+    return Gauges(root)
 
 
 @given(st.fixed_dictionaries({name: st.integers(0, 10**9) for name in FIELDS}))
@@ -68,7 +68,7 @@ def test_a_window_sees_a_busy_core_and_keeps_a_throttled_reading(tmp_path):
 
 
 def test_a_board_without_gauges_reports_none_rather_than_zero(tmp_path):
-    board = Board(tmp_path)
+    board = Gauges(tmp_path)
     assert (board.celsius(), board.mhz(), board.throttling()) == (None, None, set())
 
 

@@ -12,13 +12,15 @@ from pathlib import Path
 import pytest
 from support.host_engine import HostEngine, WithoutSystemd
 
-from ctbench.agent import balloon, containers, deadlines, machine, paths, plans, scenario, shells
+from ctbench.agent import applications, balloon, containers, deadlines, machine, paths, shells
 from ctbench.agent.bench import Bench
-from ctbench.agent.board import Board
 from ctbench.agent.failures import StepFailed
-from ctbench.agent.findings import Findings, Measure
+from ctbench.agent.findings import Findings
+from ctbench.agent.gauges import Gauges
 from ctbench.agent.sampler import Sampler
 from ctbench.agent.suites import cpu, disk, footprint, headroom, memory, network, startup
+from ctbench.formats import planning
+from ctbench.formats.metrics import Measure
 from ctbench.parsers import sysbench
 from ctbench.workloads.tally import Tally
 
@@ -45,8 +47,8 @@ def bench(tmp_path, monkeypatch):
     monkeypatch.setattr(paths, "TALLIES", tmp_path / "tallies")
     monkeypatch.setitem(disk._FOLDERS, "bind", tmp_path / "bind")
     commands = WithoutSystemd(30)
-    plan = plans.load(str(tmp_path / "plan.toml"))
-    yield Bench(plan, HostEngine(commands), commands, Board(), Sampler(), None)
+    plan = planning.load(str(tmp_path / "plan.toml"))
+    yield Bench(plan, HostEngine(commands), commands, Gauges(), Sampler(), None)
     assert commands.processes.running == {}
 
 
@@ -100,7 +102,7 @@ def test_disk(bench, tmp_path):
 
 
 def test_disk_without_room_names_the_remedy(bench, monkeypatch):
-    monkeypatch.setattr(disk, "needed_mib", lambda *_: 2**40)
+    monkeypatch.setattr(disk.own, "needed_mib", lambda *_: 2**40)
     reading = disk.measure(bench)
     assert len(gaps(reading)) == len(reading["values"])
     assert "CTBENCH_FREE_MIB" in gaps(reading)["disk.bind.rewrite"]
@@ -183,13 +185,10 @@ def test_the_balloon_bursts_by_itself_when_the_agent_stalls():
         assert deadlines.wait_for(taker.has_burst, 30)
 
 
-def test_a_peer_that_falls_silent_as_the_window_ends_is_named(bench, tmp_path, monkeypatch):
-    monkeypatch.setattr(scenario, "_LOG", tmp_path / "log")
-    (tmp_path / "log").touch()
+def test_a_peer_that_falls_silent_as_the_window_ends_is_named(bench):
     paths.TALLIES.mkdir()
-    workloads = scenario.Workloads(bench)
-    workloads.containers = []
+    silent = applications.Application([], {}, [], ["logger"], ["--time-service"])
     threading.Timer(0.3, Tally(paths.TALLIES, "logger").complain, ["no line came"]).start()
     with pytest.raises(StepFailed, match="no line came") as failure:
-        workloads.prove(workloads.counters(), workloads.counters())
+        applications.Running(bench, silent).prove({}, since=1)
     assert failure.value.kind == "missing-peer"

@@ -178,3 +178,27 @@ def test_an_image_file_reads_as_its_folder(results, tmp_path):
     }
     cards.image(tmp_path / "card.wic", files)
     assert compared(tmp_path / "card.wic")[0] == compared(results)[0]
+
+
+@pytest.mark.parametrize(
+    "record",
+    [
+        measurement("idle", "first", {}),
+        measurement("idle", 1, {"m": value(1) | {"compare_with": ["other"]}}),
+        measurement("idle", 1, {}, throttled="hot"),
+        {"type": "problem"},
+    ],
+)
+def test_a_record_of_the_wrong_shape_is_refused_with_its_file(tmp_path, record):
+    write_run(tmp_path, "baseline", 2, [record])
+    assert "records.jsonl: a record is not in the result format" in refusal("compare", tmp_path)
+
+
+def test_a_meters_energy_for_each_unit_of_work_has_one_name_and_answers_to_both(tmp_path):
+    old, new = "application.energy_per_message", "application.energy_per_unit"
+    for engine, name in (("baseline", old), ("lxc", new)):
+        folder = write_run(tmp_path, engine, 2, [measurement("application", 1, {})])
+        attached = measurement("application", 1, {name: value(len(engine), "mJ", "power")})
+        (folder / "power.jsonl").write_bytes(encode(attached | {"type": "attachment"}))
+    entries, _ = compared(tmp_path, "--metric", old)
+    assert entries["lxc", new]["difference"] == entries["lxc", old]["difference"] == -5

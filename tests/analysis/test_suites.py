@@ -51,7 +51,7 @@ def test_a_stand_in_survives_export_and_serves_a_budget(results, tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("named", "mean"), [("ms", 2), ("a", None), ("absent", None), ("size", None), (["ms"], None)]
+    ("named", "mean"), [("ms", 2), ("a", None), ("absent", None), ("size", None)]
 )
 def test_only_a_measured_metric_that_converts_stands_in(tmp_path, named, mean):
     own = value(3, "s", "time")

@@ -10,21 +10,21 @@ import os
 import subprocess
 import tarfile
 
-import pyarrow
 import pytest
+import zstandard
 from support import archives, cards
 from support.archives import MANIFEST, OCI, ROOT, Image, docker, folder, link, member, oci, saved
 
-from ctbench.agent import plans
 from ctbench.applications import archive as image_archive
 from ctbench.applications.preparation import prepared
+from ctbench.formats import planning
 from ctbench.formats.errors import InputError
 
 pytestmark = cards.needs("skopeo", "umoci")
 
 
 def made(place, archive, architecture="arm64", **options):
-    plan = plans.load(str(archives.plan(place, archive, **options)))
+    plan = planning.load(str(archives.plan(place, archive, **options)))
     with prepared(plan, architecture, print) as result:
         return result.files[ROOT].read_bytes(), json.loads(result.files[MANIFEST].read_bytes())
 
@@ -103,7 +103,7 @@ def test_every_form_of_one_image_gives_the_same_bytes(tmp_path):
         "zstd.tar": (tmp_path / "zstd.tar").read_bytes(),
         "saved.tar.xz": lzma.compress(saved(image)),
         "saved.tar.bz2": bz2.compress(saved(image)),
-        "saved.tar.zst": pyarrow.compress(saved(image), "zstd", asbytes=True),
+        "saved.tar.zst": zstandard.compress(saved(image)),
         "empty-layer.tar": oci(Image(*image.layers, b"")),
         "aarch64.tar": oci(Image(architecture="aarch64")),
     }
@@ -260,7 +260,7 @@ REFUSALS = {
     "altered oci": (oci(BIG)[:30_000] + bytes(8) + oci(BIG)[30_008:], "damaged"),
     "cut layer": (oci(CUT), "damaged"),
     "bad index": (archives.tar([member("index.json", b"[1]")]), "damaged"),
-    "cut zstd": (pyarrow.compress(oci(BIG), "zstd", asbytes=True)[:30_000], "cut short"),
+    "cut zstd": (zstandard.compress(oci(BIG))[:30_000], "cut short"),
     "altered config": (oci(Image()).replace(b'["app"]', b'["ppa"]'), "damaged"),
     "no tar in a layer": (oci(Image(b"words")), "damaged"),
     "misshapen": (oci(Image(Cmd="no list")), "skopeo cannot take this image"),

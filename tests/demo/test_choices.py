@@ -1,16 +1,16 @@
 """What the engines and the plan add to the guest and to its cards. Nothing is booted."""
 
 import pytest
+from ctbench.qemu.session import Result
 from support import archives, cards
 from support.archives import Image, member, oci
 from support.cards import ctbench
 
-from ctbench.agent import plans
 from ctbench.applications.preparation import prepared
 from ctbench.cards import image, programs, roots
 from ctbench.cards.fat import BootPartition
 from ctbench.demo import base, engines, flow, guests, host, tools
-from ctbench.qemu.session import Result
+from ctbench.formats import planning
 
 
 @pytest.fixture
@@ -47,7 +47,7 @@ def test_a_card_grows_by_what_its_applications_need(tmp_path):
     system, size = base.Base(tmp_path), 6_000_000
     programs.run("mke2fs", "-q", "-t", "ext4", system.root, "8M").check_returncode()
     before = system.root.read_bytes()
-    plan = plans.load(str(archives.plan(tmp_path, oci(Image([member("zeros", bytes(size))])))))
+    plan = planning.load(str(archives.plan(tmp_path, oci(Image([member("zeros", bytes(size))])))))
     workshop = guests.Workshop(system, host.architecture().emulated, tmp_path / "cards")
     with prepared(plan, "arm64", print) as applications:
         workshop.make_card("lxc", plan.text, {"/agent": b"a"}, applications=applications)

@@ -1,12 +1,12 @@
 """What the demo prints at its end. Made-up runs stand in for the guests here."""
 
 import pytest
+from ctbench.qemu.session import Result
 from support import synthetic
 from support.cards import ctbench
 
 from ctbench.demo import flow, host
 from ctbench.qemu.guest import Guest, Outcome
-from ctbench.qemu.session import Result
 
 
 @pytest.mark.parametrize(

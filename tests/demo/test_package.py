@@ -50,7 +50,7 @@ def test_help_imports_nothing_slow(installed):
     done = installed("--help", PYTHONPROFILEIMPORTTIME="1")
     imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
     assert "click" in imported
-    assert not imported & {"jinja2", "matplotlib", "numpy", "pyarrow", "pymodbus", "rich", "scipy"}
+    assert not imported & {"jinja2", "matplotlib", "numpy", "msgspec", "pymodbus", "rich", "scipy"}
 
 
 @pytest.mark.parametrize("words", list(commands()), ids=" ".join)

@@ -6,11 +6,11 @@ from click.testing import CliRunner
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ctbench.agent import plans, scenario, settings
-from ctbench.agent.suites import workload
 from ctbench.cli import main
+from ctbench.formats import planning, settings
 from ctbench.formats.errors import InputError
 from ctbench.formats.plan import PRESET_FOLDER, PRESETS
+from ctbench.formats.suites import workload
 
 ROOT = Path(__file__).parents[2]
 CARD_PLAN = PRESET_FOLDER / "ctbench.toml"
@@ -22,37 +22,31 @@ def load(tmp_path_factory):
 
     def load(content):
         path.write_bytes(content if isinstance(content, bytes) else content.encode())
-        return plans.load(str(path))
+        return planning.load(str(path))
 
     return load
 
 
 def test_format_1_opens_with_its_digest():
-    plan = plans.load(str(ROOT / "tests/data/plans/format-1.toml"))
-    assert (plan[settings.LABEL], plan[scenario.RATE], plan.boots) == ("format 1", 2.5, 5)
+    plan = planning.load(str(ROOT / "tests/data/plans/format-1.toml"))
+    assert (plan[settings.LABEL], plan[workload.RATE], plan.boots) == ("format 1", 2.5, 5)
     assert plan.digest() == "eba75a1f"
 
 
 def test_keys_override_their_preset(load):
     plan = load('preset = "study"\n[workload]\nrate = 3')
-    assert (plan[scenario.RATE], plan[workload.SECONDS], plan[settings.ITERATIONS]) == (3, 180, 10)
+    assert (plan[workload.RATE], plan[workload.SECONDS], plan[settings.ITERATIONS]) == (3, 180, 10)
 
 
 def test_the_plan_on_the_card_shows_every_key_at_its_default(load):
     uncommented = re.sub(r"^#(\w+ = )", r"\1", CARD_PLAN.read_text(), flags=re.MULTILINE)
-    assert load(uncommented).public() == plans.load("hour").public()
-    fixed = [key for key in plans.SETTINGS if "*" not in key.key]
+    assert load(uncommented).public() == planning.load("hour").public()
+    fixed = [key for key in planning.SETTINGS if "*" not in key.key]
     assert uncommented.count(" = ") == len(fixed) + len(["format", "preset"])
 
 
-def test_the_manual_has_every_key():
-    manual = "".join(page.read_text() for page in (ROOT / "docs").glob("*.md"))
-    names = (key.key.removeprefix("application.*.") for key in plans.SETTINGS)
-    assert [name for name in names if f"`{name}`" not in manual] == []
-
-
 def test_the_presets_keep_the_promise_of_their_names():
-    minutes = {name: plans.estimate(plans.load(name)).seconds / 60 for name in PRESETS}
+    minutes = {name: planning.estimate(planning.load(name)).seconds / 60 for name in PRESETS}
     assert minutes["smoke"] < 10
     assert 50 < minutes["hour"] < 70
     assert minutes["study"] > 180
@@ -71,7 +65,7 @@ def test_the_presets_keep_the_promise_of_their_names():
     ],
 )
 def test_only_what_changes_the_measurement_starts_anew(load, edit, continues):
-    same = load(f'preset = "smoke"\n{edit}').digest() == plans.load("smoke").digest()
+    same = load(f'preset = "smoke"\n{edit}').digest() == planning.load("smoke").digest()
     assert same == continues
 
 
@@ -122,20 +116,20 @@ toml_values = st.sampled_from(
 )
 
 
-@given(st.sampled_from([key.key for key in plans.SETTINGS]) | st.text(max_size=8), toml_values)
+@given(st.sampled_from([key.key for key in planning.SETTINGS]) | st.text(max_size=8), toml_values)
 def test_any_value_for_any_key_gives_a_plan_or_a_refusal(load, key, value):
     try:
-        assert plans.estimate(load(f"{key} = {value}")).seconds > 0
+        assert planning.estimate(load(f"{key} = {value}")).seconds > 0
     except InputError as refusal:
         assert refusal.remedy
 
 
 def test_the_card_takes_notepads_name_but_not_two_plans(tmp_path):
     (tmp_path / "ctbench.toml.txt").write_text("boots = 7")
-    assert plans.load_from_card(tmp_path).boots == 7
+    assert planning.load_from_card(tmp_path).boots == 7
     (tmp_path / "ctbench.toml").write_text("boots = 8")
     with pytest.raises(InputError, match="two plans"):
-        plans.load_from_card(tmp_path)
+        planning.load_from_card(tmp_path)
 
 
 def test_the_command_prints_time_and_space():

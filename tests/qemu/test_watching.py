@@ -5,8 +5,8 @@ import time
 
 import pytest
 
-from ctbench.qemu.forecast import Forecast
 from ctbench.qemu.guest import Guest, Outcome, Patience, log_end, started
+from ctbench.targets.forecast import Forecast
 
 STAYS_ON = "import time; time.sleep(600)"
 

@@ -22,11 +22,11 @@ from pathlib import Path
 
 import pytest
 
-from ctbench.agent import plans
 from ctbench.cards import collection
 from ctbench.cards.fat import BootPartition
 from ctbench.cards.progress import Commentary
 from ctbench.demo import base, guests, host, overlay
+from ctbench.formats import planning
 from ctbench.formats.results import RECORDS_FILE
 from ctbench.qemu.guest import Guest, Patience, plain, started
 
@@ -143,6 +143,6 @@ def output_of(script, engine, folder, plan=SHORT_PLAN):
 
 if __name__ == "__main__":
     engine, script, *plan = sys.argv[1:]
-    text = plans.load(plan[0]).text if plan else SHORT_PLAN
+    text = planning.load(plan[0]).text if plan else SHORT_PLAN
     with tempfile.TemporaryDirectory() as scratch:
         print(output_of(script, engine, Path(scratch), text))

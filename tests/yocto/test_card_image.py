@@ -8,8 +8,8 @@ from xml.etree import ElementTree
 
 import pytest
 
-from ctbench.agent import plans
 from ctbench.cards import fat, image
+from ctbench.formats import planning
 
 BUILD = Path(os.environ.get("KAS_BUILD_DIR", Path(__file__).parents[2] / "build"))
 IMAGE = (
@@ -55,7 +55,7 @@ def test_the_firmware_finds_its_files_and_the_agent_its_plan(disk, tmp_path):
     for name in ("start4.elf", "fixup4.dat", "kernel8.img", "bcm2711-rpi-4-b.dtb"):
         assert boot.has(name), name
     boot.copy_out("ctbench", tmp_path / "ctbench")
-    assert plans.load_from_card(tmp_path / "ctbench").digest() == plans.load("hour").digest()
+    assert planning.load_from_card(tmp_path / "ctbench").digest() == planning.load("hour").digest()
 
 
 def test_serial0_is_the_full_uart_and_has_no_console(disk, table):

@@ -1,26 +1,44 @@
-"""Starts the user's applications with their loads, and proves that they did their work."""
+"""Runs an application under the engine, and proves that it did its work."""
 
 import json
 import re
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
+from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
 from ctbench.agent import paths, peers, shells
 from ctbench.agent.bench import Bench
-from ctbench.agent.containers import Container, Folder, Limits, host_address, own_address
+from ctbench.agent.containers import Container, Folder, host_address, own_address, shared
 from ctbench.agent.deadlines import wait_for
 from ctbench.agent.failures import StepFailed
 from ctbench.formats import applications as keys
-from ctbench.formats.plan import Plan, whole
+from ctbench.formats.plan import Plan
+from ctbench.formats.services import Service
+from ctbench.formats.suites.application import WARMUP_SECONDS
 from ctbench.workloads import tally
+from ctbench.workloads.protocol import PATIENCE_SECONDS
 
-WARMUP_SECONDS = whole("applications.warmup_seconds", 10, 0, 3600)
-
-_NO_MANIFEST = keys.Manifest("", "", 0, [], [], "", "")
 _ROOT_USERS = ("", "0", "0:0", "root", "root:root")
 _LOG_LINES = 1000
+
+
+class Application(NamedTuple):
+    services: Sequence[Service]
+    counters: Mapping[str, Callable[[], int]]  # Its work, as near to the far end as can be seen.
+    units: Sequence[str]  # Those of them that a cost is divided by.
+    senders: Sequence[str]  # The tallies that show whether the work lasts.
+    far_ends: Sequence[str] = ()  # Options for `ctbench-peer`, which then starts first.
+    pause_s: float = 0  # The longest that a sender may rest; 0 is half of the window.
+
+
+def of_plan(plan: Plan) -> Application:
+    services = keys.services(plan)
+    loads = {service.name: f"load_{service.name}" for service in services if service.load}
+    counters = {name: partial(peers.total, source) for name, source in loads.items()}
+    return Application(services, counters, [*loads], [*loads.values()])
 
 
 def load_root(image: str) -> Path:
@@ -32,52 +50,65 @@ def image_of(plan: Plan, name: str) -> str:
     return name if name in keys.with_archives(plan) else keys.IN_PAYLOAD
 
 
-def overhead_seconds(plan: Plan) -> float:
-    return plan[WARMUP_SECONDS] + len(keys.names(plan)) * 2 * shells.START_AND_STOP_SECONDS
-
-
 class Running:
-    def __init__(self, bench: Bench) -> None:
-        self._bench, self._plan = bench, bench.plan
+    def __init__(self, bench: Bench, application: Application | None = None) -> None:
+        self._bench, self.application = bench, application or of_plan(bench.plan)
         self.unmet: list[str] = []
         self.ready_s: dict[str, float] = {}
-        self._names = keys.names(self._plan)
-        self._loaded = [name for name in self._names if self._plan.of(name, keys.LOAD)]
-        self.containers = {name: self._container(name) for name in self._names}
+        self._services = self.application.services
+        self.containers = {one.name: self._container(one) for one in self._services}
 
     def start(self) -> None:
-        """In the plan's order, each once the one before it is ready."""
+        """In their order, each once the one before it is ready."""
         if any(container.address for container in self.containers.values()):
             self._bench.engine.prepare_bridge()
-        for name, container in self.containers.items():
+        for service in self._services:
             begun = time.monotonic()
-            self._bench.engine.start(container)
-            self._await_ready(name)
-            self.ready_s[name] = round(time.monotonic() - begun, 3)
+            self._bench.engine.start(self.containers[service.name])
+            self._await_ready(service)
+            self.ready_s[service.name] = round(time.monotonic() - begun, 3)
 
     def load_options(self) -> list[str]:
-        return [f"--load={json.dumps(self._load(name))}" for name in self._loaded]
+        return [f"--load={json.dumps(self._load(one))}" for one in self._services if one.load]
 
     def await_work(self) -> None:
-        if not wait_for(lambda: all(self.counters().values()), self._bench.commands.seconds):
-            self.prove(self.counters(), 0)
+        if not wait_for(lambda: all(self.first_messages().values()), self._bench.commands.seconds):
+            raise self._diagnose(next(s for s, first in self.first_messages().items() if not first))
+
+    def first_messages(self) -> dict[str, float]:
+        return {name: round(peers.count(name).first_s, 3) for name in self.application.senders}
 
     def counters(self) -> dict[str, int]:
-        return {name: peers.count(f"load_{name}").total for name in self._loaded}
+        return {name: count() for name, count in self.application.counters.items()}
 
     def prove(self, work: dict[str, int], since: float) -> None:
-        """Raises unless all still run, and every load has got work done after `since`."""
-        for container in self.containers.values():
-            if not self._bench.engine.is_running(container):
-                raise shells.dead(self._bench, container)
-        for name, done in work.items():
-            if not done or peers.count(f"load_{name}").last_s < since:
-                said = tally.trouble(paths.TALLIES, f"load_{name}") or "it prints nothing to count"
-                raise StepFailed("no-work", f"the load of {name} gets nothing done: {said}")
+        """Raises unless all still run, and each sender has got work done after `since`."""
+        for sender in self.application.senders:
+            if peers.count(sender).last_s < since:
+                raise self._diagnose(sender)
+        if dead := self._dead():
+            raise dead
+        if idle := [name.replace("_", " ") for name, done in work.items() if not done]:
+            raise StepFailed("no-work", f"there were no {' and no '.join(idle)} during the window")
 
-    def _await_ready(self, name: str) -> None:
-        engine, container = self._bench.engine, self.containers[name]
-        port, sign = self._plan.of(name, keys.READY_PORT), self._plan.of(name, keys.READY_LOG)
+    def _diagnose(self, sender: str) -> StepFailed:
+        # A sender whose peer has only just fallen silent is still waiting for it.
+        wait_for(lambda: tally.trouble(paths.TALLIES, sender), PATIENCE_SECONDS)
+        trouble = tally.trouble(paths.TALLIES, sender)
+        if dead := self._dead():
+            return dead
+        if trouble and self.application.far_ends:
+            return StepFailed("missing-peer", trouble)
+        said = f"the {sender.replace('_', ' of ')} gets nothing done"
+        return StepFailed("no-work", f"{said}: {trouble or 'it gives nothing to count'}")
+
+    def _dead(self) -> StepFailed | None:
+        gone = (one for one in self.containers.values() if not self._bench.engine.is_running(one))
+        return next((shells.dead(self._bench, container) for container in gone), None)
+
+    def _await_ready(self, service: Service) -> None:
+        engine, container = self._bench.engine, self.containers[service.name]
+        port, sign = service.ready_port, service.ready_log
 
         def is_ready() -> bool:
             # At its own address: Docker's proxy accepts before the application does.
@@ -88,73 +119,76 @@ class Running:
         if not wait_for(is_ready, self._bench.commands.seconds, interval=0.2 if sign else 0.02):
             raise shells.dead(self._bench, container)
 
-    def _load(self, name: str) -> dict[str, object]:
-        container = self.containers[name]
+    def _load(self, service: Service) -> dict[str, object]:
+        container = self.containers[service.name]
         through_host = container.ports or not container.address
         host = host_address("bridge" if container.address else "host")
         address = host if through_host else str(container.address)
         return {
-            "name": name,
-            "root": str(load_root(container.image)),
-            "command": [w.replace("{address}", address) for w in self._plan.of(name, keys.LOAD)],
-            "environment": container.environment,
-            "count": self._plan.of(name, keys.COUNT),
+            "name": service.name,
+            "root": str(load_root(service.image)),
+            "command": [word.replace("{address}", address) for word in service.load],
+            "environment": service.environment,
+            "count": service.counted,
         }
 
-    def _container(self, name: str) -> Container:
-        plan, engine, image = self._plan, self._bench.engine, image_of(self._plan, name)
-        own = keys.read_manifest(plan.path.parent, name) if image == name else _NO_MANIFEST
-        network = engine.network(plan.of(name, keys.NETWORK))
-        devices = tuple(map(Path, plan.of(name, keys.DEVICES)))
-        for device in (device for device in devices if not device.exists()):
-            raise StepFailed("missing-peer", f"this board has no {device}, which {name} is to get")
+    def _container(self, service: Service) -> Container:
+        engine, name = self._bench.engine, service.name
+        network = engine.network(service.network)
         container = Container(
             f"app-{name}",
-            plan.of(name, keys.COMMAND) or own.command,
-            own_address(network, self._names.index(name)),
-            _volumes(name, plan.of(name, keys.VOLUMES)),
-            devices,
-            tuple(plan.of(name, keys.BUS_NAMES)),
-            image,
-            (*own.environment, *plan.of(name, keys.ENVIRONMENT)),
-            own.folder,
-            _numeric(own.user),
-            tuple(plan.of(name, keys.PORTS)),
-            Limits(
-                plan.of(name, keys.MEMORY_MIB),
-                plan.of(name, keys.CPUS),
-                plan.of(name, keys.PROCESSES),
-            ),
+            service.command,
+            own_address(network, self._services.index(service)),
+            _volumes(service) + shared(*map(Path, service.shared)),
+            tuple(map(Path, service.devices)),
+            service.bus_names,
+            service.image,
+            service.environment,
+            service.working_folder,
+            _numeric(service.user),
+            service.ports,
+            service.limits,
         )
+        for device in (device for device in container.devices if not device.exists()):
+            raise StepFailed("missing-peer", f"this board has no {device}, which {name} is to get")
         unmet = engine.unmet(container)
-        if network != plan.of(name, keys.NETWORK):
+        if network != service.network:
             unmet.append(f"is on the {network} network: {engine.name} has no other")
-        if own.user not in _ROOT_USERS and not container.user:
-            unmet.append(f"runs as root: the image's user {own.user} is not a number")
-        elif container.user and ":" not in own.user:  # An earlier ctbench prepared it.
+        if service.user not in _ROOT_USERS and not container.user:
+            unmet.append(f"runs as root: the image's user {service.user} is not a number")
+        elif container.user and ":" not in service.user:  # An earlier ctbench prepared it.
             unmet.append("runs with the group 0: add it to the card again to give it its own")
         self.unmet += [f"{name} {said}" for said in unmet]
         return container
 
 
 @contextmanager
-def running(bench: Bench, warm_up: bool = True) -> Iterator[Running]:
-    """Yields once every application is ready, and its load has warmed it up."""
-    started = Running(bench)
+def started(bench: Bench, application: Application) -> Iterator[Running]:
+    """Yields once every service is ready, and each sender has got work done."""
     with ExitStack() as cleanup:
-        cleanup.callback(bench.engine.stop, list(started.containers.values()))
-        started.start()
-        if options := started.load_options():
+        if application.far_ends:
+            cleanup.enter_context(peers.serving(bench.commands, *application.far_ends))
+        placed = Running(bench, application)
+        cleanup.callback(bench.engine.stop, list(placed.containers.values()))
+        placed.start()
+        if options := placed.load_options():
             cleanup.enter_context(peers.serving(bench.commands, *options))
-            started.await_work()
+        placed.await_work()
+        yield placed
+
+
+@contextmanager
+def running(bench: Bench, warm_up: bool = True) -> Iterator[Running]:
+    """The plan's own application."""
+    with started(bench, of_plan(bench.plan)) as placed:
         time.sleep(bench.plan[WARMUP_SECONDS] if warm_up else 0)
-        yield started
+        yield placed
 
 
-def _volumes(name: str, places: list[str]) -> tuple[Folder, ...]:
+def _volumes(service: Service) -> tuple[Folder, ...]:
     folders = []
-    for number, place in enumerate(places):
-        on_host = peers.empty_folder(paths.STATE / "volumes" / name / str(number))
+    for number, place in enumerate(service.volumes):
+        on_host = peers.empty_folder(paths.STATE / "volumes" / service.name / str(number))
         on_host.chmod(0o777)  # Whichever user the application becomes.
         folders.append(Folder(on_host, Path(place)))
     return tuple(folders)

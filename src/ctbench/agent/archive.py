@@ -13,13 +13,13 @@ from typing import Any, NamedTuple, cast
 
 from ctbench.agent import failures
 from ctbench.formats import records
-from ctbench.formats.results import RECORDS_FILE, Failure, Problem, Run
+from ctbench.formats.results import RECORDS_FILE, Failure, Header, Problem
 
 _FAILURE_KIND = re.compile(rb'"failure":\{"kind":"([\w-]+)"')
 
 
 class PastRun(NamedTuple):
-    header: Run
+    header: Header
     status: str | None  # None: interrupted
     failures: frozenset[str] = frozenset()  # Their kinds.
 
@@ -76,7 +76,7 @@ class Archive:
             header, end = (_find(lines, wanted) for wanted in (b"run", b"end"))
             if header:
                 kinds = frozenset(map(bytes.decode, _FAILURE_KIND.findall(b"".join(lines))))
-                runs.append(PastRun(cast(Run, header), end["status"] if end else None, kinds))
+                runs.append(PastRun(cast(Header, header), end["status"] if end else None, kinds))
         return sorted(runs, key=lambda run: run.header["counter"])
 
     def has_run(self, boot_id: str) -> bool:
@@ -85,7 +85,7 @@ class Archive:
     def next_counter(self) -> int:
         return 1 + max((int(name.partition("-")[0]) for name in self._names()), default=0)
 
-    def begin(self, header: Run) -> RunLog:
+    def begin(self, header: Header) -> RunLog:
         name = f"{header['counter']:04d}-{header['boot_id'][:8]}"
         log = RunLog([self._root_copy / name, self._card_copy / name])
         log.append(header)

@@ -9,29 +9,27 @@ from ctbench.agent import (
     engines,
     machine,
     paths,
-    plans,
-    scenario,
     schedule,
-    settings,
     turn,
 )
 from ctbench.agent.archive import Archive, write_durably
 from ctbench.agent.bench import Bench
-from ctbench.agent.board import Board
 from ctbench.agent.commands import Commands
+from ctbench.agent.gauges import Gauges
 from ctbench.agent.payload import Payload, application_checksums
-from ctbench.agent.run import Run
+from ctbench.agent.run import Runner
 from ctbench.agent.sampler import Sampler
 from ctbench.agent.status import Status
-from ctbench.formats import card, results
+from ctbench.formats import card, planning, results, settings
 from ctbench.formats.errors import InputError
 from ctbench.formats.plan import Plan
+from ctbench.formats.suites import workload
 from ctbench.version import __version__
 
 INCOMPLETE_COPY = "one copy of the results is incomplete"
 
 
-class Outcome(NamedTuple):
+class BootEnd(NamedTuple):
     state: Literal["reboot", "done", "failed"]
     message: str
     is_complete: bool = False
@@ -40,7 +38,7 @@ class Outcome(NamedTuple):
 def read_plan(folder: Path) -> Plan:
     note = folder / card.PLAN_ERROR_FILE
     try:
-        plan = plans.load_from_card(folder)
+        plan = planning.load_from_card(folder)
         application_checksums(plan)  # Raises for one that is not on the card.
     except InputError as error:
         with suppress(OSError):
@@ -53,7 +51,7 @@ def read_plan(folder: Path) -> Plan:
 
 def follow(
     plan: Plan, folder: Path, engine_name: str, status: Status, given: turn.Turn | None = None
-) -> Outcome:
+) -> BootEnd:
     """On a card with several engines, it measures only up to the round that it was `given`."""
     commands = Commands(plan[settings.DEADLINE])
     engine = engines.load(engine_name)(commands, plan[settings.HARDENED])
@@ -73,7 +71,7 @@ def follow(
     step = what_next()
     if step.action in ("setup", "measure"):
         if step.action == "measure" and archive.has_run(machine.boot_id()):
-            return Outcome("reboot", "this boot has had its run")
+            return BootEnd("reboot", "this boot has had its run")
         interrupted = any(run.status is None for run in archive.history()[-1:])
         first = header(step.action, engine.title, archive.next_counter(), identity, plan, commands)
         if given:
@@ -87,21 +85,21 @@ def follow(
         paths.ATTEMPT_COUNTED.touch()
         status.running(given.stage if given else step.message)
 
-        run = Run(first, Bench(plan, engine, commands, Board(), Sampler(), None), log, status)
+        run = Runner(first, Bench(plan, engine, commands, Gauges(), Sampler(), None), log, status)
         if step.action == "setup":
             run.set_up(payload, interrupted)
             if run.failures:
                 cause = "{kind}: {detail}".format_map(run.failures[0])
-                return Outcome("failed", f"the self-test failed; a new boot tries again. {cause}")
+                return BootEnd("failed", f"the self-test failed; a new boot tries again. {cause}")
         else:
             run.measure()
         unsaved, step = archive.repair(), what_next()
 
     if step.action in ("setup", "measure"):
-        return Outcome("reboot", f"next is {step.message}")
+        return BootEnd("reboot", f"next is {step.message}")
     if unsaved:
-        return Outcome("failed", incomplete_copy(unsaved[0]), step.is_complete)
-    return Outcome("done" if step.action == "done" else "failed", step.message, step.is_complete)
+        return BootEnd("failed", incomplete_copy(unsaved[0]), step.is_complete)
+    return BootEnd("done" if step.action == "done" else "failed", step.message, step.is_complete)
 
 
 def incomplete_copy(failure: results.Failure) -> str:
@@ -122,7 +120,7 @@ def header(
     identity: results.Identity,
     plan: Plan,
     commands: Commands,
-) -> results.Run:
+) -> results.Header:
     return {
         "type": "run",
         "format": results.FORMAT,
@@ -136,8 +134,8 @@ def header(
             "system": machine.system(),
             "model": machine.model(),
             "cpu": machine.cpu(commands),
-            "serial_peer": "simulated" if plan[scenario.PORT] == scenario.SIMULATED else "real",
-            "database": "simulated" if plan[scenario.URL] == scenario.SIMULATED else "real",
+            "serial_peer": "simulated" if plan[workload.PORT] == workload.SIMULATED else "real",
+            "database": "simulated" if plan[workload.URL] == workload.SIMULATED else "real",
         },
         "plan": plan.public(),
     }

@@ -1,11 +1,9 @@
 """What an engine is asked to run, in terms that every engine understands."""
 
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
-from ctbench.formats.applications import IN_PAYLOAD
-
-Network = Literal["host", "bridge"]
+from ctbench.formats.services import IN_PAYLOAD, Limits, Network
 
 PYTHON = "/usr/bin/python3"
 BRIDGE_PREFIX = 24
@@ -39,14 +37,6 @@ class Folder(NamedTuple):
 
 def shared(*paths: Path) -> tuple[Folder, ...]:
     return tuple(Folder(path, path) for path in paths)
-
-
-class Limits(NamedTuple):
-    """Zero is no limit."""
-
-    memory_mib: int = 0
-    cpus: float = 0
-    processes: int = 0
 
 
 class Container(NamedTuple):

@@ -6,24 +6,12 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
-from ctbench.agent.bench import missing, value
 from ctbench.agent.shells import Shell
 from ctbench.formats.errors import InputError
-from ctbench.formats.results import Better, Kind, Reading, Value
+from ctbench.formats.metrics import Measure, Quantity, value
+from ctbench.formats.results import Reading, Value
 
 Parser = Callable[[str], list[dict[str, Value]]]
-
-
-class Measure(NamedTuple):
-    unit: str
-    kind: Kind = "rate"
-    better: Better = "higher"
-
-    def of(self, amount: float) -> Value:
-        return value(amount, *self)
-
-    def lacking(self, reason: str) -> Value:
-        return missing(reason, *self)
 
 
 class Printed(NamedTuple):
@@ -71,6 +59,9 @@ class Findings:
             return Printed(parse(reply.output))
         except InputError as error:
             return Printed([], error.cause)
+
+    def take(self, metric: Quantity, printed: Printed, ending: str, scale: float = 1) -> None:
+        self.values[metric.name] = printed.pick(ending, metric.measure, scale)
 
     def compare_with(self, lacking: str, other: str) -> None:
         """Sets the missing metrics that start with `lacking` against those with `other`."""

@@ -5,8 +5,9 @@ import os
 import subprocess
 from pathlib import Path
 
-from ctbench.agent import boot, engines, failures, paths, settings, turn
+from ctbench.agent import boot, engines, failures, paths, turn
 from ctbench.agent.status import Status
+from ctbench.formats import settings
 from ctbench.formats.errors import InputError
 from ctbench.version import __version__
 
@@ -33,12 +34,12 @@ def main() -> int:
         power_off = plan[settings.POWER_OFF]
         outcome = boot.follow(plan, args.card, args.engine, status, given)
     except InputError as error:
-        outcome, exit_status = boot.Outcome("failed", str(error)), 2
+        outcome, exit_status = boot.BootEnd("failed", str(error)), 2
     except Exception as error:
-        outcome = boot.Outcome("failed", "{kind}: {detail}".format_map(failures.describe(error)))
+        outcome = boot.BootEnd("failed", "{kind}: {detail}".format_map(failures.describe(error)))
     if given:  # Whatever happened, the selector decides what follows.
         turn.report(given, *outcome)
-        outcome = boot.Outcome("reboot", outcome.message)
+        outcome = boot.BootEnd("reboot", outcome.message)
     paths.ATTEMPT_COUNTED.unlink(missing_ok=True)
 
     if outcome.state == "reboot":

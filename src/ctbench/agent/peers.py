@@ -24,7 +24,7 @@ def serving(commands: Commands, *options: Word) -> Iterator[None]:
     unit = (f"--setenv=PYTHONPATH={Path(__file__).parents[2]}", *_PROPERTIES)
     try:
         commands.start_unit(census.PEERS_UNIT, command, *unit)
-        if not wait_for(lambda: count("peers_ready").total, commands.seconds, interval=0.02):
+        if not wait_for(lambda: total("peers_ready"), commands.seconds, interval=0.02):
             log = commands.unit_log(census.PEERS_UNIT)
             raise StepFailed("missing-peer", f"the peers on the device did not start: {log}")
         yield
@@ -34,6 +34,10 @@ def serving(commands: Commands, *options: Word) -> Iterator[None]:
 
 def count(name: str) -> tally.Count:
     return tally.read(paths.TALLIES, name)
+
+
+def total(name: str) -> int:
+    return count(name).total
 
 
 def empty_folder(folder: Path) -> Path:

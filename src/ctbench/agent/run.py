@@ -12,21 +12,21 @@ from ctbench.agent import (
     deadlines,
     failures,
     markers,
-    plans,
     power_sensor,
     scenario,
     selftest,
-    settings,
     shells,
+    suites,
 )
 from ctbench.agent.archive import RunLog
-from ctbench.agent.bench import Bench, value
+from ctbench.agent.bench import Bench
 from ctbench.agent.failures import StepFailed
 from ctbench.agent.payload import Payload
 from ctbench.agent.status import Status
 from ctbench.agent.suites import Suite
-from ctbench.agent.summary import Summary
-from ctbench.formats import results
+from ctbench.agent.summary import SummaryFile
+from ctbench.formats import markers as patterns
+from ctbench.formats import results, settings, setup
 from ctbench.formats.applications import names as application_names
 from ctbench.formats.results import End, Failure, Leftover, Measurement, Problem, Reading, Settings
 
@@ -36,11 +36,11 @@ _DEADLINES_A_STEP = 12
 _LINGER_SECONDS = 6
 
 
-class Run:
-    def __init__(self, header: results.Run, bench: Bench, log: RunLog, status: Status) -> None:
+class Runner:
+    def __init__(self, header: results.Header, bench: Bench, log: RunLog, status: Status) -> None:
         self._header, self._bench, self._log, self._status = header, bench, log, status
         self._plan, self._engine = bench.plan, bench.engine
-        self._summary = Summary(header)
+        self._summary = SummaryFile(header)
         self._prepared = False
         self.failures: list[Failure] = []
 
@@ -60,16 +60,16 @@ class Run:
 
     def measure(self) -> None:
         iterations = self._plan[settings.ITERATIONS]
-        for suite in plans.selected(self._plan, "start"):
+        for suite in suites.selected(self._plan, "start"):
             self._suite(suite, 1, suite.name)
         self._attempt("settings", self._record_settings)
         self._mark("before")
         for iteration in range(1, iterations + 1):
-            for suite in plans.selected(self._plan, "iteration"):
+            for suite in suites.selected(self._plan, "iteration"):
                 self._cool_down()
                 self._suite(suite, iteration, f"{suite.name}, iteration {iteration}/{iterations}")
         self._mark("after")
-        for suite in plans.selected(self._plan, "end"):
+        for suite in suites.selected(self._plan, "end"):
             self._suite(suite, 1, suite.name)
         self._end()
 
@@ -93,7 +93,7 @@ class Run:
         reading, start = Reading(values={}), time.monotonic()
         if not payload.is_stored:
             payload.take_in()
-            reading["values"]["setup.intake"] = value(time.monotonic() - start, "s", "time")
+            reading["values"] |= setup.INTAKE.of(time.monotonic() - start)
         self._status.say("testing each workload")
         own_kernel = self._engine.has_own_kernel
         with shells.opened(self._bench) if own_kernel else scenario.running(self._bench):
@@ -200,7 +200,7 @@ class Run:
         chip = self._plan[settings.CHIP_SECONDS]
         if self._plan[settings.MARKERS]:
             self._status.say("marking the power log")
-            self._attempt("marker", play, markers.duration(chip))
+            self._attempt("marker", play, patterns.duration(chip))
 
     def _end(self) -> None:
         for problem in self._log.problems:

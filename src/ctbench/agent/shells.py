@@ -9,10 +9,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ctbench.agent.bench import Bench
-from ctbench.agent.containers import Container, Network, host_address, own_address, workload
+from ctbench.agent.containers import Container, host_address, own_address, workload
 from ctbench.agent.failures import StepFailed
-
-START_AND_STOP_SECONDS = 5
+from ctbench.formats.services import Network
 
 _BARE = Container("tools", [])
 

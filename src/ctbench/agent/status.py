@@ -4,9 +4,9 @@ from contextlib import suppress
 from pathlib import Path
 
 from ctbench.agent.archive import write_durably
-from ctbench.formats import card
+from ctbench.formats import boards, card
 
-_LEDS = (Path("/sys/class/leds/ACT"), Path("/sys/class/leds/led0"))
+_LEDS = [Path("/sys/class/leds", name) for board in boards.BOARDS for name in board.led]
 _BLINK_MS = {"RUNNING": 1000, "FAILED": 100}
 
 

@@ -1,12 +1,12 @@
 """summary.txt: one boot's means, for whoever has only the card and a text editor."""
 
-from ctbench.formats.results import Failure, Measurement, Run
+from ctbench.formats.results import Failure, Header, Measurement
 
 
-class Summary:
+class SummaryFile:
     """Keeps sums and no samples, so that the agent does not grow with the iterations."""
 
-    def __init__(self, header: Run) -> None:
+    def __init__(self, header: Header) -> None:
         self._header = header
         self._sums: dict[tuple[str, str], tuple[float, int]] = {}
         self._notes: list[str] = []

@@ -9,9 +9,11 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ctbench.agent import census, paths
-from ctbench.agent.bench import Bench, missing, value
+from ctbench.agent.bench import Bench
 from ctbench.agent.power_sensor import Sensor
 from ctbench.agent.sampler import Sample
+from ctbench.formats import phases
+from ctbench.formats.metrics import Quantity
 from ctbench.formats.results import Reading, Value
 
 
@@ -30,7 +32,7 @@ def observe(
     programs: Collection[str] | None = (),
     count_work: Callable[[], dict[str, int]] = dict,
 ) -> Window:
-    partitions = _partitions([Path("/"), paths.STATE, *bench.engine.stores])
+    partitions = _partitions([Path("/"), paths.STATE, *bench.engine.store_folders()])
     os.sync()
     written = -_kib_written(partitions)
 
@@ -51,30 +53,29 @@ def observe(
     used = _mean(one.used_kib for one in samples[1:])
     percpu_free = _mean(one.percpu_free_kib for one in samples[1:])
 
-    values: dict[str, Value] = {
-        "cpu": value(100 * busy / capacity, "%", "cpu"),
-        "cpu_apart": value(100 * apart / capacity, "%", "cpu"),
-        "memory_used": value(used / 1024, "MiB", "memory"),
-        "memory_corrected": value((used - percpu_free) / 1024, "MiB", "memory"),
-        **{
-            f"memory.{who}": value(kib / 1024, "MiB", "memory") for who, kib in kib_by_owner.items()
-        },
-        "flash_written": value(written, "KiB", "writes")
-        if partitions
-        else missing("the root is not on a block device", "KiB", "writes"),
-    }
+    def named(metric: Quantity, **fields: str) -> Quantity:
+        return metric.at(phase=phase, **fields)
+
+    values = named(phases.CPU).of(100 * busy / capacity)
+    values |= named(phases.CPU_APART).of(100 * apart / capacity)
+    values |= named(phases.USED).of(used / 1024)
+    values |= named(phases.CORRECTED).of((used - percpu_free) / 1024)
+    for owner, kib in kib_by_owner.items():
+        values |= named(phases.OWNED, owner=owner).of(kib / 1024)
+    if partitions:
+        values |= named(phases.WRITTEN).of(written)
+    else:
+        values |= named(phases.WRITTEN).lacking("the root is not on a block device")
     readings = [one for one in gauges.get("watts", []) if one is not None]
     if bench.sensor and not readings:
-        values["power"] = missing("the sensor did not answer", "W", "power")
+        values |= named(phases.POWER).lacking("the sensor did not answer")
     elif bench.sensor:
-        watts = _mean(readings)
-        values["power"] = value(watts, "W", "power")
-        values["power"]["resolution"] = bench.sensor.resolution_w
-        values["energy"] = value(watts * elapsed, "J", "power")
-        values["energy"]["resolution"] = bench.sensor.resolution_w * elapsed
+        watts, step = _mean(readings), bench.sensor.resolution_w
+        values |= named(phases.POWER).of(watts, step)
+        values |= named(phases.ENERGY).of(watts * elapsed, step * elapsed)
 
     reading = Reading(
-        values={f"{phase}.{name}": one for name, one in values.items()},
+        values=values,
         window_s=[round(first.time_s, 3), round(last.time_s, 3)],
         series=_series(samples, bench.sampler.cores) | gauges,
         raw=raw,
@@ -85,7 +86,7 @@ def observe(
 
 
 def energy_each(energy: Value, units: int) -> Value:
-    each = value(1000 * energy["value"] / units, "mJ", "power")
+    each = phases.ENERGY_EACH.of(1000 * energy["value"] / units)
     each["resolution"] = 1000 * energy["resolution"] / units
     return each
 

@@ -25,10 +25,10 @@ def pooled(evidence: Evidence, engine: str, metric: Metric) -> np.ndarray:
     pieces = [np.empty(0)]
     for run in evidence.measuring_runs(engine):
         for record in run.measurements:
-            value = record["values"].get(metric.name, {})
-            if "value" in value and not record.get("throttled") and not record.get("failure"):
+            value = record["values"].get(metric.name)
+            if value and "value" in value and not record.get("throttled"):
                 own = np.array(record.get("samples", {}).get(metric.name, ()), float)
-                scale = units.factor(str(value["unit"]), metric.unit) or 1
+                scale = units.factor(value["unit"], metric.unit) or 1
                 pieces.append(own[np.abs(own) <= LARGEST] * scale)
     return np.concatenate(pieces)
 

@@ -3,7 +3,9 @@
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
+from ctbench.analysis import catalogue
 from ctbench.analysis.runs import Run
+from ctbench.formats.metrics import Quantity
 
 Status = Literal["ok", "failed", "throttled", "missing"]
 
@@ -15,6 +17,12 @@ class Metric:
     better: str = "lower"
     kind: str = ""  # Empty in a table that ctbench did not write.
     resolution: float | None = None  # The coarsest step of a meter or a search, in `unit`.
+
+    @property
+    def declared(self) -> Quantity | None:
+        """None also for a namesake in a table that ctbench did not write."""
+        entry = catalogue.entry(self.name)
+        return entry.declared if entry and self.kind else None
 
     @property
     def is_exact(self) -> bool:

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from ctbench.analysis import brevity, meter_step, metrics, reality, stand_in
+from ctbench.analysis import brevity, catalogue, meter_step, metrics, reality, stand_in
 from ctbench.analysis.comparison import Comparison, compare
 from ctbench.analysis.evidence import Evidence, Metric
 from ctbench.analysis.growth import Growth, find_growth, leftover_warnings
@@ -11,6 +11,8 @@ from ctbench.analysis.margins import Margin, require_used
 from ctbench.analysis.summary import Summary, summarise
 from ctbench.analysis.text import listed, quoted, suggestion
 from ctbench.formats.errors import InputError
+from ctbench.formats.metrics import Quantity
+from ctbench.formats.suites import storage
 
 BASELINE_NAMES = ("baseline", "native")
 
@@ -57,13 +59,17 @@ class Findings:
     def deciding(self) -> list[Metric]:
         """Engines that share a root, as in the demo, differ only in the size of their stores."""
         chosen = metrics.deciding(self.metrics)
-        total, store = map(self.by_metric.get, ("storage.total", "storage.store"))
+        total, store = map(self.by_metric.get, (storage.TOTAL.name, storage.STORE.name))
         if total and store and not any(side.n for side in total.summaries):
             return [store.metric if metric == total.metric else metric for metric in chosen]
         return chosen
 
     def of(self, chosen: Sequence[Metric]) -> list[MetricFindings]:
         return [self.by_metric[metric.name] for metric in chosen]
+
+    def declared_as(self, *families: Quantity) -> list[MetricFindings]:
+        every = self.by_metric.items()
+        return [found for one in families for name, found in every if catalogue.is_of(one, name)]
 
     def known(self, names: Iterable[str]) -> list[MetricFindings]:
         return [self.by_metric[name] for name in names if name in self.by_metric]

@@ -9,25 +9,10 @@ from ctbench.analysis.metrics import matches
 from ctbench.analysis.text import quoted, suggestion
 from ctbench.analysis.units import Amount
 from ctbench.formats.errors import InputError
+from ctbench.formats.metrics import DEFAULT_PERCENT
 
-DEFAULT_PERCENT = 2.0
 # A share of next to nothing is no margin, so these kinds have a least one.
 _FLOORS = {"memory": Amount(0.5, "MiB"), "cpu": Amount(0.1, "pp"), "writes": Amount(4, "KiB")}
-_LOSS, _LOSS_FLOOR = "network.*_loss", Amount(0.5, "pp")
-_NONE = Amount(0)
-# Percent and least amount, for what swings more than a board's memory does. The first match counts.
-_BY_NAME = {
-    "disk.*": (10, _NONE),
-    "network.*_containers.*": (10, _NONE),
-    "network.*": (5, _NONE),
-    "ipc.*.max": (25, _NONE),
-    "ipc.*.p99": (10, _NONE),
-    "ipc.*": (5, _NONE),
-    "apps.*": (5, _NONE),
-    "startup.*": (5, Amount(10, "ms")),
-    "application.ready": (5, Amount(50, "ms")),
-    "footprint.*_recovery": (5, Amount(100, "ms")),
-}
 _EXAMPLES = "Write it as 5%, 2MiB, workload.cpu=0.5pp or 'idle.*=1MiB'."
 
 
@@ -56,9 +41,9 @@ class Margin:
 
 
 def floor(metric: Metric) -> float:
-    if metric.kind and matches(metric.name, _LOSS):
-        return _LOSS_FLOOR.to(metric.unit) or 0
-    return (_FLOORS[metric.kind].to(metric.unit) or 0) if metric.kind in _FLOORS else 0
+    own = metric.declared
+    declared = Amount(own.least, own.measure.unit) if own else Amount(0)
+    return max(one.to(metric.unit) or 0 for one in (declared, _FLOORS.get(metric.kind, declared)))
 
 
 def margin_for(metric: Metric, baseline_mean: float, margins: Sequence[Margin] = ()) -> float:
@@ -69,9 +54,8 @@ def margin_for(metric: Metric, baseline_mean: float, margins: Sequence[Margin] =
     if metric.resolution and not is_metered(metric):
         # A share of headroom would depend on the board's size, not on the engine.
         return max(metric.resolution, floor(metric))
-    own = (rule for name, rule in _BY_NAME.items() if metric.kind and matches(metric.name, name))
-    percent, least = next(own, (DEFAULT_PERCENT, _NONE))
-    return max(abs(baseline_mean) * percent / 100, floor(metric), least.to(metric.unit) or 0)
+    percent = metric.declared.percent if metric.declared else DEFAULT_PERCENT
+    return max(abs(baseline_mean) * percent / 100, floor(metric))
 
 
 def require_used(margins: Sequence[Margin], metrics: Collection[Metric]) -> None:

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 
 def is_metered(metric: Metric) -> bool:
-    return not metric.name.startswith("headroom.")
+    return not (metric.declared and metric.declared.searched)
 
 
 def hides(metric: Metric, difference: float | None) -> bool:

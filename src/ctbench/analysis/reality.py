@@ -3,6 +3,7 @@
 from ctbench.analysis import facts
 from ctbench.analysis.evidence import Evidence
 from ctbench.analysis.text import listed
+from ctbench.formats.suites import network
 
 
 def platform(evidence: Evidence) -> str:
@@ -32,7 +33,7 @@ def _realities(evidence: Evidence) -> list[dict[str, str]]:
 
 
 def _network_peers(evidence: Evidence) -> list[str]:
-    peers = facts.by_suite(evidence.runs).get("network", {}).get("network peer", [])
+    peers = facts.by_suite(evidence.runs).get("network", {}).get(network.PEER_USED, [])
     addresses = [peer for peer in peers if peer.partition(":")[0] != "none"]
     found = [f"The network peer was {listed(addresses, 3)}."] if addresses else []
     if len(addresses) < len(peers):

@@ -5,9 +5,11 @@ from dataclasses import replace
 
 from ctbench.analysis import units
 from ctbench.analysis.evidence import Evidence, Metric, Sample
-from ctbench.analysis.runs import Record, Run, failure_words
+from ctbench.analysis.runs import Run, failure_words
 from ctbench.analysis.text import printable
 from ctbench.formats.errors import InputError
+from ctbench.formats.results import Value
+from ctbench.formats.suites import headroom
 
 
 def add_runs(evidence: Evidence, runs: list[Run]) -> None:
@@ -42,7 +44,7 @@ def add_runs(evidence: Evidence, runs: list[Run]) -> None:
 
 def _share_headroom_step(metrics: dict[str, Metric]) -> None:
     """What is needed is what could not be taken, so it is known no more finely."""
-    taken, needed = metrics.get("headroom.memory"), metrics.get("headroom.needed")
+    taken, needed = metrics.get(headroom.TAKEN.name), metrics.get(headroom.NEEDED.name)
     if taken and needed and not needed.resolution and taken.unit == needed.unit:
         metrics[needed.name] = replace(needed, resolution=taken.resolution)
 
@@ -58,24 +60,24 @@ def _boot_names(runs: list[Run]) -> list[str]:
     return [name for _, name in names]
 
 
-def _register(evidence: Evidence, run: Run, name: str, value: Record) -> float:
+def _register(evidence: Evidence, run: Run, name: str, value: Value) -> float:
     """Notes the metric, and gives the factor that brings this value to its unit."""
     if name not in evidence.metrics:
-        unit, better, kind = (printable(value[key]) for key in ("unit", "better", "kind"))
-        evidence.metrics[name] = Metric(name, unit, better, kind)
+        unit = printable(value["unit"])
+        evidence.metrics[name] = Metric(name, unit, value["better"], value["kind"])
     metric = evidence.metrics[name]
     scale = units.factor(printable(value["unit"]), metric.unit)
     if scale is None:
         cause = f"{name} is in {printable(value['unit'])} here and in {metric.unit} elsewhere"
         raise InputError(cause, "Compare runs of one version of the agent.", run.folder)
-    step = float(value.get("resolution", 0)) * scale
+    step = value.get("resolution", 0) * scale
     if (metric.resolution or 0) < step < math.inf:
         evidence.metrics[name] = replace(metric, resolution=step)
     return scale
 
 
-def _sample(blank: Sample, value: Record, scale: float, throttled: str) -> Sample:
-    number = float(value.get("value", math.nan)) * scale
+def _sample(blank: Sample, value: Value, scale: float, throttled: str) -> Sample:
+    number = value.get("value", math.nan) * scale
     if not math.isfinite(number):
         note, other = value.get("missing", "no value"), value.get("compare_with") or ""
         return blank._replace(status="missing", note=printable(note), compare_with=printable(other))

@@ -1,19 +1,24 @@
 """Finds the runs below a folder and reads their records."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple, TypeVar, cast, get_args
 
+import msgspec
+
+from ctbench.analysis.catalogue import current_name
 from ctbench.analysis.text import printable, read_limited
+from ctbench.formats import results
 from ctbench.formats.errors import InputError
 from ctbench.formats.records import decode
-from ctbench.formats.results import FORMAT, RECORDS_FILE
+from ctbench.formats.results import FORMAT, POWER_FILE, RECORDS_FILE, Measurement, Problem, Record
 
-POWER_FILE = "power.jsonl"
 DAMAGED_STORE, FAILED_ROOT = "damaged-store", "failed-root"
 
-Record = dict[str, Any]
+R = TypeVar("R", bound=Record)
+_SHAPES = {get_args(shape.__annotations__["type"])[0]: shape for shape in get_args(Record)}
+_REMEDY = "Collect the run again, or move it aside."
 
 
 class Place(NamedTuple):
@@ -32,20 +37,29 @@ class Run:
     torn_lines: dict[str, list[int]] = field(default_factory=dict)
 
     def of_type(self, record_type: str) -> list[Record]:
-        return [record for record in self.records if record.get("type") == record_type]
+        return [record for record in self.records if record["type"] == record_type]
+
+    def every(self, shape: type[R]) -> list[R]:
+        """Its records of one kind, the meter's too."""
+        both = (*self.records, *self.power_records)
+        return [cast(R, record) for record in both if _SHAPES.get(record["type"]) is shape]
 
     @property
-    def header(self) -> Record:
-        """The `run` record; empty if it was torn."""
-        return next((record for record in self.records if record.get("type") == "run"), {})
+    def first(self) -> results.Header | None:
+        """None if it was torn."""
+        return next((record for record in self.records if record["type"] == "run"), None)
 
     @property
-    def measurements(self) -> list[Record]:
-        return self.of_type("measurement")
+    def header(self) -> Mapping[str, object]:
+        return self.first or {}
+
+    @property
+    def measurements(self) -> list[Measurement]:
+        return self.every(Measurement)
 
     @property
     def engine(self) -> str:
-        return printable(self.header.get("engine", self.folder.parent.name))
+        return printable(self.first["engine"] if self.first else self.folder.parent.name)
 
     @property
     def name(self) -> str:
@@ -57,18 +71,18 @@ class Run:
 
     @property
     def counter(self) -> int:
-        return int(self.header.get("counter", 0))
+        return self.first["counter"] if self.first else 0
 
     @property
     def is_setup(self) -> bool:
-        if self.header:
-            return bool(self.header["role"] == "setup")
+        if self.first:
+            return self.first["role"] == "setup"
         return any(record["suite"] == "setup" for record in self.measurements)
 
     @property
     def status(self) -> str:
         """`done`, `failed`, or `interrupted` when the run has no last record."""
-        return next((printable(end["status"]) for end in self.of_type("end")), "interrupted")
+        return next((end["status"] for end in self.every(results.End)), "interrupted")
 
     def failed_with(self, kind: str) -> bool:
         return any(record["failure"]["kind"] == kind for record in _failed_records(self))
@@ -81,24 +95,24 @@ class Run:
     @property
     def place(self) -> Place | None:
         """On a card with several engines."""
-        stated = self.header.get("shootout")
-        return None if stated is None else Place(*(int(stated[key]) for key in Place._fields))
+        stated = self.first.get("shootout") if self.first else None
+        return Place(stated["seed"], stated["round"], stated["position"]) if stated else None
 
     @property
     def identity(self) -> dict[str, str]:
-        return _words(self.header.get("identity", {}))
+        return _words(self.first["identity"] if self.first else {})
 
     @property
     def reality(self) -> dict[str, str]:
-        return _words(self.header.get("reality", {}))
+        return _words(self.first["reality"] if self.first else {})
 
     @property
     def plan(self) -> dict[str, str]:
-        return _words(self.header.get("plan", {}))
+        return _words(self.first["plan"] if self.first else {})
 
     @property
     def settings(self) -> dict[str, str]:
-        stated = (record["settings"] for record in self.of_type("settings"))
+        stated = (record["settings"] for record in self.every(results.Settings))
         return _words({key: value for settings in stated for key, value in settings.items()})
 
 
@@ -120,76 +134,55 @@ def load_run(folder: Path) -> Run:
     run.records = _read(run, RECORDS_FILE)
     if (folder / POWER_FILE).exists():
         run.power_records = _read(run, POWER_FILE)
-    try:
-        _merge_attachments(run)
-        _check_shape(run)
-    except (KeyError, TypeError, ValueError, AttributeError, OverflowError) as error:
-        cause = f"a record is not in the result format ({type(error).__name__}: {printable(error)})"
-        raise InputError(cause, "Collect the run again, or move it aside.", folder) from None
+    done = {(m["suite"], m["iteration"]): m for m in run.measurements if not m.get("failure")}
+    for record in run.every(results.Attachment):
+        if measurement := done.get((record["suite"], record["iteration"])):
+            measurement["values"] |= {current_name(n): v for n, v in record["values"].items()}
+    for measurement in run.measurements:
+        measurement["suite"] = printable(measurement["suite"])
     return run
 
 
 def _read(run: Run, name: str) -> list[Record]:
+    """Each is checked here, once. Types and keys of a later version are passed over."""
     path = run.folder / name
     try:
         records, torn_lines = decode(read_limited(path))
     except ValueError:
-        cause = "a line has a right checksum but is not JSON"
-        raise InputError(cause, "Collect the run again, or move it aside.", path) from None
+        raise InputError("a line has a right checksum but is not JSON", _REMEDY, path) from None
     if torn_lines:
         run.torn_lines[name] = torn_lines
+    checked = []
     for record in records:
         if record.get("format", FORMAT) != FORMAT:
             cause = f"this is result format {printable(record['format'])}, not {FORMAT}"
             raise InputError(cause, "Update ctbench on this computer.", path)
-    return records
-
-
-def _check_shape(run: Run) -> None:
-    """Touches what readers rely on, so that a foreign record fails here, with its folder named."""
-    _ = run.counter, run.is_setup, run.status, run.identity, run.reality, run.plan, run.settings
-    _ = run.place
-    for record in run.measurements:
-        record["suite"], record["iteration"] = printable(record["suite"]), int(record["iteration"])
-        for value in record.setdefault("values", {}).values():
-            _ = value["unit"], value["better"], value["kind"], float(value.get("value", 0))
-            _ = float(value.get("resolution", 0))
-        for key, shape in (("facts", dict), ("unmet", list), ("samples", dict)):
-            if not isinstance(record.get(key, shape()), shape):
-                raise TypeError(f"{key} is not a {shape.__name__}")
-        for samples in record.get("samples", {}).values():
-            if not isinstance(samples, list):
-                raise TypeError("a metric's samples are not a list")
-            _ = [float(sample) for sample in samples]
-    list(failures(run))
+        try:
+            if shape := _SHAPES.get(str(record.get("type"))):
+                checked.append(msgspec.convert(record, shape))
+        except msgspec.ValidationError as error:
+            cause = f"a record is not in the result format ({printable(error)})"
+            raise InputError(cause, _REMEDY, path) from None
+    return checked
 
 
 def failures(run: Run) -> Iterator[tuple[str, str]]:
     """Each failure as (suite, words); the suite is empty outside a measurement."""
     for record in _failed_records(run):
-        yield printable(record.get("suite", "")), failure_words(record)
+        yield record["suite"] if record["type"] == "measurement" else "", failure_words(record)
 
 
-def _failed_records(run: Run) -> Iterator[Record]:
-    return (
-        r for r in run.records if r.get("type") in ("measurement", "problem") and r.get("failure")
-    )
+def _failed_records(run: Run) -> Iterator[Measurement | Problem]:
+    for record in run.records:
+        if (record["type"] == "measurement" and "failure" in record) or record["type"] == "problem":
+            yield record
 
 
-def failure_words(record: Record) -> str:
-    return printable(f"{record['failure']['kind']}: {record['failure']['detail']}")
+def failure_words(record: Measurement | Problem) -> str:
+    return printable("{kind}: {detail}".format_map(record["failure"]))
 
 
-def _merge_attachments(run: Run) -> None:
-    done = {(m["suite"], m["iteration"]): m for m in run.measurements if not m.get("failure")}
-    for record in run.power_records:
-        if record.get("type") == "attachment":
-            measurement = done.get((record["suite"], record["iteration"]))
-            if measurement:
-                measurement["values"].update(record["values"])
-
-
-def _words(values: dict[str, object]) -> dict[str, str]:
+def _words(values: Mapping[str, object]) -> dict[str, str]:
     return {printable(key): printable(_as_typed(value)) for key, value in values.items()}
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any, cast
 
 import numpy as np
 
@@ -90,13 +91,8 @@ def _slimmed(run: Run) -> Run:
     """Nine tenths of a run are its series and raw readings; as Python objects they add up."""
     for record in run.measurements:
         record.pop("raw", None)
-        columns = record.pop("series", {})
-        record["series"] = {}
-        for name, column in columns.items():
-            try:
-                record["series"][name] = np.array(column, dtype=np.float32)
-            except (TypeError, ValueError):
-                continue  # A later agent's column of words; no figure draws it.
+        columns = record.get("series", {}).items()
+        record["series"] = {name: cast(Any, np.array(one, np.float32)) for name, one in columns}
     return run
 
 

@@ -5,7 +5,6 @@ from collections.abc import Iterable
 from datetime import UTC, datetime
 
 import numpy as np
-import pyarrow as pa
 from dateutil import parser
 from numpy.typing import NDArray
 
@@ -32,11 +31,10 @@ class Clock:
         for cell in cells:
             self._orders = self._possible(cell) or self._orders
 
-    def read(self, cell: str, line: int) -> tuple[float, pa.DataType]:
-        """Seconds from 1970 or from midnight, and Arrow's type for such cells in ISO's form."""
-        if clock := _ELAPSED.fullmatch(cell):  # Its hours may pass 23.
-            seconds = int(clock[1]) * 3600 + int(clock[2]) * 60 + float(clock[3].replace(",", "."))
-            return seconds, pa.time64("ns")
+    def read(self, cell: str, line: int) -> float:
+        """Seconds from 1970 or from midnight."""
+        if _ELAPSED.fullmatch(cell):
+            return iso_seconds(cell)
         moments = {when: order for order in self._possible(cell) if (when := _parse(cell, order))}
         if len(moments) > 1:
             dates = " or ".join(f"{moment.day} {moment:%B %Y}" for moment in moments)
@@ -45,15 +43,24 @@ class Clock:
         if not moments:
             remedy = "Write every row as 13:45:07.25 or 2026-06-14 13:45:07.25, or give --rate."
             raise InputError(f"{quoted(cell)} is not a time", remedy, line=line)
-        moment = next(iter(moments))
-        kind = pa.timestamp("ns", "UTC" if moment.tzinfo else None)
-        return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp(), kind
+        return _since_1970(next(iter(moments)))
 
     def _possible(self, cell: str) -> list[str]:
         if not (date := _DATE.search(cell[:100])):
             return self._orders
         fields = [int(field) for field in date.groups() if field]
         return [o for o in self._orders if fields[o.index("m")] < 13 and fields[o.index("d")] < 32]
+
+
+def iso_seconds(cell: str) -> float:
+    """Quickly, for ISO 8601's forms alone; any other raises ValueError."""
+    if clock := _ELAPSED.fullmatch(cell):  # Its hours may pass 23.
+        return int(clock[1]) * 3600 + int(clock[2]) * 60 + float(clock[3].replace(",", "."))
+    return _since_1970(datetime.fromisoformat(cell if ":" in cell else ""))
+
+
+def _since_1970(moment: datetime) -> float:
+    return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
 
 
 def unit_of(times: NDArray[np.float64], option: str) -> float | None:

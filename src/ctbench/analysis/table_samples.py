@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable
 from pathlib import Path
 
-from ctbench.analysis import table_numbers, units
+from ctbench.analysis import catalogue, table_numbers, units
 from ctbench.analysis.evidence import Evidence, Metric, Sample, Status
 from ctbench.analysis.table import Row, Table
 from ctbench.analysis.text import printable
@@ -14,7 +14,7 @@ _LEFT_OUT: dict[str, Status] = {"failed": "failed", "throttled": "throttled", "m
 
 
 def add_tables(evidence: Evidence, tables: list[Table]) -> None:
-    rows = [(table.path, row) for table in tables for row in table.rows]
+    rows = [(table.path, _under_its_name(row)) for table in tables for row in table.rows]
     engines = _spellings(evidence.engines, (row.engine for _, row in rows))
     metrics = _spellings(evidence.metrics, (row.metric for _, row in rows))
     evidence.engines += [name for name in engines.values() if name not in evidence.engines]
@@ -40,6 +40,11 @@ def add_tables(evidence: Evidence, tables: list[Table]) -> None:
             iterations[key] += 1
             sample = Sample(key[2], iterations[key], value, emulated=row.cpu == "emulated")
             evidence.add(engine, name, sample if value is not None else _left_out(sample, row))
+
+
+def _under_its_name(row: Row) -> Row:
+    name = catalogue.current_name(row.metric)
+    return row if name == row.metric else row._replace(metric=name)
 
 
 def _spellings(settled: Iterable[str], names: Iterable[str]) -> dict[str, str]:

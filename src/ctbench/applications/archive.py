@@ -7,6 +7,8 @@ import tempfile
 from pathlib import Path
 from typing import Any, BinaryIO, cast
 
+import zstandard
+
 from ctbench.applications import images
 from ctbench.applications.faults import SAVE, reading
 from ctbench.applications.faults import damaged as damaged
@@ -58,9 +60,7 @@ def _uncompress(archive: Path, plain: Path) -> None:
         return
     with archive.open("rb") as given, plain.open("wb") as copy:
         if given.peek().startswith(_ZSTD):
-            import pyarrow
-
-            shutil.copyfileobj(pyarrow.input_stream(given, compression="zstd"), copy)
+            zstandard.ZstdDecompressor().copy_stream(given, copy)
         elif tarfile.is_tarfile(archive):
             with tarfile.open(archive) as tar:
                 stream = cast(BinaryIO, tar.fileobj)

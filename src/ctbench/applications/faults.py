@@ -8,6 +8,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from zstandard import ZstdError
+
 from ctbench.formats.errors import InputError
 
 SAVE = "Make one with `docker save -o FILE IMAGE` or `skopeo copy docker://IMAGE oci-archive:FILE`."
@@ -29,7 +31,7 @@ def reading(archive: Path, part: str = "it") -> Iterator[None]:
     """Around the reading of a tar archive, which may be compressed."""
     try:
         yield
-    except (tarfile.TarError, EOFError, zlib.error, lzma.LZMAError, OSError) as error:
+    except (tarfile.TarError, EOFError, zlib.error, lzma.LZMAError, ZstdError, OSError) as error:
         if getattr(error, "errno", None):  # The disk's trouble; decompressors give no number.
             raise
         raise damaged(archive, f"{part} cannot be unpacked to its end.") from error

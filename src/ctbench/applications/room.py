@@ -2,11 +2,10 @@
 
 from pathlib import Path
 
-from ctbench.agent import plans
 from ctbench.applications.preparation import Prepared
 from ctbench.cards import contents, roots, space
 from ctbench.cards.files import BootFiles
-from ctbench.formats import applications, card
+from ctbench.formats import applications, card, planning
 from ctbench.formats.errors import InputError
 from ctbench.formats.plan import Plan
 
@@ -21,7 +20,7 @@ def require(prepared: Prepared, plan: Plan, boot: BootFiles, target: Path) -> No
     if not prepared.files:
         return
     engines = [] if target.is_dir() else roots.of_engines(target)
-    results = plans.estimate(plan).result_bytes * max(1, len(engines))
+    results = planning.estimate(plan).result_bytes * max(1, len(engines))
     needed = prepared.packed_bytes + (len(prepared.files) + 2) * _CLUSTER + results
     replaced = {*contents.applications_on(boot), *filter(boot.has, prepared.files)}
     free = boot.free_bytes() + sum(map(boot.size, replaced))

@@ -23,13 +23,13 @@ def command(target: Path, plan: str, architecture: str | None) -> None:
       ctbench add /media/me/BOOT --plan examples/mosquitto/ctbench.toml
       ctbench add card.img --plan my.toml
     """
-    from ctbench.agent import plans
     from ctbench.applications import fitting, preparation
     from ctbench.cards import contents, files, space
     from ctbench.cards.mounted import MountedPartition
-    from ctbench.formats import applications
+    from ctbench.formats import applications, planning
+    from ctbench.targets.card import Card
 
-    loaded = plans.load(plan)
+    loaded = planning.load(plan)
     boot = files.writable(target)
     if isinstance(boot, MountedPartition):
         rewritten = (boot.folder / contents.APPLICATIONS).resolve()
@@ -42,7 +42,7 @@ def command(target: Path, plan: str, architecture: str | None) -> None:
         fitting.fitted(loaded, [target], _cards.say, architecture) as prepared,
     ):
         # Preparing may have taken long, and desktops mount cards.
-        contents.put(files.writable(target), loaded.text, prepared.files)
+        Card(target.name, target).put(loaded.text, prepared.files)
     for name, manifest in prepared.manifests.items():
         click.echo(f"{name}: {manifest.architecture}, {space.gb(manifest.unpacked_bytes)} unpacked")
     click.echo(f"{target}: has the plan {plan}")

@@ -22,9 +22,9 @@ def command(source: Path, output: Path) -> None:
       ctbench collect E:\\ -o results
       ctbench collect card.img -o results
     """
-    from ctbench.cards.collection import collect
+    from ctbench.targets.card import Card
 
-    collected = collect(source, output)
+    collected = Card(str(source), source).collect(output)
     _analysis.warn(collected.warnings)
     if not collected.runs:
         remedy = "Give the boot partition of a card that has been booted, its device or its image."

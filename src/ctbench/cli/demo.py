@@ -58,9 +58,9 @@ def command(
       ctbench demo --yes -o results --engine baseline --engine lxc --plan smoke
       ctbench demo --all-engines --plan examples/mosquitto/ctbench.toml
     """
-    from ctbench.agent import plans
     from ctbench.cards.progress import Commentary
     from ctbench.demo import host
+    from ctbench.formats import planning
 
     host.architecture()  # Refuses Windows before the imports below would fail there.
     from ctbench.applications import preparation
@@ -68,7 +68,7 @@ def command(
     from ctbench.formats import applications
 
     chosen = list(dict.fromkeys([*engines, *PACKAGES] if all_engines else engines or DEFAULT))
-    loaded = plans.load(plan or str(flow.PLAN))
+    loaded = planning.load(plan or str(flow.PLAN))
     for_images = preparation.PROGRAMS if applications.with_archives(loaded) else ()
     if packages := host.missing_packages(*for_images):
         click.echo(f"The demo needs these packages: {' '.join(packages)}", err=True)

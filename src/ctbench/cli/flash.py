@@ -40,11 +40,11 @@ def command(
             "ctbench writes cards on Linux only.",
             "Write it with Raspberry Pi Imager, then edit ctbench/ctbench.toml on the card.",
         )
-    from ctbench.agent import plans
     from ctbench.applications import fitting
     from ctbench.cards import blockmap, flashing, image, programs, target
+    from ctbench.formats import planning
 
-    loaded = plans.load(plan) if plan else None
+    loaded = planning.load(plan) if plan else None
     image.boot_extent(source)  # Refuses what is no image, such as the .bmap.
     if device.exists() and device.samefile(source):
         raise InputError("This is the image itself.", "Name a card, or another file.", device)

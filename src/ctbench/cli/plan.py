@@ -28,23 +28,23 @@ def command(source: str, keys: bool, ram: int, free: int | None) -> None:
     Example:
       ctbench plan /media/BOOT/ctbench/ctbench.toml
     """
-    from ctbench.agent import plans, scenario, settings
-    from ctbench.agent.suites import disk
+    from ctbench.formats import planning, settings
+    from ctbench.formats.suites import disk, workload
 
-    plan = plans.load(source)
-    estimate = plans.estimate(plan)
-    rate = plan[scenario.RATE]
+    plan = planning.load(source)
+    estimate = planning.estimate(plan)
+    rate = plan[workload.RATE]
     rows = {
         "Boots": f"{plan.boots} of {plan[settings.ITERATIONS]} iterations, after one to set up",
-        "Suites": ", ".join(plan[plans.SUITES]),
+        "Suites": ", ".join(plan[planning.SUITES]),
         "Workloads": f"{rate:g} messages a second each" if rate else "flat out",
-        "Serial peer": plan[scenario.PORT],
-        "Database": plan[scenario.URL],
+        "Serial peer": plan[workload.PORT],
+        "Database": plan[workload.URL],
         "Time": f"{durations.rough(estimate.seconds)} an engine, plus any cooling",
         "Space": f"about {estimate.result_bytes / 2**20:.1f} MiB an engine on the boot partition",
         "Digest": plan.digest(),
     }
-    needed = disk.needed_mib(plan, ram) if "disk" in plan[plans.SUITES] else 0
+    needed = disk.needed_mib(plan, ram) if "disk" in plan[planning.SUITES] else 0
     if needed:
         rows["Disk suite"] = f"{needed} MiB free on each root, on a board with {ram} MiB of RAM"
     for name, said in rows.items():

@@ -43,12 +43,13 @@ def command(
       ctbench qemu build/tmp/deploy/images/qemuarm64/*.rootfs.wic.xz -o results --plan smoke
       ctbench qemu ctbench-image-lxc-qemuarm64.rootfs.wic.xz -o results --keep cards
     """
-    from ctbench.agent import plans
     from ctbench.applications import fitting
     from ctbench.cards.progress import Commentary
-    from ctbench.qemu import images, session
+    from ctbench.formats import planning
+    from ctbench.qemu import images
+    from ctbench.targets import session
 
-    given = plans.load(plan) if plan else None
+    given = planning.load(plan) if plan else None
     names = images.names(list(sources))
     again = "The same command goes on from here." if keep else "--keep would let it be resumed."
     with _cards.stoppable(again), Commentary() as commentary, ExitStack() as stack:
@@ -72,7 +73,7 @@ def command(
             images.copy(source, disk)
             guests.append(images.guest(name, disk, log, size, given, added.files))
         on_cards = [given] if given else [images.own_plan(source) for source in sources]
-        longest = max(on_cards, key=lambda plan: plans.estimate(plan).seconds)
+        longest = max(on_cards, key=lambda plan: planning.estimate(plan).seconds)
         result = session.run(guests, longest, jobs, output, commentary)
     _cards.exit_if(result.troubles(_REMEDY))
     _cards.suggest_compare(output)

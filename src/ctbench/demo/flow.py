@@ -8,13 +8,13 @@ from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from ctbench.agent import plans
 from ctbench.applications.preparation import Prepared, prepared
 from ctbench.cards import space
 from ctbench.cards.progress import Commentary
 from ctbench.demo import base, engines, guests, host, lock, overlay, tools
+from ctbench.formats import planning
 from ctbench.formats.plan import Plan
-from ctbench.qemu import session
+from ctbench.targets import session
 
 PLAN = Path(__file__).with_name("demo.toml")
 
@@ -37,7 +37,7 @@ class Request:
         """What the guest needs for these engines and for the plan's suites."""
         return set().union(
             *(engines.PACKAGES[engine] for engine in self.engines),
-            *(tools.PACKAGES.get(suite, []) for suite in self.plan[plans.SUITES]),
+            *(tools.PACKAGES.get(suite, []) for suite in self.plan[planning.SUITES]),
         )
 
 
@@ -103,7 +103,7 @@ def _make_cards(
     remedy = "Free some space, or point XDG_CACHE_HOME at a larger disk."
     each = _CARD_BYTES * (2 if workshop.base.extras else 1) + guests.root_bytes_for(applications)
     space.require(host.cache(), len(missing) * each, remedy)
-    result_bytes = plans.estimate(request.plan).result_bytes
+    result_bytes = planning.estimate(request.plan).result_bytes
     for engine in request.engines:
         if engine in missing:
             commentary.say(f"{engine}: making its card")

@@ -11,7 +11,10 @@ from ctbench.formats.errors import InputError
 UNITS = "/etc/systemd/system"
 PACKAGE = "/usr/lib/python3/dist-packages/ctbench"
 
-_DEVICE_SIDE = ("__init__.py", "version.py", "formats", "parsers", "agent", "peer", "workloads")
+_DEVICE_SIDE = (
+    *("__init__.py", "_moved.py", "version.py"),
+    *("formats", "parsers", "agent", "peer", "workloads"),
+)
 _LAUNCHER = b"""#!/usr/bin/python3
 import sys
 

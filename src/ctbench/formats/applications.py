@@ -12,10 +12,11 @@ from typing import NamedTuple
 from ctbench.formats import card
 from ctbench.formats.errors import InputError
 from ctbench.formats.plan import Plan, choice, number, text, texts, whole, wholes
+from ctbench.formats.services import IN_PAYLOAD as IN_PAYLOAD
+from ctbench.formats.services import Limits, Service
 
 FORMAT = 1
 TABLE = "application"
-IN_PAYLOAD = "payload"
 
 _WORD = r"[^\x00]*"
 # No step may be . or .., and none may hold what separates the fields of an engine's options.
@@ -68,6 +69,9 @@ class Manifest(NamedTuple):
         return json.dumps({"format": FORMAT, **self._asdict()}, indent=2).encode() + b"\n"
 
 
+_NO_MANIFEST = Manifest("", "", 0, [], [], "", "")
+
+
 def names(plan: Plan) -> list[str]:
     return plan.names(TABLE)
 
@@ -97,6 +101,34 @@ def read_manifest(folder: Path, name: str) -> Manifest:
         raise InputError(f"The application {name} is not on the card.", remedy, path) from None
     except (ValueError, KeyError, TypeError, AttributeError):
         raise InputError("This manifest is damaged.", remedy, path) from None
+
+
+def services(plan: Plan) -> list[Service]:
+    """Those of a plan that lies on a card, beside its manifests."""
+    return [_service(plan, name) for name in names(plan)]
+
+
+def _service(plan: Plan, name: str) -> Service:
+    image = name if name in with_archives(plan) else IN_PAYLOAD
+    own = read_manifest(plan.path.parent, name) if image == name else _NO_MANIFEST
+    return Service(
+        name,
+        plan.of(name, COMMAND) or own.command,
+        image,
+        plan.of(name, NETWORK),
+        (*own.environment, *plan.of(name, ENVIRONMENT)),
+        own.folder,
+        own.user,
+        volumes=tuple(plan.of(name, VOLUMES)),
+        devices=tuple(plan.of(name, DEVICES)),
+        bus_names=tuple(plan.of(name, BUS_NAMES)),
+        ports=tuple(plan.of(name, PORTS)),
+        limits=Limits(plan.of(name, MEMORY_MIB), plan.of(name, CPUS), plan.of(name, PROCESSES)),
+        ready_port=plan.of(name, READY_PORT),
+        ready_log=plan.of(name, READY_LOG),
+        load=tuple(plan.of(name, LOAD)),
+        counted=plan.of(name, COUNT),
+    )
 
 
 def check(plan: Plan, suites: Collection[str]) -> None:

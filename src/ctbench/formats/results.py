@@ -9,6 +9,7 @@ FORMAT = 1
 
 RESULTS_FOLDER = "results"
 RECORDS_FILE = "records.jsonl"
+POWER_FILE = "power.jsonl"
 SUMMARY_FILE = "summary.txt"
 
 Better = Literal["lower", "higher"]
@@ -25,7 +26,7 @@ class Value(TypedDict):
 
     unit: str
     better: Better
-    kind: Kind
+    kind: str  # A Kind, or one that a later agent has.
     value: NotRequired[float]
     missing: NotRequired[str]
     resolution: NotRequired[float]
@@ -63,7 +64,7 @@ class Place(TypedDict):
     position: int
 
 
-class Run(TypedDict):
+class Header(TypedDict):
     """The first record. A `setup` run takes in the payload and tests; it is never compared."""
 
     type: Literal["run"]
@@ -130,3 +131,56 @@ class End(TypedDict):
     type: Literal["end"]
     status: Literal["done", "failed"]
     end_s: float
+
+
+class Marker(TypedDict):
+    """A pattern of load, with its edges as they really happened."""
+
+    type: Literal["marker"]
+    seed: NotRequired[str]
+    chip_s: float
+    cores: NotRequired[int]
+    window_s: list[float]
+    edges_s: list[float]
+
+
+class Aligned(TypedDict):
+    """The first record of the meter's file: where the boot lies in its log."""
+
+    type: Literal["alignment"]
+    format: int
+    log: str
+    meter: str
+    resolution_w: float | None
+    offset_s: float
+    drift_ppm: float
+    error_s: float | None
+    markers: int
+
+
+class Attachment(TypedDict):
+    """The meter's values for one measurement."""
+
+    type: Literal["attachment"]
+    format: NotRequired[int]
+    suite: str
+    iteration: int
+    coverage: NotRequired[float]
+    values: dict[str, Value]
+
+
+class PowerTrace(TypedDict):
+    """The least, mean and greatest power in even bins of the board's time; None in a gap."""
+
+    type: Literal["trace"]
+    format: int
+    start_s: float
+    step_s: float
+    min_w: list[float | None]
+    mean_w: list[float | None]
+    max_w: list[float | None]
+
+
+Record = (
+    Header | Settings | Measurement | Problem | End | Marker | Aligned | Attachment | PowerTrace
+)

@@ -4,11 +4,13 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from ctbench.analysis.runs import POWER_FILE, Record, Run, load_runs
+from ctbench.analysis.runs import Run, load_runs
 from ctbench.analysis.text import counted, listed, printable
 from ctbench.cards.source import results_folder
+from ctbench.formats import results
 from ctbench.formats.errors import InputError
 from ctbench.formats.records import encode
+from ctbench.formats.results import POWER_FILE
 from ctbench.power import attachment
 from ctbench.power.alignment import ASSUMED_DRIFT_PPM, Alignment, ClockJumpError, fit
 from ctbench.power.logs import Log
@@ -22,7 +24,7 @@ _BY_HAND = "For one boot, --offset gives the alignment by hand."
 class Attached:
     run: Run
     alignment: Alignment
-    windows: list[Record]
+    windows: list[results.Attachment]
 
     @property
     def with_power(self) -> int:
@@ -30,7 +32,7 @@ class Attached:
 
 
 @dataclass
-class Outcome:
+class Attachments:
     attached: list[Attached] = field(default_factory=list)
     passed_over: dict[str, list[str]] = field(default_factory=dict)  # The runs, by the reason.
     warnings: list[str] = field(default_factory=list)
@@ -61,14 +63,14 @@ def require_alignable(runs: Sequence[Run], by_hand: Alignment | None) -> None:
     if by_hand and len(runs) > 1:
         cause = f"an offset places one boot, but there are {len(runs)}"
         raise InputError(cause, f"Give one run's folder, such as {printable(runs[0].folder)}.")
-    if not by_hand and not any(run.of_type("marker") for run in runs):
+    if not by_hand and not any(run.every(results.Marker) for run in runs):
         remedy = f"Measure again with `markers = true` under [power] in the plan. {_BY_HAND}"
         raise InputError("these runs played no markers to align a log by", remedy)
 
 
-def attach(log: Log, runs: Sequence[Run], by_hand: Alignment | None = None) -> Outcome:
+def attach(log: Log, runs: Sequence[Run], by_hand: Alignment | None = None) -> Attachments:
     """Writes `power.jsonl` for each run that is in the log, and refuses a log that has none."""
-    outcome, search = Outcome(warnings=list(log.warnings)), Search(log.trace)
+    outcome, search = Attachments(warnings=list(log.warnings)), Search(log.trace)
     for run in runs:
         try:
             alignment = by_hand or _align(search, run)
@@ -87,7 +89,7 @@ def attach(log: Log, runs: Sequence[Run], by_hand: Alignment | None = None) -> O
 
 
 def _align(search: Search, run: Run) -> Alignment:
-    markers = [Marker.of(record) for record in run.of_type("marker")]
+    markers = [Marker.of(record) for record in run.every(results.Marker)]
     if not markers:
         raise _NotInLogError("no markers were played")
     if not (sightings := list(filter(None, map(search.find, markers)))):
@@ -109,7 +111,7 @@ def _remedy(log: Log, runs: Sequence[Run], by_hand: Alignment | None) -> str:
             "--offset is when the board's kernel started, in seconds from the log's first sample. "
             f"This log lasts {log.trace.time_s[-1]:.0f} s."
         )
-    chip_s = max(marker["chip_s"] for run in runs for marker in run.of_type("marker"))
+    chip_s = max(marker["chip_s"] for run in runs for marker in run.every(results.Marker))
     if log.trace.period_s > 0.6 * chip_s:
         return (
             f"A sample every {log.trace.period_s:.3g} s is too slow for chips of {chip_s:g} s: "
@@ -139,7 +141,7 @@ def _doubts(attached: list[Attached]) -> Iterator[str]:
 
 
 def _write(log: Log, attached: Attached) -> None:
-    records = [
+    records: list[results.Record] = [
         attachment.alignment_record(log, attached.alignment),
         *attached.windows,
         attachment.trace_record(log, attached.alignment, attached.run),

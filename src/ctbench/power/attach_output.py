@@ -3,10 +3,10 @@
 from dataclasses import asdict
 
 from ctbench.analysis.wording import number
-from ctbench.power.attach import Attached, Outcome
+from ctbench.power.attach import Attached, Attachments
 
 
-def as_json(outcome: Outcome) -> dict[str, object]:
+def as_json(outcome: Attachments) -> dict[str, object]:
     return {
         "format": 1,
         "attached": [
@@ -27,7 +27,7 @@ def as_json(outcome: Outcome) -> dict[str, object]:
     }
 
 
-def as_text(outcome: Outcome) -> str:
+def as_text(outcome: Attachments) -> str:
     in_order = sorted(outcome.attached, key=lambda each: each.alignment.offset_s)
     rows = [("Run", "Offset", "Drift", "Error", "Markers", "Windows"), *map(_row, in_order)]
     first, *widths = (max(map(len, column)) for column in zip(*rows, strict=True))

@@ -1,4 +1,4 @@
-"""Turns a log's text into numbers: by Arrow where it is clean, and cell by cell where not."""
+"""Turns a log's text into numbers: by NumPy where it is clean, and cell by cell where not."""
 
 import math
 import re
@@ -6,11 +6,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
-import pyarrow as pa
-from pyarrow import csv as arrow_csv
 
 from ctbench.analysis import table_numbers
-from ctbench.analysis.table_dates import Clock
+from ctbench.analysis.table_dates import Clock, iso_seconds
 from ctbench.analysis.text import quoted
 from ctbench.formats.errors import InputError
 from ctbench.power.columns import Column, parse_unit
@@ -34,13 +32,9 @@ class Rows:
         self._layout = layout
         self._mark = table_numbers.MARKS.get(decimal or "")
         self._width, self._clock = 0, Clock(date_order)
-        self._clock_type: pa.DataType | None = None
+        self.has_clock_times = False
         self.printed_steps = dict.fromkeys(layout.factors, math.inf)
         self.torn_line: int | None = None
-
-    @property
-    def has_clock_times(self) -> bool:
-        return self._clock_type is not None
 
     def read(self, text: str, first_line: int) -> Block:
         block = self._read_clean(text, first_line)
@@ -50,36 +44,35 @@ class Rows:
         return block or self._read_by_cell(text, first_line)
 
     def _read_clean(self, text: str, first_line: int) -> Block | None:
-        layout = self._layout
-        if not self._width:
+        layout, count = self._layout, text.count("\n")
+        if (
+            not self._width
+            or not count
+            or text.count(layout.delimiter) != count * (self._width - 1)
+        ):
             return None
         # Between semicolons, the first number that is not whole must be looked at for its mark.
-        number = pa.int64() if layout.delimiter == ";" and not self._mark else pa.float64()
-        types = {str(column.place): number for column in layout.used}
-        if layout.time and self._clock_type:
-            types[str(layout.time.place)] = self._clock_type
+        if "." in text and (self._mark == "," or (layout.delimiter == ";" and not self._mark)):
+            return None
+        if self._mark == "," != layout.delimiter:
+            text = text.replace(",", ".")
         try:
-            table = arrow_csv.read_csv(
-                pa.py_buffer(text.encode()),
-                arrow_csv.ReadOptions(
-                    column_names=list(map(str, range(self._width))), use_threads=False
-                ),
-                arrow_csv.ParseOptions(delimiter=layout.delimiter),
-                arrow_csv.ConvertOptions(
-                    column_types=types, include_columns=list(types), decimal_point=self._mark or "."
-                ),
+            table = np.loadtxt(
+                text.split("\n"),
+                comments=None,
+                delimiter=layout.delimiter,
+                quotechar='"',
+                usecols=[column.place for column in layout.used],
+                converters={layout.used[0].place: iso_seconds} if self.has_clock_times else None,
+                ndmin=2,
             )
-        except pa.ArrowInvalid:
+        except ValueError:
             return None
-        if table.num_rows != text.count("\n"):
-            return None
-        arrays = [
-            column.cast(pa.int64()).to_numpy() / 1e9
-            if column.type == self._clock_type
-            else column.to_numpy().astype(float, copy=False)
-            for column in table.columns
-        ]
-        return Block(range(first_line, first_line + table.num_rows), arrays)
+        return (
+            Block(range(first_line, first_line + count), [*table.T])
+            if len(table) == count
+            else None
+        )
 
     def _read_by_cell(self, text: str, first_line: int) -> Block:
         rows = dict(self._cells(text, first_line))
@@ -130,8 +123,8 @@ class Rows:
         if table_numbers.is_missing(cell) or _LOST.fullmatch(cell):
             return math.nan
         if column.quantity == "time":
-            seconds, self._clock_type = self._clock.read(cell, line)
-            return seconds
+            self.has_clock_times = True
+            return self._clock.read(cell, line)
         cause = f"{quoted(cell)} is not a number in the unit of {quoted(column.title)}"
         raise InputError(
             cause, "Mend it, or empty the cell to count the sample as lost.", line=line

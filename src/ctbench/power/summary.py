@@ -16,7 +16,7 @@ class Gap(TypedDict):
     end_s: float
 
 
-class Summary(TypedDict):
+class LogSummary(TypedDict):
     format: int
     meter: str
     columns: list[str]
@@ -37,7 +37,7 @@ class Summary(TypedDict):
     warnings: list[str]
 
 
-def summarise(log: Log) -> Summary:
+def summarise(log: Log) -> LogSummary:
     trace, gaps = log.trace, log.trace.gaps()
     duration_s = float(trace.time_s[-1])
     whole = trace.integral(0, duration_s)
@@ -49,7 +49,7 @@ def summarise(log: Log) -> Summary:
             f"{number(lengths.sum())} s in {counted(len(gaps), 'gap')} have no samples; "
             "the mean and the energy leave that time out."
         )
-    return Summary(
+    return LogSummary(
         format=1,
         meter=log.meter,
         columns=log.columns,
@@ -75,7 +75,7 @@ def significant(value: SupportsFloat, digits: int = 9) -> float:
     return float(f"{float(value):.{digits}g}")
 
 
-def as_text(summary: Summary) -> str:
+def as_text(summary: LogSummary) -> str:
     def fine(value: float) -> str:
         return number(value, decimals_for(value) + 1)
 

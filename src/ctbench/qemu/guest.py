@@ -4,15 +4,15 @@ import re
 import subprocess
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import BinaryIO, Literal
+from typing import BinaryIO
 
+from ctbench.cards import contents, fat
 from ctbench.formats import card
-
-# `failed` is the agent's own verdict; `broken` means that it never gave one.
-Status = Literal["done", "failed", "broken"]
+from ctbench.targets import Ending, Patience, Status
+from ctbench.targets.card import Card
 
 _LAST_LINES: dict[str, Status] = {card.LAST_LINE_DONE: "done", card.LAST_LINE_FAILED: "failed"}
 _TERMINAL_CODES = re.compile(r"\x1b\[[0-?]*[ -/]*[@-~]|[\x00-\x08\x0b-\x1f\x7f-\x9f]")
@@ -24,34 +24,26 @@ _WIDTH = 200
 
 
 @dataclass(frozen=True)
-class Guest:
-    name: str
-    disk: Path
+class Guest(Card):
+    """A card, with the QEMU command that boots it."""
+
     command: list[str]
     log: Path
 
+    def put(self, plan: str, applications: contents.Applications | None = None) -> None:
+        """With no checks: the card is a copy that nothing else uses."""
+        contents.put(fat.BootPartition(self.disk), plan, applications)
 
-@dataclass(frozen=True)
-class Patience:
-    """Seconds to wait: for the agent's first line, for each later one, and for the power-off."""
-
-    first_line: float = 600
-    next_line: float = 1800
-    power_off: float = 60
+    def run(self, patience: Patience) -> AbstractContextManager["Console"]:
+        return started(self, patience)
 
 
-@dataclass(frozen=True)
-class Outcome:
-    status: Status
-    cause: str = ""
-
-
-class Running:
+class Console:
     """A started guest. Call `poll` until `outcome` is set."""
 
     def __init__(self, process: subprocess.Popen[bytes], log: BinaryIO, patience: Patience) -> None:
         self.process = process
-        self.outcome: Outcome | None = None
+        self.outcome: Ending | None = None
         self._log, self._patience = log, patience
         self._unfinished_line = b""
         self._verdict: Status | None = None
@@ -67,16 +59,16 @@ class Running:
         overdue = time.monotonic() > self._deadline
         if self._verdict:
             if exit_status is not None or overdue:
-                self.outcome = Outcome(self._verdict)
+                self.outcome = Ending(self._verdict)
         elif exit_status:
-            self.outcome = Outcome("broken", f"QEMU ended with status {exit_status}")
+            self.outcome = Ending("broken", f"QEMU ended with status {exit_status}")
         elif exit_status == 0:
-            self.outcome = Outcome("broken", "the guest stopped before its plan ended")
+            self.outcome = Ending("broken", "the guest stopped before its plan ended")
         elif self._panics >= (_PANICS_IN_A_LOOP if self._heard else 1):
-            self.outcome = Outcome("broken", "the kernel panicked")
+            self.outcome = Ending("broken", "the kernel panicked")
         elif overdue:
             what = "said nothing more for" if self._heard else "did not start within"
-            self.outcome = Outcome("broken", f"the agent {what} {self._allowed:.0f} s")
+            self.outcome = Ending("broken", f"the agent {what} {self._allowed:.0f} s")
         return said
 
     def _hear(self, line: str) -> str | None:
@@ -96,7 +88,7 @@ class Running:
 
 
 @contextmanager
-def started(guest: Guest, patience: Patience) -> Iterator[Running]:
+def started(guest: Guest, patience: Patience) -> Iterator[Console]:
     """Runs QEMU, adding its console to the guest's log. QEMU does not outlive the context."""
     with guest.log.open("ab") as console, guest.log.open("rb") as reader:
         reader.seek(console.tell())
@@ -104,7 +96,7 @@ def started(guest: Guest, patience: Patience) -> Iterator[Running]:
             guest.command, stdin=subprocess.DEVNULL, stdout=console, stderr=console
         )
         try:
-            yield Running(process, reader, patience)
+            yield Console(process, reader, patience)
         finally:
             try:
                 process.terminate()

@@ -5,9 +5,9 @@ import struct
 from dataclasses import dataclass
 from pathlib import Path
 
-from ctbench.agent import plans
 from ctbench.cards import contents, fat, image, programs
 from ctbench.cards.source import card_folder
+from ctbench.formats import boards, planning
 from ctbench.formats.errors import InputError
 from ctbench.formats.plan import Plan
 from ctbench.qemu.guest import Guest
@@ -17,9 +17,7 @@ _PROGRAM = "qemu-system-aarch64"
 _VIRT = Machine(_PROGRAM, EMULATED_ARM, "ttyAMA0")
 _PI = Machine(_PROGRAM, ("-M", "raspi4b"), "ttyAMA0")
 
-_VIRT_KERNEL = "Image"
-_PI_KERNEL = "kernel8.img"
-_PI_DEVICE_TREE = "bcm2711-rpi-4-b.dtb"
+_VIRT_KERNEL, _PI_KERNEL = boards.ARM_64.kernels[0], boards.PI_4.kernels[0]
 _PI_ARGUMENTS = (
     # QEMU's model resets the board as soon as the watchdog is armed.
     "systemd.watchdog_sec=off",
@@ -81,7 +79,7 @@ def check(source: Path) -> None:
 def own_plan(source: Path) -> Plan:
     with card_folder(source) as folder:
         try:
-            return plans.load_from_card(folder or source)
+            return planning.load_from_card(folder or source)
         except InputError as error:
             cause = f"The image's own plan cannot be used: {error.cause}"
             raise InputError(cause, "Give a plan with --plan, such as smoke.", source) from error
@@ -114,19 +112,23 @@ def guest(
     applications: contents.Applications | None = None,
 ) -> Guest:
     """Puts `plan` on the card, and takes out beside it the files that firmware would load."""
-    boot = fat.BootPartition(disk)
+    made = Guest(name, disk, _command(disk, size), log)
     if plan:
-        contents.put(boot, plan.text, applications)
+        made.put(plan.text, applications)
+    return made
+
+
+def _command(disk: Path, size: Size) -> list[str]:
+    boot = fat.BootPartition(disk)
     kernel = disk.with_suffix(".kernel")
     if not boot.has(_PI_KERNEL):
         boot.copy_out(_VIRT_KERNEL, kernel)
         board = virtual_board(disk, size.cpus, size.memory_mib)
-        command = _VIRT.command(kernel, ["root=/dev/vda2", "rootwait", "panic=5", "quiet"], *board)
-        return Guest(name, disk, command, log)
+        return _VIRT.command(kernel, ["root=/dev/vda2", "rootwait", "panic=5", "quiet"], *board)
 
     device_tree = disk.with_suffix(".dtb")
     boot.copy_out(_PI_KERNEL, kernel)
-    boot.copy_out(_PI_DEVICE_TREE, device_tree)
+    boot.copy_out(boards.PI_4.device_tree, device_tree)
     for action, *place in _PI_TREE_EDITS:
         programs.run("fdtput", action, device_tree.absolute(), *place)
     own = boot.read("cmdline.txt").decode(errors="replace").split()
@@ -137,5 +139,4 @@ def guest(
         arguments += [f"root=PARTUUID={signature:08x}-02", "panic=5", *_PI_ARGUMENTS]
         # It also takes only cards whose size is a power of two.
         file.truncate(1 << (disk.stat().st_size - 1).bit_length())
-    command = _PI.command(kernel, arguments, "-dtb", str(device_tree), *drive(disk, "sd"))
-    return Guest(name, disk, command, log)
+    return _PI.command(kernel, arguments, "-dtb", str(device_tree), *drive(disk, "sd"))

@@ -6,13 +6,13 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Literal
 
-from ctbench.agent import boot, engines, machine, paths, settings, turn
+from ctbench.agent import boot, engines, machine, paths, turn
 from ctbench.agent.archive import Archive
 from ctbench.agent.commands import Commands
 from ctbench.agent.failures import StepFailed
 from ctbench.agent.payload import application_checksums
 from ctbench.agent.status import Status
-from ctbench.formats import results
+from ctbench.formats import results, settings
 from ctbench.formats.errors import InputError
 from ctbench.formats.plan import Plan
 from ctbench.shootout import safety_net

@@ -6,7 +6,8 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from ctbench.agent.commands import Commands
-from ctbench.agent.containers import Container, Network
+from ctbench.agent.containers import Container
+from ctbench.formats.services import Network
 
 # Every container runs in this slice, which is how its processes are known.
 SLICE = "ctbench.slice"
@@ -16,10 +17,21 @@ BRIDGE_OPTIONS = ("BRIDGE", "VETH", "NF_NAT")
 
 
 class Engine(ABC):
+    """What the agent asks of an engine. In each boot it calls, in this order:
+
+    1. `prepare`, and `prepare_bridge` before the first container with an address;
+    2. `describe` and `store_folders`, which only look, and may come again at any time;
+    3. in a setup boot, `take_in` for each image;
+    4. for each container `unmet`, `start`, then `is_running` and `log` as it needs, and `stop`;
+    5. `check`, after each iteration.
+
+    Any of them may raise `StepFailed`. `reset` then follows, and all begins again at 1.
+    """
+
     name: str
     units: tuple[str, ...] = ()  # Its daemons; the first starts those of the others that it needs.
     helpers: tuple[str, ...] = ()  # Of those outside SLICE, as the kernel cuts their names.
-    stores: tuple[Path, ...]
+    stores: tuple[Path, ...]  # Where it keeps images by default.
     kept_mounts: tuple[str, ...] = ()  # Made once, on first use, and so no leak.
     kernel_options: tuple[str, ...] = ()
     controllers: tuple[str, ...] = ()
@@ -61,17 +73,21 @@ class Engine(ABC):
     @abstractmethod
     def log(self, container: Container, lines: int = 12) -> str: ...
 
+    def store_folders(self) -> list[Path]:
+        """Those that exist, each once."""
+        return [*dict.fromkeys(store.resolve() for store in self.stores if store.exists())]
+
     def unmet(self, container: Container) -> list[str]:
         """What `start` would leave out or do differently."""
         return []
 
     def prepare(self) -> None:
-        """Makes the engine ready for containers; at every boot, and after a failure."""
+        """Makes the engine ready for containers."""
         if self.units:
             self.commands.run("systemctl", "start", self.units[0], patience=2)
 
     def prepare_bridge(self) -> None:
-        """Before the first container with an address. It may be called again."""
+        """It may be called again."""
         return
 
     def check(self) -> None:

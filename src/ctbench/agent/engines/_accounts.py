@@ -1,14 +1,13 @@
 """Names on the host for the numbers that containers run as: systemd and D-Bus refuse strangers."""
 
+import grp
+import pwd
 from collections.abc import Callable
 
 from ctbench.agent.commands import Commands
 
 
 def ensure(commands: Commands, user: int, group: int) -> None:
-    import grp
-    import pwd
-
     lines = []
     if not _is_known(grp.getgrgid, group):
         lines.append(f"g ctbench-{group} {group}")

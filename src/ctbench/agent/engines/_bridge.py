@@ -9,10 +9,10 @@ from ctbench.agent.containers import (
     BRIDGE_PREFIX,
     BRIDGE_SUBNET,
     Container,
-    Network,
     bridge_address,
 )
 from ctbench.agent.engines._daemonless import Daemonless
+from ctbench.formats.services import Network
 
 NAME = "ctbench0"
 _NAT = ("iptables", "-w", "-t", "nat")

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterator, Sequence
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -34,6 +35,7 @@ class Docker(Engine):
     networks = ("bridge", "host")
     has_volumes = True
 
+    data_root_field = "{{.DockerRootDir}}"
     network_options: tuple[str, ...] = ()
     remove_at_once: tuple[str, ...] = ("rm", "--force", "--volumes")
 
@@ -56,7 +58,6 @@ class Docker(Engine):
         info: dict[str, Any] = json.loads(self._run("info", "--format={{json .}}"))
         if info.get("ServerErrors"):
             raise StepFailed("dead-daemon", "; ".join(info["ServerErrors"]))
-        self.stores = (Path(info["DockerRootDir"]), *type(self).stores)
         security = info.get("SecurityOptions") or []
         seccomp = [option.rpartition("=")[2] for option in security if "seccomp" in option]
         return {
@@ -66,6 +67,16 @@ class Docker(Engine):
             "cgroup driver": info["CgroupDriver"],
             "seccomp": ", ".join(seccomp) or "none",
         }
+
+    def store_folders(self) -> list[Path]:
+        usual = super().store_folders()
+        is_usual = any(map(self._data_root.is_relative_to, usual))
+        return usual if is_usual else [self._data_root, *usual]
+
+    @cached_property
+    def _data_root(self) -> Path:
+        """Its settings may have moved it."""
+        return Path(self._run("info", f"--format={self.data_root_field}")).resolve()
 
     def check(self) -> None:
         # Asked first, since the socket would start a dead daemon again unnoticed.

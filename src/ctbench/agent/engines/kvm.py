@@ -10,10 +10,11 @@ from ctbench.agent.commands import Word
 from ctbench.agent.containers import BRIDGE_PREFIX, PYTHON, Container, bridge_address
 from ctbench.agent.engines import BRIDGE_OPTIONS, _bridge
 from ctbench.agent.failures import StepFailed
+from ctbench.formats import boards
 from ctbench.formats.applications import IN_PAYLOAD
 
 _QEMU = "qemu-system-aarch64"
-_KERNELS = (Path("/boot/Image"), Path("/boot/kernel8.img"))
+_KERNELS = [Path("/boot", name) for board in boards.BOARDS for name in board.kernels]
 _MEMORY_MIB = 384  # Only what the guest touches is taken from the host.
 _NINE_P = "trans=virtio,version=9p2000.L,cache=loose,msize=262144"
 

@@ -18,6 +18,7 @@ class Podman(Docker):
     stores = (Path("/var/lib/containers"),)
     kept_mounts = ("/run/netns",)
 
+    data_root_field = "{{.Store.GraphRoot}}"
     network_options = ("--disable-dns",)
     # Docker kills at once; Podman would first wait ten seconds for a signal to be heeded.
     remove_at_once = ("rm", "--force", "--volumes", "--time=0")

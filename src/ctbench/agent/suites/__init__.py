@@ -1,16 +1,14 @@
-"""Each module here is a suite, and defines `SUITE`."""
+"""Each module here defines `measure`, for the suite that its namesake in the formats describes."""
 
 import importlib
 from collections.abc import Callable
-from pathlib import Path
-from typing import Any, Literal, NamedTuple
+from typing import Any, NamedTuple
 
 from ctbench.agent.bench import Bench
+from ctbench.formats import planning
 from ctbench.formats.plan import Plan, Setting
 from ctbench.formats.results import Reading
-
-# Once as soon as the system is up, in every iteration, or once after them.
-When = Literal["start", "iteration", "end"]
+from ctbench.formats.suites import When, described
 
 
 class Suite(NamedTuple):
@@ -21,6 +19,16 @@ class Suite(NamedTuple):
     settings: tuple[Setting[Any], ...] = ()
 
 
+def load(name: str) -> Suite:
+    own, measure = described()[name], importlib.import_module(f"{__name__}.{name}").measure
+    return Suite(name, own.when, measure, own.seconds, own.settings)
+
+
 def discover() -> dict[str, Suite]:
-    names = sorted(path.stem for path in Path(__file__).parent.glob("[a-z]*.py"))
-    return {name: importlib.import_module(f"{__name__}.{name}").SUITE for name in names}
+    return {name: load(name) for name in described()}
+
+
+def selected(chosen: Plan, when: When) -> list[Suite]:
+    """Only these are loaded, since all that the agent holds is in the figures."""
+    whens: list[When] = ["end", "last"] if when == "end" else [when]
+    return [load(name) for name in planning.chosen_for(chosen, *whens)]

@@ -7,41 +7,31 @@ from ctbench.agent import paths, peers, shells
 from ctbench.agent.bench import Bench
 from ctbench.agent.containers import Container, shared, workload
 from ctbench.agent.deadlines import wait_for
-from ctbench.agent.findings import Findings, Measure, Printed
+from ctbench.agent.findings import Findings, Printed
 from ctbench.agent.shells import Shell
-from ctbench.agent.suites import Suite
-from ctbench.formats.plan import Plan, whole, wholes
+from ctbench.formats.plan import Plan
 from ctbench.formats.results import Reading
+from ctbench.formats.suites import apps as own
 from ctbench.parsers import ab, sysbench
 from ctbench.workloads.protocol import DATABASE, NOBODY
 
-CLIENTS = wholes("apps.clients", [100, 200, 300], 1, 1000)
-REQUESTS = whole("apps.requests", 5000, 10, 10_000_000)
-ROWS = wholes("apps.rows", [100_000], 100, 100_000_000)
-THREADS = wholes("apps.threads", [1, 2, 4], 1, 128)
-SECONDS = whole("apps.seconds", 30, 1, 3600)
-
 _FOLDER = paths.STATE / "served"
 _PORTS = {"apache": 18080, "mariadb": 13306}
-_RATE = Measure("1/s")
-# Allowances.
-_REQUESTS_A_SECOND = 500
-_ROWS_A_SECOND = 2000
 
 
 def measure(bench: Bench) -> Reading:
     plan, found = bench.plan, Findings()
     with _serving(bench, "apache") as (address, client, obstacle):
-        for clients in plan[CLIENTS]:
-            name, printed = f"apps.apache.{clients}_clients", Printed([], obstacle)
+        for clients in plan[own.CLIENTS]:
+            metric, printed = own.APACHE.at(n=clients), Printed([], obstacle)
             if not obstacle:
-                command = ["ab", "-q", "-c", str(clients), "-n", str(plan[REQUESTS])]
+                command = ["ab", "-q", "-c", str(clients), "-n", str(plan[own.REQUESTS])]
                 command.append(f"http://{address}:{_PORTS['apache']}/index.html")
-                allowed = plan[REQUESTS] / _REQUESTS_A_SECOND
-                printed = found.run(name, client, command, ab.parse, allowed)
-            found.values[name] = printed.pick(".requests", _RATE)
+                allowed = plan[own.REQUESTS] / own.REQUESTS_A_SECOND
+                printed = found.run(metric.name, client, command, ab.parse, allowed)
+            found.take(metric, printed, ".requests")
     with _serving(bench, "mariadb") as (address, client, obstacle):
-        for rows in plan[ROWS]:
+        for rows in plan[own.ROWS]:
             _transactions(plan, found, client, address, rows, obstacle)
     return found.reading()
 
@@ -51,13 +41,13 @@ def _transactions(
 ) -> None:
     oltp = ["sysbench", "oltp_read_write", "--db-driver=mysql", f"--mysql-db={DATABASE}"]
     oltp += [f"--mysql-host={address}", f"--mysql-port={_PORTS['mariadb']}", f"--table-size={rows}"]
-    failed = obstacle or client.run([*oltp, "prepare"], rows / _ROWS_A_SECOND).error
-    for threads in plan[THREADS]:
-        name, printed = f"apps.mariadb.{rows}_rows.{threads}_threads", Printed([], failed)
+    failed = obstacle or client.run([*oltp, "prepare"], rows / own.ROWS_A_SECOND).error
+    for threads in plan[own.THREADS]:
+        metric, printed = own.MARIADB.at(rows=rows, n=threads), Printed([], failed)
         if not failed:
-            command = [*oltp, f"--threads={threads}", f"--time={plan[SECONDS]}", "run"]
-            printed = found.run(name, client, command, sysbench.parse, plan[SECONDS])
-        found.values[name] = printed.pick(".events", _RATE)
+            command = [*oltp, f"--threads={threads}", f"--time={plan[own.SECONDS]}", "run"]
+            printed = found.run(metric.name, client, command, sysbench.parse, plan[own.SECONDS])
+        found.take(metric, printed, ".events")
     if not obstacle:
         client.run([*oltp, "cleanup"])
 
@@ -82,12 +72,3 @@ def _serving(bench: Bench, name: str) -> Iterator[tuple[str, Shell, str]]:
             said = " ".join([bench.engine.log(server.container), *logs])[-300:]
             yield server.address, client, f"{name} did not start: {said}"
     peers.empty_folder(_FOLDER)
-
-
-def seconds(plan: Plan) -> float:
-    apache = len(plan[CLIENTS]) * plan[REQUESTS] / _REQUESTS_A_SECOND
-    running = len(plan[ROWS]) * len(plan[THREADS]) * plan[SECONDS]
-    return apache + sum(plan[ROWS]) / _ROWS_A_SECOND + running + 6 * shells.START_AND_STOP_SECONDS
-
-
-SUITE = Suite("apps", "iteration", measure, seconds, (CLIENTS, REQUESTS, ROWS, THREADS, SECONDS))

@@ -6,31 +6,14 @@ from pathlib import Path
 from ctbench.agent import machine, paths, peers, shells
 from ctbench.agent.bench import Bench
 from ctbench.agent.containers import Container, shared
-from ctbench.agent.findings import Findings, Measure, Printed
-from ctbench.agent.suites import Suite
-from ctbench.formats.plan import Plan, choices, whole
+from ctbench.agent.findings import Findings, Printed
+from ctbench.formats.plan import Plan
 from ctbench.formats.results import Reading
+from ctbench.formats.suites import disk as own
 from ctbench.parsers import bonnie, sysbench
 
-PLACES = choices("disk.places", ["bind", "volume", "layer"], ("bind", "volume", "layer"))
-SIZE_MIB = whole("disk.size_mib", 0, 0, 1_000_000)
-KILOFILES = whole("disk.kilofiles", 16, 1, 1024)
-SECONDS = whole("disk.seconds", 30, 1, 3600)
-
 _FOLDERS = {"bind": paths.STATE / "bind", "volume": Path("/volume"), "layer": Path("/ctbench-disk")}
-_FILE_TESTS = [f"{o}_{t}" for o in ("sequential", "random") for t in ("create", "stat", "delete")]
-_BONNIE = {
-    **dict.fromkeys(("block_write", "rewrite", "block_read"), Measure("KiB/s")),
-    **dict.fromkeys(("seeks", *_FILE_TESTS), Measure("1/s")),
-}
 _SYSBENCH = {"read": "rndrd", "write": "rndwr"}
-_SLACK_MIB = 32
-_CARD_MIB_A_SECOND = 10  # An allowance.
-_PI_RAM_MIB = 1024
-
-
-def needed_mib(plan: Plan, ram_mib: int) -> int:
-    return _size_mib(plan, ram_mib) + _SLACK_MIB
 
 
 def measure(bench: Bench) -> Reading:
@@ -39,14 +22,14 @@ def measure(bench: Bench) -> Reading:
     if bench.engine.has_volumes:
         given = given._replace(volume=_FOLDERS["volume"])
     with shells.opened(bench, like=given) as (shell,):
-        for place in bench.plan[PLACES]:
-            reason = _obstacle(bench, shell, place, needed_mib(bench.plan, ram_mib))
+        for place in bench.plan[own.PLACES]:
+            reason = _obstacle(bench, shell, place, own.needed_mib(bench.plan, ram_mib))
             _test(bench.plan, found, shell, place, reason)
     if bench.engine.name == "baseline":
         for place in ("volume", "layer"):
             found.compare_with(f"disk.{place}.", "disk.bind.")
     reading = found.reading()
-    if _size_mib(bench.plan, ram_mib) <= ram_mib:
+    if own.size_mib(bench.plan, ram_mib) <= ram_mib:
         reading["unmet"] = ["disk.size_mib is not above the RAM, so reads may come from the cache"]
     return reading
 
@@ -67,36 +50,25 @@ def _obstacle(bench: Bench, shell: shells.Shell, place: str, needed: int) -> str
 
 
 def _test(plan: Plan, found: Findings, shell: shells.Shell, place: str, obstacle: str) -> None:
-    folder, size = _FOLDERS[place], _size_mib(plan, machine.ram_mib())
-    one_pass = size / _CARD_MIB_A_SECOND
+    folder, size = _FOLDERS[place], own.size_mib(plan, machine.ram_mib())
+    one_pass = size / own.CARD_MIB_A_SECOND
     printed = Printed([], obstacle)
     if not obstacle:
         command = ["bonnie++", "-q", "-f", "-u", "0:0", "-d", ".", "-m", "ctbench"]
-        command += ["-s", str(size), "-r", str(size // 2), "-n", str(plan[KILOFILES])]
+        command += ["-s", str(size), "-r", str(size // 2), "-n", str(plan[own.KILOFILES])]
         printed = found.run(f"{place} bonnie++", shell, command, bonnie.parse, 4 * one_pass, folder)
-    for name, kind in _BONNIE.items():
-        found.values[f"disk.{place}.{name}"] = printed.pick(f".{name}", kind)
+    for family in (own.BLOCKS, own.FILES):
+        for name in family.words["operation"]:
+            found.take(family.at(place=place, operation=name), printed, f".{name}")
 
     fileio = ["sysbench", "fileio", f"--file-total-size={size}M", "--file-num=16"]
     failed = obstacle or shell.run([*fileio, "prepare"], one_pass, folder).error
     for name, mode in _SYSBENCH.items():
         printed = Printed([], failed)
         if not failed:
-            command = [*fileio, f"--file-test-mode={mode}", f"--time={plan[SECONDS]}", "run"]
+            command = [*fileio, f"--file-test-mode={mode}", f"--time={plan[own.SECONDS]}", "run"]
             title = f"{place} sysbench {mode}"
-            printed = found.run(title, shell, command, sysbench.parse, plan[SECONDS], folder)
-        found.values[f"disk.{place}.random_{name}"] = printed.pick(f".{name}", Measure("MiB/s"))
+            printed = found.run(title, shell, command, sysbench.parse, plan[own.SECONDS], folder)
+        found.take(own.RANDOM.at(place=place, operation=f"random_{name}"), printed, f".{name}")
     if not obstacle:
         shell.run(["find", str(folder), "-mindepth", "1", "-delete"], one_pass)
-
-
-def _size_mib(plan: Plan, ram_mib: int) -> int:
-    return max(2, plan[SIZE_MIB] or 2 * ram_mib)
-
-
-def seconds(plan: Plan) -> float:
-    passes = 5 * _size_mib(plan, _PI_RAM_MIB) / _CARD_MIB_A_SECOND
-    return len(plan[PLACES]) * (passes + 2 * plan[SECONDS] + 2 * plan[KILOFILES])
-
-
-SUITE = Suite("disk", "iteration", measure, seconds, (PLACES, SIZE_MIB, KILOFILES, SECONDS))

@@ -12,19 +12,11 @@ from ctbench.agent.bench import Bench
 from ctbench.agent.containers import Container
 from ctbench.agent.deadlines import wait_for
 from ctbench.agent.failures import StepFailed
-from ctbench.agent.findings import Measure
-from ctbench.agent.suites import Suite
-from ctbench.formats.plan import Plan, whole
-from ctbench.formats.results import Reading, Value
+from ctbench.formats.metrics import Values
+from ctbench.formats.results import Reading
+from ctbench.formats.suites import footprint as own
 
-CONTAINERS = whole("footprint.containers", 8, 2, 200)
-SECONDS = whole("footprint.seconds", 5, 1, 3600)
-
-_MEMORY = Measure("MiB", "memory", "lower")
-_TIME = Measure("s", "time", "lower")
-_SETTLE_SECONDS = 2
-# Docker applies a restart policy only to a container that has run this long.
-_ESTABLISHED_SECONDS = 11
+_CONTAINER, _DAEMON = (own.RECOVERY.at(victim=name) for name in ("container", "daemon"))
 
 
 def measure(bench: Bench) -> Reading:
@@ -32,8 +24,9 @@ def measure(bench: Bench) -> Reading:
         used = _memory(bench, door)
         recoveries = _recoveries(bench, door)
     fixed, each = line_through(used[1:])
-    values = {f"footprint.{count}_containers": _MEMORY.of(mib) for count, mib in enumerate(used)}
-    values |= {"footprint.fixed": _MEMORY.of(fixed), "footprint.each": _MEMORY.of(each)}
+    values = own.FIXED.of(fixed) | own.EACH.of(each)
+    for count, mib in enumerate(used):
+        values |= own.WITH_IDLE.at(n=count).of(mib)
     return {"values": values | recoveries}
 
 
@@ -47,11 +40,11 @@ def line_through(used: list[float]) -> tuple[float, float]:
 
 def _memory(bench: Bench, door: socket.socket) -> list[float]:
     def now() -> float:
-        time.sleep(_SETTLE_SECONDS)
-        samples = window.sample(bench, bench.plan[SECONDS])[0]
+        time.sleep(own.SETTLE_SECONDS)
+        samples = window.sample(bench, bench.plan[own.SECONDS])[0]
         return sum(one.used_kib - one.percpu_free_kib for one in samples) / len(samples) / 1024
 
-    idle = [knocks.container(bench, door, number) for number in range(bench.plan[CONTAINERS])]
+    idle = [knocks.container(bench, door, number) for number in range(bench.plan[own.CONTAINERS])]
     with ExitStack() as cleanup:
         cleanup.callback(bench.engine.stop, idle)
         used, links = [now()], {}
@@ -63,32 +56,27 @@ def _memory(bench: Bench, door: socket.socket) -> list[float]:
     return used
 
 
-def _recoveries(bench: Bench, door: socket.socket) -> dict[str, Value]:
+def _recoveries(bench: Bench, door: socket.socket) -> Values:
     engine, patience = bench.engine, bench.commands.seconds
     container = knocks.container(bench, door)._replace(restart=True)
     with ExitStack() as cleanup:
         cleanup.callback(engine.stop, [container])
         cleanup.enter_context(knocks.start(bench, door, container)[1])
-        time.sleep(_ESTABLISHED_SECONDS)
+        time.sleep(own.ESTABLISHED_SECONDS)
         victims = [process.pid for process in census.processes() if _is(process, container, bench)]
         seconds = knocks.timed(door, lambda: _kill(victims), patience)
         if seconds is None:
-            never = _TIME.lacking(f"the container was not back in {patience:.0f} s")
-            return dict.fromkeys(
-                ("footprint.container_recovery", "footprint.daemon_recovery"), never
-            )
+            never = f"the container was not back in {patience:.0f} s"
+            return _CONTAINER.lacking(never) | _DAEMON.lacking(never)
         link = cleanup.enter_context(door.accept()[0])
-        return {
-            "footprint.container_recovery": _TIME.of(seconds),
-            "footprint.daemon_recovery": _daemon_recovery(bench, door, link),
-        }
+        return _CONTAINER.of(seconds) | _daemon_recovery(bench, door, link)
 
 
-def _daemon_recovery(bench: Bench, door: socket.socket, link: socket.socket) -> Value:
+def _daemon_recovery(bench: Bench, door: socket.socket, link: socket.socket) -> Values:
     """Until the daemon answers, and the container has either lived on or knocked again."""
     engine, patience = bench.engine, bench.commands.seconds
     if not engine.units:
-        return _TIME.lacking(f"{engine.name} has no daemon")
+        return _DAEMON.lacking(f"{engine.name} has no daemon")
     main = ("systemctl", "show", "--value", "--property=MainPID", engine.units[0])
     victim = bench.commands.run(*main)
 
@@ -102,9 +90,9 @@ def _daemon_recovery(bench: Bench, door: socket.socket, link: socket.socket) -> 
     begun = time.perf_counter()
     _kill([int(victim)])
     if wait_for(is_back, patience):
-        return _TIME.of(time.perf_counter() - begun)
+        return _DAEMON.of(time.perf_counter() - begun)
     engine.prepare()
-    return _TIME.lacking(f"the daemon and its container were not back in {patience:.0f} s")
+    return _DAEMON.lacking(f"the daemon and its container were not back in {patience:.0f} s")
 
 
 def _is(process: census.Process, container: Container, bench: Bench) -> bool:
@@ -116,11 +104,3 @@ def _is(process: census.Process, container: Container, bench: Bench) -> bool:
 def _kill(pids: list[int]) -> None:
     for pid in filter(None, pids):  # systemd gives 0 for a unit with no process.
         os.kill(pid, signal.SIGKILL)
-
-
-def seconds(plan: Plan) -> float:
-    each = plan[SECONDS] + _SETTLE_SECONDS + shells.START_AND_STOP_SECONDS
-    return (plan[CONTAINERS] + 1) * each + 3 * _ESTABLISHED_SECONDS
-
-
-SUITE = Suite("footprint", "iteration", measure, seconds, (CONTAINERS, SECONDS))

@@ -7,11 +7,12 @@ from typing import Any
 
 from ctbench.agent import exposure, paths, peers, shells
 from ctbench.agent.bench import Bench
-from ctbench.agent.containers import Container, Limits, shared, workload
+from ctbench.agent.containers import Container, shared, workload
 from ctbench.agent.engines import Engine
 from ctbench.agent.failures import StepFailed
-from ctbench.agent.suites import Suite
 from ctbench.formats.results import Reading
+from ctbench.formats.services import Limits
+from ctbench.formats.suites import isolation as own
 
 _LIMITS = Limits(memory_mib=96, cpus=0.5, processes=64)
 _CPU_TOLERANCE = 1.4
@@ -26,7 +27,8 @@ def measure(bench: Bench) -> Reading:
     # One shared folder, as any real application has, to show that the look would find it.
     given = Container("probe", [], folders=shared(peers.empty_folder(paths.VOLUME)), limits=_LIMITS)
     with shells.opened(bench, like=given) as (shell,):
-        reply = shell.run(workload("probe", _LIMITS.memory_mib, _LIMITS.processes), 10)
+        command = workload("probe", _LIMITS.memory_mib, _LIMITS.processes)
+        reply = shell.run(command, own.PROBE_SECONDS)
         if reply.error:
             raise StepFailed("command", reply.error)
         seen = json.loads(reply.output.splitlines()[-1])
@@ -39,13 +41,13 @@ def describe(
     seen: dict[str, Any], engine: Engine, host: Path = Path("/proc/self")
 ) -> dict[str, str]:
     status = seen["status"]
-    own = [n for n in _NAMESPACES if seen["namespaces"][n] != str((host / "ns" / n).readlink())]
+    apart = [n for n in _NAMESPACES if seen["namespaces"][n] != str((host / "ns" / n).readlink())]
     inside = int(status["Uid"].split()[1])
     user = next(o + inside - i for i, o, count in seen["uid_map"] if i <= inside < i + count)
     capabilities = int(status["CapEff"], 16)
     admin = "with" if capabilities & _SYS_ADMIN else "without"
     facts = {
-        "own namespaces": _named(own),
+        "own namespaces": _named(apart),
         "user on the host": str(user or "root"),
         "capabilities": f"{capabilities.bit_count()}, {admin} SYS_ADMIN"
         if capabilities
@@ -79,7 +81,8 @@ def _host_paths(writable: list[list[str]], engine: Engine, host: Path) -> list[s
                 found.add(Path(place, Path(source).relative_to(top)))
                 break
     tops = (path for path in found if not found & set(path.parents) and not path.is_char_device())
-    outside = (str(path) for path in tops if not any(map(path.is_relative_to, engine.stores)))
+    stores = engine.store_folders()
+    outside = (str(path) for path in tops if not any(map(path.is_relative_to, stores)))
     return sorted({_CONTAINERS_OWN.sub("/*", path) for path in outside})
 
 
@@ -90,6 +93,3 @@ def _named(names: list[str]) -> str:
 
 def _limit(exceeded: bool, got: str) -> str:
     return f"does not hold: {got}" if exceeded else "holds"
-
-
-SUITE = Suite("isolation", "end", measure, lambda _: 10 + shells.START_AND_STOP_SECONDS)

@@ -7,25 +7,24 @@ from contextlib import suppress
 from pathlib import Path
 
 from ctbench.agent import paths
-from ctbench.agent.bench import Bench, missing, value
-from ctbench.agent.suites import Suite
+from ctbench.agent.bench import Bench
 from ctbench.formats.results import Reading
+from ctbench.formats.suites import storage as own
 
 # What the run itself writes, and what changes from boot to boot.
 _NOT_SYSTEM = (paths.STATE, *map(Path, ("/boot", "/tmp", "/var/cache", "/var/log", "/var/tmp")))
 
 
 def measure(bench: Bench) -> Reading:
-    stores = [store.resolve() for store in bench.engine.stores if store.exists()]
+    stores = bench.engine.store_folders()
     store = allocated_mib(stores)
-    values = {"storage.store": value(store, "MiB", "storage")}
+    values = own.STORE.of(store)
     if os.environ.get("CTBENCH_SHARED_ROOT"):
-        unknown = missing("this root file system holds more than one engine", "MiB", "storage")
-        values |= {"storage.system": unknown, "storage.total": unknown}
+        reason = "this root file system holds more than one engine"
+        values |= own.SYSTEM.lacking(reason) | own.TOTAL.lacking(reason)
     else:
         system = allocated_mib([Path("/")], without=[*stores, *_NOT_SYSTEM])
-        values["storage.system"] = value(system, "MiB", "storage")
-        values["storage.total"] = value(system + store, "MiB", "storage")
+        values |= own.SYSTEM.of(system) | own.TOTAL.of(system + store)
     return {"values": values, "raw": {"stores": [str(path) for path in stores]}}
 
 
@@ -45,6 +44,3 @@ def allocated_mib(folders: Iterable[Path], without: Collection[Path] = ()) -> fl
             elif entry.st_nlink > 1:
                 linked.add((device, entry.st_ino))
     return blocks / 2048
-
-
-SUITE = Suite("storage", "end", measure, lambda _: 5)

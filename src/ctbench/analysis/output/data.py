@@ -57,7 +57,14 @@ def csv_text(header: Sequence[str], rows: Iterable[Iterable[object]]) -> str:
 
 
 def _entries(shown: list[MetricFindings]) -> list[dict[str, object]]:
-    return [_entry(comparison) for found in shown for comparison in found.comparisons]
+    """A metric that was released under two names stands under both, for programs that read it."""
+    return [
+        _entry(comparison) | {"metric": name}
+        for found in shown
+        for name in (found.metric.name, found.metric.declared and found.metric.declared.formerly)
+        for comparison in found.comparisons
+        if name
+    ]
 
 
 def _entry(comparison: Comparison) -> dict[str, object]:

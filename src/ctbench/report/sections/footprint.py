@@ -1,22 +1,24 @@
 """Memory against idle containers, and how much memory the application can do without."""
 
-from ctbench.analysis import catalogue, facts
+from ctbench.analysis import facts
 from ctbench.analysis.text import listed
+from ctbench.formats.suites import footprint
+from ctbench.formats.suites.headroom import ENDED_BY, NEEDED, TAKEN
 from ctbench.report import glance
 from ctbench.report.blocks import Part, Section, Subject, Table
 from ctbench.report.sections import counts
 
-_FOOTPRINT = ("fixed", "each", "container_recovery", "daemon_recovery")
+_FOOTPRINT = (footprint.FIXED, footprint.EACH, footprint.RECOVERY)
 
 
 def idle_containers(subject: Subject) -> Section:
     caption = "Memory against idle containers: the mean, and its range over the boots."
     charts = [
         chart
-        for family in counts.families(subject.findings, catalogue.IDLE_CONTAINERS)
+        for family in counts.families(subject.findings, footprint.WITH_IDLE.name)
         for chart in counts.charts(subject, family, caption, "idle containers")
     ]
-    shown = subject.findings.known(f"footprint.{name}" for name in _FOOTPRINT)
+    shown = subject.findings.declared_as(*_FOOTPRINT)
     tables = [glance.means(subject.findings, shown)] if shown else []
     parts = [Part(charts=charts, tables=tables)] if charts or tables else []
     return Section("Idle containers", "", parts)
@@ -24,13 +26,13 @@ def idle_containers(subject: Subject) -> Section:
 
 def headroom(subject: Subject) -> Section:
     findings = subject.findings
-    shown = findings.known(("headroom.memory", "headroom.needed"))
+    shown = findings.declared_as(TAKEN, NEEDED)
     if not shown:
         return Section("Headroom", "", [])
     table = glance.means(findings, shown)
     seen = facts.by_engine(findings.evidence.runs, "headroom")
     rows = [
-        [*row, listed(seen.get(engine, {}).get("headroom ended by", ()), 4)]
+        [*row, listed(seen.get(engine, {}).get(ENDED_BY, ()), 4)]
         for engine, row in zip(findings.engines, table.rows, strict=True)
     ]
     introduction = (

@@ -5,26 +5,25 @@ from functools import partial
 from ctbench.analysis import catalogue, metrics
 from ctbench.analysis.findings import MetricFindings
 from ctbench.analysis.summary import Summary
+from ctbench.formats.suites import network
 from ctbench.report.blocks import Chart, Part, Section, Subject, emulation_mark
 from ctbench.report.figures import modes
 from ctbench.report.sections import counts
 
-_HOST, _BRIDGE = "network.host.", "network.bridge."
 # The first few that were measured in both modes are drawn.
-_PAIRED = ("tcp_up", "udp_up", "tcp_latency", "udp_latency", "*_stream_*.1_containers")
+_PAIRED = (network.THROUGHPUT.at(way="up"), network.ROUND_TRIP, network.STREAM.at(n=1))
 _MOST_PAIRS, _MOST_STREAMS = 4, 8
 
 
 def throughput(subject: Subject) -> Section:
     pairs = [
         chart
-        for pattern in _PAIRED
-        for name, found in subject.findings.by_metric.items()
-        if metrics.matches(name, _HOST + pattern) and (chart := _pair(subject, found))
+        for found in subject.findings.declared_as(*(one.at(mode="host") for one in _PAIRED))
+        if (chart := _pair(subject, found))
     ]
     streams = [
         chart
-        for family in counts.families(subject.findings, catalogue.STREAM)
+        for family in counts.families(subject.findings, network.STREAM.name)
         if len(family) > 1
         for chart in counts.charts(subject, family, _caption(family[min(family)]), "containers")
     ]
@@ -37,8 +36,9 @@ def throughput(subject: Subject) -> Section:
 
 
 def _pair(subject: Subject, host: MetricFindings) -> Chart | None:
-    measure = host.metric.name.removeprefix(_HOST)
-    bridge = subject.findings.by_metric.get(_BRIDGE + measure)
+    entry = catalogue.entry(host.metric.name)
+    twin = entry.declared.at(**entry.fields | {"mode": "bridge"}).name if entry else ""
+    bridge = subject.findings.by_metric.get(twin)
     if not bridge or bridge.metric.unit != host.metric.unit:
         return None
     sides = zip(host.summaries, bridge.summaries, strict=True)
@@ -46,7 +46,7 @@ def _pair(subject: Subject, host: MetricFindings) -> Chart | None:
     title = metrics.title(host.metric).replace(", host network", "")
     caption = f"{title}{emulation_mark(host)}: {host.metric.better} is better."
     draw = partial(modes.draw, pairs, subject.looks, host.metric.unit)
-    return Chart(f"network.{measure}-modes", caption, draw) if pairs else None
+    return Chart(f"{twin.replace('.bridge', '')}-modes", caption, draw) if pairs else None
 
 
 def _own(side: Summary) -> float | None:

@@ -4,7 +4,8 @@ from functools import partial
 
 import numpy as np
 
-from ctbench.analysis.runs import Record, Run
+from ctbench.analysis.runs import Run
+from ctbench.formats.results import Measurement
 from ctbench.report.blocks import Chart, Part, Section, Subject
 from ctbench.report.figures import lines, panels
 from ctbench.report.figures.lines import Line
@@ -59,9 +60,9 @@ def _boots(runs: list[Run], suite: str, column: str) -> list[list[Line]]:
     return boots
 
 
-def _line(measurement: Record, column: str) -> Line | None:
-    time, values = (measurement["series"].get(name) for name in ("time_s", column))
-    if time is None or values is None or time.ndim != 1 or time.shape != values.shape:
+def _line(measurement: Measurement, column: str) -> Line | None:
+    time, values = (np.asarray(measurement["series"].get(n, ())) for n in ("time_s", column))
+    if time.shape != values.shape:
         return None
     known = np.isfinite(time) & np.isfinite(values)
     if known.sum() < 2:

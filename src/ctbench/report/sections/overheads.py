@@ -9,13 +9,15 @@ from ctbench.analysis.findings import MetricFindings
 from ctbench.analysis.output.rows import heading
 from ctbench.analysis.summary import Summary
 from ctbench.analysis.text import counted
+from ctbench.formats import phases
+from ctbench.formats.suites import network, workload
 from ctbench.report.blocks import Cell, Chart, Part, Section, Subject, Table, emulation_mark
 from ctbench.report.decision import leading
 from ctbench.report.figures import bars, lines
 
-_ALSO_DRAWN = ("workload.memory_used",)
-_PER_MESSAGE = ("workload.cpu_per_message", "workload.energy_per_message", "workload.messages")
-_OWN_FOLD = {catalogue.STREAM: "streams", catalogue.COUNTER: "the kernel's counters"}
+_ALSO_DRAWN = (phases.USED.at(phase="workload").name,)
+_PER_MESSAGE = (workload.CPU_EACH.name, workload.ENERGY_EACH.name, workload.MESSAGES.name)
+_OWN_FOLD = {network.STREAM.name: "streams", network.COUNTER.name: "the kernel's counters"}
 _HEADER = ("Engine", "Mean", "Increase", "Relative", "Verdict", "Min", "Max", "Boots")
 
 

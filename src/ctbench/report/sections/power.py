@@ -5,8 +5,9 @@ from functools import partial
 import numpy as np
 
 from ctbench.analysis import meter_step, wording
-from ctbench.analysis.runs import Record, Run
+from ctbench.analysis.runs import Run
 from ctbench.analysis.text import printable
+from ctbench.formats import phases, results
 from ctbench.report.blocks import Chart, Part, Section, Subject, Table
 from ctbench.report.figures import power_trace
 from ctbench.report.figures.lines import Line
@@ -47,13 +48,9 @@ def traces(subject: Subject) -> Section:
     return Section("Power over time", introduction, parts)
 
 
-def _power_records(run: Run, record_type: str) -> list[Record]:
-    return [record for record in run.power_records if record.get("type") == record_type]
-
-
 def _from_log(run: Run) -> Line | None:
-    for record in _power_records(run, "trace"):
-        low, mean, high = (np.array(record[f"{key}_w"], float) for key in ("min", "mean", "max"))
+    for record in run.every(results.PowerTrace):
+        low, mean, high = np.array([record["min_w"], record["mean_w"], record["max_w"]], float)
         if np.isfinite(mean).any():
             time_s = record["start_s"] + (np.arange(len(mean)) + 0.5) * record["step_s"]
             return Line(time_s, mean, (low, high))
@@ -63,9 +60,9 @@ def _from_log(run: Run) -> Line | None:
 def _from_sensor(run: Run) -> Line | None:
     """The sensor is read only during windows, so the line breaks between them."""
     pieces = [
-        np.column_stack(([*series["time_s"], np.nan], [*series["watts"], np.nan]))
+        np.array([[*series["time_s"], None], [*series["watts"], None]], float).T
         for series in (measurement["series"] for measurement in run.measurements)
-        if np.isfinite(series.get("watts", ())).any()
+        if np.isfinite(np.array(series.get("watts", ()), float)).any()
         and len(series["watts"]) == len(series.get("time_s", ()))
     ]
     if not pieces:
@@ -92,17 +89,18 @@ def _limits(lines: list[Line]) -> tuple[float, float]:
 
 
 def _phases(run: Run) -> list[Phase]:
-    phases = []
-    for record in run.of_type("marker") + run.measurements:
+    markers = (marker["window_s"] for marker in run.every(results.Marker))
+    spans = [Phase("marker", window[0], window[1], None) for window in markers]
+    for record in run.measurements:
         if window := record.get("window_s"):
-            name = record.get("suite", "marker")
-            mean_w = record.get("values", {}).get(f"{name}.power", {}).get("value")
-            phases.append(Phase(name, window[0], window[1], mean_w))
-    return phases
+            power = record["values"].get(phases.POWER.at(phase=record["suite"]).name)
+            mean_w = power.get("value") if power else None
+            spans.append(Phase(record["suite"], window[0], window[1], mean_w))
+    return spans
 
 
 def _alignment(run: Run) -> list[tuple[str, ...]]:
-    coverage = min((r.get("coverage", 1) for r in _power_records(run, "attachment")), default=0)
+    coverage = min((r.get("coverage", 1) for r in run.every(results.Attachment)), default=0)
     return [
         (
             run.engine,
@@ -110,8 +108,10 @@ def _alignment(run: Run) -> list[tuple[str, ...]]:
             printable(f"{record['log']} ({record['meter']})"),
             f"{record['resolution_w'] * 1000:.3g} mW" if record["resolution_w"] else "unknown",
             "unknown" if record["markers"] == 1 else f"{record['drift_ppm']:+.0f} ppm",
-            f"±{wording.number(record['error_s'] * 1000)} ms" if record["markers"] else "by hand",
+            f"±{wording.number(record['error_s'] * 1000)} ms"
+            if record["error_s"] is not None
+            else "by hand",
             f"{100 * coverage:.0f} %",
         )
-        for record in _power_records(run, "alignment")
+        for record in run.every(results.Aligned)
     ]

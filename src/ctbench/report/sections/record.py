@@ -7,9 +7,8 @@ from statistics import fmean
 from ctbench.analysis import rounds, wording
 from ctbench.analysis.runs import DAMAGED_STORE, Run, failures
 from ctbench.analysis.text import counted, listed, printable
+from ctbench.formats.setup import INTAKE
 from ctbench.report.blocks import Cell, Part, Section, Subject, Table
-
-_INTAKE = "setup.intake"
 
 
 def runs(subject: Subject) -> Section:
@@ -87,8 +86,8 @@ def _tally(engine: str, own: list[Run]) -> list[str | Cell]:
         sum(bool(record.get("failure")) for record in records),
         sum(bool(record.get("throttled")) for record in records),
     )
-    intakes = [m["values"].get(_INTAKE, {}) for run in setups for m in run.measurements]
-    seconds = [intake["value"] for intake in intakes if "value" in intake]
+    intakes = [m["values"].get(INTAKE.name) for run in setups for m in run.measurements]
+    seconds = [intake["value"] for intake in intakes if intake and "value" in intake]
     intake = wording.with_unit(wording.number(fmean(seconds) if seconds else None), "s")
     return [engine, *map(str, counts), intake, _setup(setups) if setups else wording.NOTHING]
 

@@ -5,10 +5,10 @@ from functools import partial
 import numpy as np
 
 from ctbench.analysis import distribution, metrics, wording
+from ctbench.formats.suites.startup import COLD_START, STOP, WARM_START
 from ctbench.report.blocks import Chart, Part, Section, Subject, Table, emulation_mark
 from ctbench.report.figures import densities
 
-_DRAWN = ("startup.cold", "startup.warm")
 _HEADER = ("Engine", "Mean", "Median", "SD", "MAD", "Q1", "Q3", "Min", "Max", "Samples")
 _INTRODUCTION = (
     "From the command until the container reaches a port on the host. The samples of all boots "
@@ -19,7 +19,7 @@ _INTRODUCTION = (
 
 def distributions(subject: Subject) -> Section:
     findings, charts, parts = subject.findings, [], []
-    for found in findings.known((*_DRAWN, "startup.stop")):
+    for found in findings.declared_as(COLD_START, WARM_START, STOP):
         metric = found.metric
         every = {e: distribution.pooled(findings.evidence, e, metric) for e in findings.engines}
         samples = {engine: own for engine, own in every.items() if len(own)}
@@ -28,7 +28,9 @@ def distributions(subject: Subject) -> Section:
         title = metrics.title(metric) + emulation_mark(found)
         caption = f"{title}: density, quartiles and range, with the median at the right."
         draw = partial(densities.draw, samples, subject.looks, metric.unit)
-        charts += [Chart(f"{metric.name}-samples", caption, draw)] if metric.name in _DRAWN else []
+        charts += (
+            [Chart(f"{metric.name}-samples", caption, draw)] if metric.name != STOP.name else []
+        )
         rows = [[engine, *_figures(own)] for engine, own in samples.items()]
         table = Table(_HEADER, rows, range(1, len(_HEADER)))
         parts.append(Part(f"{title} ({metric.unit})", metric.name, tables=[table]))

@@ -1,5 +1,6 @@
 """The board's temperature, clock and throttling, as far as it has them."""
 
+import fcntl
 import os
 import struct
 from contextlib import suppress
@@ -14,7 +15,7 @@ _GET_THROTTLED = 0x00030046
 _THROTTLE_BITS = ("undervoltage", "frequency capped", "throttled", "soft temperature limit")
 
 
-class Board:
+class Gauges:
     def __init__(self, root: Path = Path("/")) -> None:
         self._policies = sorted((root / "sys/devices/system/cpu/cpufreq").glob("policy*"))
         self._thermal = _open_first([root / "sys/class/thermal/thermal_zone0/temp"])
@@ -38,8 +39,6 @@ class Board:
         """What holds now. The firmware's "has occurred" bits are no use: a driver clears them."""
         causes = {_THROTTLE_BITS[0]} if _read_number(self._voltage_alarm, 1) else set()
         if self._mailbox is not None:
-            import fcntl  # Not at the top: `ctbench plan` loads this module on Windows too.
-
             message = bytearray(struct.pack("7I", 28, 0, _GET_THROTTLED, 4, 0, 0, 0))
             with suppress(OSError):
                 fcntl.ioctl(self._mailbox, _MAILBOX_IOCTL, message)

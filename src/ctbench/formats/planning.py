@@ -1,19 +1,16 @@
-"""Finds and loads a plan with every key that the agent knows, and says what it will take."""
+"""Finds and loads a plan with every key that a suite declares, and says what it will take."""
 
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from ctbench.agent import markers, settings, suites
-from ctbench.agent.suites import Suite
-from ctbench.formats import applications, card, plan
+from ctbench.formats import applications, card, markers, plan, settings, suites
 from ctbench.formats.errors import InputError
 from ctbench.formats.plan import Plan, Setting
 
-_SUITES = suites.discover()
+_SUITES = suites.described()
 SUITES = plan.choices("suites", ["boot", "idle", "workload", "storage"], tuple(_SUITES))
 SETTINGS: tuple[Setting[Any], ...] = (
     *settings.ALL,
-    *applications.SETTINGS,
     SUITES,
     *(key for suite in _SUITES.values() for key in suite.settings),
 )
@@ -62,18 +59,14 @@ def _read(path: Path) -> Plan:
     return chosen
 
 
-def selected(chosen: Plan, when: suites.When) -> list[Suite]:
-    names = sorted(chosen[SUITES], key=lambda name: name == "headroom")
-    return [_SUITES[name] for name in names if _SUITES[name].when == when]
+def chosen_for(chosen: Plan, *whens: suites.When) -> list[str]:
+    return [name for when in whens for name in chosen[SUITES] if _SUITES[name].when == when]
 
 
 def estimate(chosen: Plan) -> Estimate:
-    steps = [
-        *selected(chosen, "start"),
-        *selected(chosen, "iteration") * chosen[settings.ITERATIONS],
-        *selected(chosen, "end"),
-    ]
-    seconds = sum(suite.seconds(chosen) for suite in steps)
+    steps = chosen_for(chosen, "start", "end", "last")
+    steps += chosen_for(chosen, "iteration") * chosen[settings.ITERATIONS]
+    seconds = sum(_SUITES[name].seconds(chosen) for name in steps)
     size = len(steps) * _RECORD_BYTES + seconds * _BYTES_A_SECOND
     if chosen[settings.MARKERS]:
         seconds += 2 * markers.duration(chosen[settings.CHIP_SECONDS])

@@ -1,0 +1,32 @@
+"""The metrics of a window in which the whole system is watched. Several suites have one."""
+
+from collections.abc import Mapping
+
+from ctbench.formats.metrics import MEMORY, Measure, Quantity, words
+from ctbench.formats.results import OWNERS
+
+_LOAD = Measure("%", "cpu", "lower")
+ENERGY_EACH = Measure("mJ", "power", "lower")
+
+# A meter's log gives these to every suite that records its window.
+POWER = Quantity("{phase}.power", Measure("W", "power", "lower"), "power")
+ENERGY = Quantity("{phase}.energy", Measure("J", "power", "lower"), "energy")
+
+CPU = Quantity("{phase}.cpu", _LOAD, "CPU load")
+CPU_APART = Quantity("{phase}.cpu_apart", _LOAD, "CPU load of the agent and peers")
+USED = Quantity("{phase}.memory_used", MEMORY, "memory, by the study's formula")
+CORRECTED = Quantity("{phase}.memory_corrected", MEMORY, "memory")
+OWNED = Quantity("{phase}.memory.{owner}", MEMORY, "memory: {owner}", {"owner": words(*OWNERS)})
+WRITTEN = Quantity("{phase}.flash_written", Measure("KiB", "writes", "lower"), "flash writes")
+EVERY = (CPU, CPU_APART, USED, CORRECTED, OWNED, WRITTEN, POWER, ENERGY)
+
+
+def metrics_of(phase: str, lead: str, deciding: Mapping[str, int] = {}) -> tuple[Quantity, ...]:
+    """`lead` opens each title; `deciding` has the places of those that decide, by their names."""
+
+    def own(one: Quantity) -> Quantity:
+        title = f"{lead} {one.title}".strip()
+        place = deciding.get(one.name, 0)
+        return one.at(phase=phase)._replace(title=title[0].upper() + title[1:], decides=place)
+
+    return tuple(map(own, EVERY))

@@ -1,0 +1,37 @@
+"""The user's own application, under its load."""
+
+from ctbench.formats import applications, phases
+from ctbench.formats.metrics import CPU_TIME, ELAPSED, RATE, Quantity
+from ctbench.formats.plan import Plan, whole
+from ctbench.formats.suites import START_AND_STOP_SECONDS, Description
+
+SECONDS = whole("applications.seconds", 120, 2, 86_400)
+WARMUP_SECONDS = whole("applications.warmup_seconds", 10, 0, 3600)
+
+WORK = Quantity("application.work", RATE, "Application's work")
+CPU_EACH = Quantity("application.cpu_per_unit", CPU_TIME, "CPU time per unit of work", decides=20)
+READY = Quantity("application.ready", ELAPSED, "Time to ready", percent=5, least=0.05, decides=30)
+ENERGY_EACH = Quantity(
+    "application.energy_per_unit",
+    phases.ENERGY_EACH,
+    "Energy per unit of work",
+    formerly="application.energy_per_message",
+)
+_WINDOW = phases.metrics_of("application", "Application's", {phases.CORRECTED.name: 10})
+
+
+def overhead_seconds(plan: Plan) -> float:
+    return plan[WARMUP_SECONDS] + len(applications.names(plan)) * 2 * START_AND_STOP_SECONDS
+
+
+def seconds(plan: Plan) -> float:
+    return plan[SECONDS] + overhead_seconds(plan)
+
+
+DESCRIPTION = Description(
+    "iteration",
+    seconds,
+    (SECONDS, WARMUP_SECONDS, *applications.SETTINGS),
+    (*_WINDOW, READY, WORK, CPU_EACH, ENERGY_EACH),
+    energy_each=ENERGY_EACH,
+)

@@ -1,0 +1,33 @@
+"""Memory with more and more idle containers, and the time to recover from a killed process."""
+
+from ctbench.formats.metrics import ELAPSED, MEMORY, Quantity, words
+from ctbench.formats.plan import Plan, whole
+from ctbench.formats.suites import START_AND_STOP_SECONDS, Description
+
+CONTAINERS = whole("footprint.containers", 8, 2, 200)
+SECONDS = whole("footprint.seconds", 5, 1, 3600)
+
+FIXED = Quantity("footprint.fixed", MEMORY, "Memory, fixed cost")
+EACH = Quantity("footprint.each", MEMORY, "Memory for each further container", decides=100)
+WITH_IDLE = Quantity("footprint.{n}_containers", MEMORY, "Memory with {n} idle containers")
+RECOVERY = Quantity(
+    "footprint.{victim}_recovery",
+    ELAPSED,
+    "Recovery of a killed {victim}",
+    {"victim": words("container", "daemon")},
+    percent=5,
+    least=0.1,
+)
+
+SETTLE_SECONDS = 2
+# Docker applies a restart policy only to a container that has run this long.
+ESTABLISHED_SECONDS = 11
+
+
+def seconds(plan: Plan) -> float:
+    each = plan[SECONDS] + SETTLE_SECONDS + START_AND_STOP_SECONDS
+    return (plan[CONTAINERS] + 1) * each + 3 * ESTABLISHED_SECONDS
+
+
+_METRICS = (FIXED, EACH, WITH_IDLE, RECOVERY)
+DESCRIPTION = Description("iteration", seconds, (CONTAINERS, SECONDS), _METRICS)

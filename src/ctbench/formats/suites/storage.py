@@ -1,0 +1,10 @@
+"""The flash that the system and the engine's store take."""
+
+from ctbench.formats.metrics import STORAGE, Quantity
+from ctbench.formats.suites import Description
+
+STORE = Quantity("storage.store", STORAGE, "Storage of the payload")
+SYSTEM = Quantity("storage.system", STORAGE, "Storage of the system")
+TOTAL = Quantity("storage.total", STORAGE, "Storage", decides=120)
+
+DESCRIPTION = Description("end", lambda _: 5, (), (STORE, SYSTEM, TOTAL))

@@ -1,0 +1,51 @@
+"""Whatever can follow a plan: a QEMU image, a demo guest, or a card, which its owner runs."""
+
+from collections.abc import Mapping
+from contextlib import AbstractContextManager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Literal, Protocol
+
+if TYPE_CHECKING:
+    from ctbench.cards.collection import Collected
+
+# `failed` is the agent's own verdict; `broken` means that it never gave one.
+Status = Literal["done", "failed", "broken"]
+
+
+@dataclass(frozen=True)
+class Ending:
+    status: Status
+    cause: str = ""
+
+
+@dataclass(frozen=True)
+class Patience:
+    """Seconds to wait: for the agent's first line, for each later one, and for the power-off."""
+
+    first_line: float = 600
+    next_line: float = 1800
+    power_off: float = 60
+
+
+class Progress(Protocol):
+    outcome: Ending | None
+
+    def poll(self) -> list[str]:
+        """What the agent has said since the last call. Call it until `outcome` is set."""
+
+
+class Target(Protocol):
+    @property
+    def name(self) -> str: ...
+
+    @property
+    def log(self) -> Path: ...
+
+    def put(self, plan: str, applications: Mapping[str, Path] | None = None) -> None:
+        """In place of those that it has; its results stay."""
+
+    def run(self, patience: Patience) -> AbstractContextManager[Progress]:
+        """Has it go on with its plan, for as long as the context lasts."""
+
+    def collect(self, output: Path) -> "Collected": ...

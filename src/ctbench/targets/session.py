@@ -1,0 +1,90 @@
+"""Runs several targets to the end of their plans, and collects what they measured."""
+
+import time
+from collections.abc import Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from ctbench.cards.progress import Commentary
+from ctbench.formats import planning
+from ctbench.formats.errors import InputError
+from ctbench.formats.plan import Plan
+from ctbench.qemu.guest import log_end
+from ctbench.targets import Ending, Patience, Progress, Target
+from ctbench.targets.forecast import Forecast
+
+_POLL_S = 0.25
+
+
+@dataclass
+class Result:
+    outcomes: list[tuple[Target, Ending]] = field(default_factory=list)
+    runs: list[Path] = field(default_factory=list)
+    unread: list[str] = field(default_factory=list)
+
+    @property
+    def complete(self) -> bool:
+        """Whether every plan ended, well or not, and every card was collected."""
+        return not self.unread and all(outcome.status != "broken" for _, outcome in self.outcomes)
+
+    def troubles(self, remedy: str) -> list[str]:
+        """A message for each target that did not end well; `remedy` is for a breakdown."""
+        messages = []
+        for target, outcome in self.outcomes:
+            if outcome.status == "broken":
+                messages.append(f"{target.name}: {outcome.cause}.\n{remedy}\n{log_end(target.log)}")
+            elif outcome.status == "failed":
+                messages.append(
+                    f"{target.name}: the agent recorded a failure.\n"
+                    f"See journal.txt in the failed run's folder, and {target.log}."
+                )
+        return messages + self.unread
+
+
+def forecast(names: list[str], jobs: int, plan: Plan) -> Forecast:
+    return Forecast(names, jobs, plan.boots, planning.estimate(plan).seconds)
+
+
+def run(
+    guests: Sequence[Target], plan: Plan, jobs: int, output: Path, commentary: Commentary
+) -> Result:
+    """Boots up to `jobs` at a time. Each is collected, even after Ctrl-C."""
+    # The agent may be silent for a whole measurement, which is at most a whole boot.
+    patience = Patience(next_line=Patience.next_line + planning.estimate(plan).seconds / plan.boots)
+    estimate = forecast([target.name for target in guests], jobs, plan)
+    waiting, result = list(guests), Result()
+    active: list[tuple[Target, Progress, ExitStack]] = []
+    with ExitStack() as everything:
+        while waiting or active:
+            commentary.expect(estimate.seconds_left(time.monotonic()))
+            if waiting and len(active) < jobs:
+                target = waiting.pop(0)
+                commentary.say(f"{target.name}: booting; the console goes to {target.log}")
+                ending = everything.enter_context(ExitStack())
+                ending.callback(_collect, target, output, commentary, result)
+                active.append((target, ending.enter_context(target.run(patience)), ending))
+                estimate.start(target.name, time.monotonic())
+            for target, running, ending in list(active):
+                for message in running.poll():
+                    estimate.hear(target.name, message, time.monotonic())
+                    commentary.say(f"{target.name}: {message}")
+                if running.outcome:
+                    result.outcomes.append((target, running.outcome))
+                    active.remove((target, running, ending))
+                    estimate.finish(target.name)
+                    ending.close()
+            time.sleep(_POLL_S)
+    return result
+
+
+def _collect(target: Target, output: Path, commentary: Commentary, result: Result) -> None:
+    try:
+        collected = target.collect(output)
+    except InputError as error:
+        # One damaged card must not stop the others.
+        result.unread.append(f"{target.name}: nothing was collected. {error}")
+        return
+    result.runs += collected.runs
+    for line in (*collected.warnings, collected.summary()):
+        commentary.say(f"{target.name}: {line}")

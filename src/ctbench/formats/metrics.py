@@ -50,13 +50,16 @@ class Quantity(NamedTuple):
     least: float = 0  # but no less than this, in the metric's unit.
     decides: int = 0  # Its place among those that decide; 0 is none.
     searched: bool = False  # Found in steps, so that its margin is one of them.
+    seconded_by: str = ""  # Another honest figure of the same thing: a winner must lead in both.
     formerly: str = ""  # A second name under which it was released.
 
     def at(self, **fields: object) -> "Quantity":
-        name = self.name
-        for field, word in fields.items():
-            name = name.replace(f"{{{field}}}", str(word))
-        return self._replace(name=name)
+        def filled(name: str) -> str:
+            for field, word in fields.items():
+                name = name.replace(f"{{{field}}}", str(word))
+            return name
+
+        return self._replace(name=filled(self.name), seconded_by=filled(self.seconded_by))
 
     def of(self, amount: float, resolution: float | None = None) -> Values:
         one = self.measure.of(amount)

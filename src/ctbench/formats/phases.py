@@ -15,10 +15,11 @@ ENERGY = Quantity("{phase}.energy", Measure("J", "power", "lower"), "energy")
 CPU = Quantity("{phase}.cpu", _LOAD, "CPU load")
 CPU_APART = Quantity("{phase}.cpu_apart", _LOAD, "CPU load of the agent and peers")
 USED = Quantity("{phase}.memory_used", MEMORY, "memory, by the study's formula")
-CORRECTED = Quantity("{phase}.memory_corrected", MEMORY, "memory")
+WITH_CODE = Quantity("{phase}.memory_with_code", MEMORY, "memory, with programs' code")
+CORRECTED = Quantity("{phase}.memory_corrected", MEMORY, "memory", seconded_by=WITH_CODE.name)
 OWNED = Quantity("{phase}.memory.{owner}", MEMORY, "memory: {owner}", {"owner": words(*OWNERS)})
 WRITTEN = Quantity("{phase}.flash_written", Measure("KiB", "writes", "lower"), "flash writes")
-EVERY = (CPU, CPU_APART, USED, CORRECTED, OWNED, WRITTEN, POWER, ENERGY)
+EVERY = (CPU, CPU_APART, USED, CORRECTED, WITH_CODE, OWNED, WRITTEN, POWER, ENERGY)
 
 
 def metrics_of(phase: str, lead: str, deciding: Mapping[str, int] = {}) -> tuple[Quantity, ...]:

@@ -1,5 +1,6 @@
 """Flashing goes only to files, and to loop devices that the tests make over their own files."""
 
+import hashlib
 import lzma
 import os
 import shutil
@@ -11,7 +12,7 @@ import pytest
 from support import cards
 from support.cards import RECORDS, ctbench
 
-from ctbench.cards import flashing, programs, target
+from ctbench.cards import blockmap, flashing, programs, target
 from ctbench.cards.fat import BootPartition
 from ctbench.formats.errors import InputError
 
@@ -65,6 +66,56 @@ def test_a_new_file_equals_the_image(built, tmp_path, with_map):
     done = ctbench("flash", built, tmp_path / "card.img")
     assert (done.exit_code, "verified" in done.stdout) == (0, True)
     assert (tmp_path / "card.img").read_bytes() == built.with_suffix("").read_bytes()
+
+
+def block_map(image, version, algorithm, attribute, ranges=((0, 1023), (1280, 1283))):
+    data, own = image.read_bytes(), "BmapFileSHA1" if version == "1.3" else "BmapFileChecksum"
+    rows, blank = "", "0" * len(hashlib.new(algorithm).hexdigest())
+    for first, last in ranges:
+        digest = hashlib.new(algorithm, data[first * 4096 : (last + 1) * 4096]).hexdigest()
+        rows += f'<Range {attribute}="{digest}"> {first} - {last} </Range>'
+    fields = {"ImageSize": len(data), "BlockSize": 4096, "BlocksCount": len(data) // 4096}
+    fields |= {"MappedBlocksCount": sum(last + 1 - first for first, last in ranges), own: blank}
+    fields |= {"BlockMap": rows} | ({"ChecksumType": algorithm} if version > "1.3" else {})
+    body = "".join(f"<{tag}> {value} </{tag}>\n" for tag, value in fields.items())
+    text = f'<?xml version="1.0" ?>\n<bmap version="{version}">\n{body}</bmap>\n'
+    return text.replace(blank, hashlib.new(algorithm, text.encode()).hexdigest())
+
+
+@pytest.mark.parametrize(
+    ("form", "is_used"),
+    [
+        (("1.3", "sha1", "sha1"), True),
+        (("1.4", "sha256", "chksum"), True),
+        (("2.0", "md5", "chksum"), True),
+        # These leave data out, and bmaptool would not notice.
+        (("1.2", "sha1", "sha1", [(0, 15)]), False),
+        (("2.0", "sha256", "none", [(0, 15)]), False),
+        (("2.0", "sha256", "chksum", []), False),
+    ],
+)
+def test_every_form_of_block_map_gives_the_whole_image(built, tmp_path, form, is_used):
+    plain = built.with_suffix("")
+    built.with_suffix(".bmap").unlink()
+    plain.with_suffix(".bmap").write_text(block_map(plain, *form))
+    done = ctbench("flash", built, tmp_path / "card.img")
+    assert (done.exit_code, "the whole image" not in done.stderr) == (0, is_used), done.stderr
+    assert bool(blockmap.of(built).file) == is_used
+    assert (tmp_path / "card.img").read_bytes() == plain.read_bytes()
+
+
+def test_a_clearsigned_map_is_left_for_bmaptool_to_check(built):
+    file, unsigned = built.with_suffix(".bmap"), blockmap.of(built)
+    head, tail = "-----BEGIN PGP SIGNED MESSAGE-----\nHash: SHA256", "-----BEGIN PGP SIGNATURE-----"
+    file.write_text(f"{head}\n\n{file.read_text()}{tail}\n")
+    assert blockmap.of(built) == unsigned
+
+
+@pytest.mark.parametrize("text", ["", "<html/>", '<bmap version="2.0"><ImageSize>'])
+def test_what_is_no_block_map_is_refused_in_plain_words(built, tmp_path, text):
+    built.with_suffix(".bmap").write_text(text)
+    done = ctbench("flash", built, tmp_path / "card.img")
+    assert (done.exit_code, "not a block map, or it is cut short" in done.stderr) == (2, True)
 
 
 def test_results_are_safe_until_a_whole_copy_exists(built, used_card, tmp_path):

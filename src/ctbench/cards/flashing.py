@@ -3,10 +3,11 @@
 import fcntl
 import os
 import subprocess
+import sys
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
-from ctbench.cards import contents, programs, space
+from ctbench.cards import blockmap, contents, programs, space
 from ctbench.cards.blockmap import BlockMap
 from ctbench.cards.fat import BootPartition
 from ctbench.cards.progress import byte_bar
@@ -65,6 +66,8 @@ def _flash_file(source: Path, blocks: BlockMap, target: Target, added: _Addition
 
 
 def _write(source: Path, blocks: BlockMap, destination: Path) -> None:
+    if not blocks.file and (unused := blockmap.beside(source)):
+        print(f"{unused} lacks checksums to rely on: writing the whole image.", file=sys.stderr)
     block_map = ["--bmap", str(blocks.file.absolute())] if blocks.file else ["--nobmap"]
     command = [programs.require("bmaptool"), "copy", *block_map]
     # bmaptool shows its progress only if both of its outputs are a terminal.

@@ -150,6 +150,9 @@ def test_mpstat_in_any_locale(time, mark, average):
     [
         "total used free shared buff/cache available\nMem: 900000 95000 800000 9 60000 805000",
         "gesamt benutzt frei gemns. Puffer/Cache verfügbar\nSpeicher: 900000 1 800000 9 60000 5",
+        "total used free shared buff/cache available\nMem: 900000 100000 800000 9 60000 800000",
+        "Gesamt Belegt Frei Gemeinsam Puffer Cache\nSpeicher: 900000 100000 800000 0 10000 50000",
+        "総計 使用 空き 共有 バッファ キャッシュ\nMem: 900000 100000 800000 0 10000 50000",
         "total used free shared buffers cached\nMem: 900000 100000 800000 0 10000 50000",
     ],
 )
@@ -161,6 +164,77 @@ def test_free_gives_the_studys_formula_whatever_it_calls_used(text):
 def test_free_in_other_units_is_refused(row):
     with pytest.raises(InputError, match="KiB"):
         parsed("free", f"total used free shared buff/cache available\nMem: {row}")
+
+
+def test_mpstat_since_boot_is_never_a_sample():
+    once, timed = ((DATA / name).read_text() for name in ("mpstat-once.txt", "mpstat.txt"))
+    for loop in (3 * once, once + once.splitlines()[-1].replace(":57", ":58")):
+        with pytest.raises(InputError, match="since boot"):
+            parsed("mpstat", loop)
+    assert parsed("mpstat", once + timed) == {"cpu": [None, 100, 100]}
+    lone = ctbench("import", "mpstat", DATA / "mpstat.json", "--engine", "e")
+    assert "may be the average since boot" in lone.stderr
+
+
+def test_mpstats_numa_rows_are_the_same_sample():
+    text = "1:00 CPU %idle\n1:01 all 80\n1:00 NODE %idle\n1:01 all 80\n"
+    assert parsed("mpstat", text) == {"cpu": [20]}
+
+
+@pytest.mark.parametrize(
+    ("title", "scale"), [("Rate (GB/s)", 1000), ("Best Rate GB/s", 1000), ("Rate MiB/s", 1.048576)]
+)
+def test_stream_in_other_units(title, scale):
+    text = (DATA / "stream.txt").read_text().replace("Best Rate MB/s", title)
+    assert parsed("stream", text)["triad"] == pytest.approx([33610.4 * scale])
+
+
+def test_an_impossible_value_is_missing():
+    text = (DATA / "netperf.txt").read_text().replace("62235", "162235")
+    assert parsed("netperf", text)["udp_stream.1024_bytes.loss"] == [None]
+    assert parsed("netperf", text.replace("burst 0", "burst 8"))["tcp_rr.latency"] == [None]
+    assert parsed("mpstat", "1:00 CPU %idle\n1:01 all 140") == {"cpu": [None]}
+
+
+@pytest.mark.parametrize(
+    ("file", "old", "new", "setting"),
+    [
+        ("sysbench-cpu.txt", "limit: ", "limit: 1", "prime limit"),
+        ("sysbench-cpu.txt", "sysbench 1.0", "sysbench 0.4", "version"),
+        ("sysbench-memory.txt", "block size: ", "block size: 6", "block size"),
+        ("sysbench-fileio.txt", "flags: (none)", "flags: directio", "open flags"),
+        ("iperf3-tcp.json", '"num_streams":\t', '"num_streams":\t1', "streams"),
+        ("iperf3-udp.json", '"blksize":\t', '"blksize":\t1', "block size"),
+        ("netperf.txt", ": demo", ": nodelay : demo", "nodelay"),
+        ("mbw.txt", "MiB: 8", "MiB: 64", "MiB"),
+        ("stream.txt", "size = 1", "size = 2", "array size"),
+        ("ab.txt", "/index.html", "/other.html", "path"),
+    ],
+)
+def test_unlike_tests_keep_their_names_and_are_warned_of(tmp_path, file, old, new, setting):
+    tool, usual, other = module_of(file), DATA / file, tmp_path / file
+    other.write_text(usual.read_text().replace(old, new))
+    assert parsed(tool, other.read_text()).keys() == parsed(tool, usual.read_text()).keys()
+    assert f": {setting} is " in ctbench("import", tool, usual, other, "--engine", "e").stderr
+    for engine, source in {"native": usual, "lxc": usual, "docker": other}.items():
+        ctbench("import", tool, source, "--engine", engine, "-o", tmp_path / engine)
+    for engine, is_unlike in {"lxc": False, "docker": True}.items():
+        said = ctbench("compare", tmp_path / "native", tmp_path / engine).stderr
+        assert ("Unlike tests" in said) == is_unlike
+
+
+def test_sysbenchs_threads_and_mutex_tests_are_told_apart(tmp_path):
+    run = "Number of threads: 2\ntotal time: 1.0s\ntotal number of events: {}\navg: 1.00\n"
+    (tmp_path / "both").write_text(run.format(500) + run.format(2))
+    said = ctbench("import", "sysbench", tmp_path / "both", "--engine", "e").stderr
+    assert "many (under e), one as in mutex (under e)" in said
+
+
+def test_a_copy_counts_once(tmp_path):
+    (tmp_path / "copy").write_bytes((DATA / "ab.txt").read_bytes())
+    done = ctbench("import", "ab", DATA / "ab.txt", tmp_path / "copy", "--engine", "e")
+    assert (len(done.stdout.splitlines()), "is a copy" in done.stderr) == (2, True)
+    assert parsed("bonnie", 2 * (DATA / "bonnie.txt").read_text())["seeks"] == [None]
 
 
 def test_imports_compare_and_one_runs_samples_are_one_unit(tmp_path):

@@ -3,9 +3,11 @@
 import re
 
 from ctbench.parsers import values
-from ctbench.parsers.values import NUMBER, Values
+from ctbench.parsers.values import NUMBER, Run, Values
 
 SAMPLES_ONE_RUN = False
+
+_SETTINGS = {"path": r"^Document Path: ([^?\s]+)", "document": r"^Document Length: (.+)"}
 
 
 def parse(text: str) -> list[Values]:
@@ -22,4 +24,9 @@ def _run(line: int, text: str) -> Values:
     rate = re.search(rf"^Requests per second: ({NUMBER}) \[", text, re.M)
     if not (clients and rate):
         raise values.unfinished("ab", line)
-    return {f"ab.{clients[1]}_clients.requests": values.rate(values.number(rate[1]), "1/s")}
+    settings = values.settings_in(text, _SETTINGS)
+    settings["keep-alive"] = "on" if "Keep-Alive requests" in text else "off"
+    settings["TLS"] = "on" if "SSL/TLS Protocol" in text else "off"
+    settings["request body"] = "sent" if "Total body sent" in text else "none"
+    found = {f"ab.{clients[1]}_clients.requests": values.rate(values.number(rate[1]), "1/s")}
+    return Run(found, settings)

@@ -4,7 +4,7 @@ import re
 
 from ctbench.formats.errors import InputError
 from ctbench.parsers import values
-from ctbench.parsers.values import Values
+from ctbench.parsers.values import Run, Values
 
 SAMPLES_ONE_RUN = False
 
@@ -31,13 +31,13 @@ _TOO_QUICK = "too quick to time; use larger files, or more"
 def parse(text: str) -> list[Values]:
     text = values.plain(text)
     values.refuse_errors("Bonnie++", text, _ERRORS)
-    runs = []
+    runs = {}  # A line holds its run's seed, so one that comes again is the same run.
     for line, row in enumerate(text.splitlines(), start=1):
         if start := re.match(r'"?\d\.\d\d"? ?([,;])', row):
-            runs.append(_run(line, [cell.strip('" ') for cell in row.split(start[1])]))
+            runs[row] = _run(line, [cell.strip('" ') for cell in row.split(start[1])])
     if not runs:
         raise values.foreign("Bonnie++", "CSV line of format 1.96 to 1.98", "bonnie++ -d FOLDER")
-    return runs
+    return list(runs.values())
 
 
 def _run(line: int, cells: list[str]) -> Values:
@@ -56,4 +56,6 @@ def _run(line: int, cells: list[str]) -> Values:
             found[f"bonnie.{name}"] = values.missing(_TOO_QUICK, unit)
         elif cell:  # An empty one is a test that was not asked for.
             raise values.unfinished("Bonnie++", line)
-    return found
+    files = ":".join(cells[count - 29 : count - 24]).rstrip(":")  # As -n takes them.
+    settings = {"concurrency": cells[3], "size": ":".join(cells[5:7]).rstrip(":"), "files": files}
+    return Run(found, {key: value or None for key, value in settings.items()})

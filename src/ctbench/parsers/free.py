@@ -32,14 +32,18 @@ def parse(text: str) -> list[Values]:
 
 
 def _sample(header: list[str], cells: list[str], line: int) -> Values:
+    if len(cells) == len(header) == 5:
+        cause = "this free does not print the cache, so what is in use cannot be told"
+        raise InputError(cause, "Use a newer BusyBox, or procps.", None, line)
     if len(cells) < 6:
         raise values.unfinished("free", line)
     if not all(map(str.isdecimal, cells)) or int(cells[0]) not in _TOTAL_KIB:
         cause = f"a total of {cells[0]} does not look like KiB"
         raise InputError(cause, "Run `free -k`: -h and -m round too much.", None, line)
-    total, _, free, _, *rest = map(int, cells)
-    has_available = header[-1] != "cached"
-    used = total - free - sum(rest[:-1] if has_available else rest)
-    if used < 0:
-        raise values.unfinished("free", line)
+    total, printed, free, _, *rest = map(int, cells)
+    # Until procps 3.3.10 the last two were buffers and cache, and `used` was all that is not free.
+    # That shows in any language. The newer pair is buff/cache and available.
+    adds_up = printed + free == total and rest[-1] != free and "/" not in "".join(header)
+    is_older = len(rest) == 2 and (adds_up or header[-1].lower() == "cached")
+    used = total - free - sum(rest if is_older else rest[:-1])
     return {"free.memory_used": values.measured(used, "KiB", "memory")}

@@ -1,105 +1,103 @@
 """iperf3, as JSON or text. Throughput is what arrived, never what was sent."""
 
 import json
-import math
 import re
 from collections.abc import Iterator
 from typing import Any
 
-from ctbench.formats.errors import InputError
-from ctbench.parsers import values
-from ctbench.parsers.values import NUMBER, Values
+from ctbench.parsers import iperf3_text, values
+from ctbench.parsers.iperf3_flow import Flow, run_of
+from ctbench.parsers.values import Values
 
 SAMPLES_ONE_RUN = False
 
-_DOCUMENT = re.compile(r'^\{\s*"', re.M)
-_RECEIVER = re.compile(
-    rf"^\[ ?(?P<stream>\d+|SUM)\](?:\[(?P<role>\w\w-\w)\])? \S+ sec \S+ \S+ "
-    rf"(?P<rate>{NUMBER}) (?P<prefix>[KMGT]?)(?P<unit>bits|Bytes)/sec"
-    rf"(?: (?P<jitter>{NUMBER}) ms (?P<lost>\d{{1,20}})/ ?(?P<total>\d{{1,20}}) \S+)? receiver$",
-    re.M,
+_DOCUMENT = re.compile(r'\{\s*"')
+# What --get-server-output appends is the same run again.
+_SERVERS_COPY = re.compile(
+    r"^.*Server (JSON )?output:$(?s:.*?)(?=^.*(iperf Done|Connecting to host )|\Z)", re.M
 )
+_MISSHAPEN = (ValueError, LookupError, TypeError, AttributeError, OverflowError, RecursionError)
 
 
 def parse(text: str) -> list[Values]:
-    text = values.plain(text)
-    values.refuse_errors("iperf3", text, "iperf3: (error|interrupt|parameter error)")
-    runs = list(_json_runs(text)) or list(_text_runs(text))
+    text = _SERVERS_COPY.sub(lambda copy: _blanked(copy[0]), values.plain(text))
+    documents, text = _documents(text)
+    values.refuse_errors("iperf3", text, ".*iperf3: (error|interrupt|parameter error)")
+    runs = [*_json_runs(documents), *iperf3_text.runs(text)]
     if not runs:
         raise values.foreign("iperf3", "summary of a test", "iperf3 -c HOST --json")
     return runs
 
 
-def _json_runs(text: str) -> Iterator[Values]:
-    end = 0
+def _blanked(text: str) -> str:
+    return "\n" * text.count("\n")
+
+
+def _documents(text: str) -> tuple[list[tuple[int, dict[str, Any]]], str]:
+    """Each JSON object with its line, and the text around them."""
+    documents, rest, end, line = [], [], 0, 1
     while start := _DOCUMENT.search(text, end):
-        line = values.line_at(text, start.start())
+        rest.append(text[end : start.start()])
+        line += rest[-1].count("\n")
         try:
             document, end = json.JSONDecoder().raw_decode(text, start.start())
-            if "start" not in document and "error" not in document:
-                continue
-            if "error" in document:
-                raise values.reported("iperf3", str(document["error"]), line)
-            yield _json_run(document["start"]["test_start"], document["end"])
-        except (ValueError, KeyError, TypeError, AttributeError, OverflowError, RecursionError):
+        except (ValueError, RecursionError):
             raise values.unfinished("iperf3", line) from None
+        documents.append((line, document))
+        rest.append(_blanked(text[start.start() : end]))
+        line += len(rest[-1])
+    return documents, "".join([*rest, text[end:]])
 
 
-def _json_run(test: dict[str, Any], end: dict[str, Any]) -> Values:
+def _json_runs(documents: list[tuple[int, dict[str, Any]]]) -> Iterator[Values]:
+    """--json-stream gives a run's parts as events, and may then repeat it whole."""
+    streamed, open_since = None, 0
+    for line, document in documents:
+        event = document.get("event")
+        parts = {event: document.get("data")} if isinstance(event, str) else document
+        if "error" in parts:
+            raise values.reported("iperf3", str(parts["error"]), line)
+        try:
+            if event == "start":
+                if open_since:
+                    break
+                streamed, open_since = parts["start"], line
+            elif event == "end" and parts["end"]:  # An empty one goes with an error.
+                yield _json_run(streamed if open_since else None, parts["end"])
+                open_since = 0
+            elif "start" in parts and parts["start"] != streamed:
+                yield _json_run(parts["start"], parts["end"])
+        except _MISSHAPEN:
+            raise values.unfinished("iperf3", line) from None
+    if open_since:
+        raise values.unfinished("iperf3", open_since)
+
+
+def _json_run(start: Any, end: Any) -> Values:
+    test = start["test_start"]
     protocol = {"TCP": "tcp", "UDP": "udp", "SCTP": "sctp"}[test["protocol"]]
     directions = {"": "reverse" if test.get("reverse") else ""}
     if "sum_received_bidir_reverse" in end:
         directions = {"": "bidir", "_bidir_reverse": "bidir_reverse"}
-    found: Values = {}
+    flows = {}
     for suffix, direction in directions.items():
-        if protocol != "udp":
-            found |= _named(protocol, direction, end["sum_received" + suffix]["bits_per_second"])
-            continue
-        both = end["sum" + suffix]
-        if received := end.get("sum_received" + suffix):
-            speed = received["bits_per_second"]
+        if protocol == "udp" and f"sum_received{suffix}" not in end:
+            both = end[f"sum{suffix}"]
+            flow = Flow.by_sender(both["bits_per_second"], both["lost_percent"], both["jitter_ms"])
         else:
-            # Before 3.11 there is only the sender's rate, and the share of it that was lost.
-            received, speed = both, both["bits_per_second"] * (1 - both["lost_percent"] / 100)
-        found |= _named(protocol, direction, speed, received["lost_percent"], received["jitter_ms"])
-    return found
-
-
-def _text_runs(text: str) -> Iterator[Values]:
-    for line, run in values.sections(text, r"^(Connecting to host|Accepted connection from) "):
-        # With several streams their sum comes last, and so is the one that stays.
-        summaries = {match["role"]: match for match in _RECEIVER.finditer(run)}
-        if not summaries and re.search(r" sender$", run, re.M):
-            cause = "this run of iperf3 has only the sender's rate"
-            raise InputError(cause, "Save the client's output, best with --json.", None, line)
-        if not summaries:
-            raise values.unfinished("iperf3", line)
-        found: Values = {}
-        for role, match in summaries.items():
-            if role:
-                direction = "bidir" if role in ("TX-C", "RX-S") else "bidir_reverse"
-            else:
-                direction = "reverse" if "Reverse mode" in run else ""
-            power = " KMGT".index(match["prefix"] or " ")
-            scale = 1000**power if match["unit"] == "bits" else 8 * 1024**power
-            speed = values.number(match["rate"]) * scale
-            if match["jitter"]:
-                loss = 100 * int(match["lost"]) / max(int(match["total"]), 1)
-                found |= _named("udp", direction, speed, loss, values.number(match["jitter"]))
-            else:
-                found |= _named("tcp", direction, speed)
-        yield found
-
-
-def _named(protocol: str, direction: str, speed: float, *loss_and_jitter: float) -> Values:
-    if not all(map(math.isfinite, (speed, *loss_and_jitter))):
-        raise ValueError
-    name = f"iperf3.{protocol}.{direction}".rstrip(".")
-    if not speed:
-        reason = "the receiver counted nothing, or its count is not in this output"
-        return {f"{name}.throughput": values.missing(reason, "bit/s")}
-    found = {f"{name}.throughput": values.rate(speed, "bit/s")}
-    if loss_and_jitter:
-        found[f"{name}.loss"] = values.measured(loss_and_jitter[0], "%", "rate")
-        found[f"{name}.jitter"] = values.measured(loss_and_jitter[1], "ms", "time")
-    return found
+            received = end[f"sum_received{suffix}"]
+            flow = Flow(received["bits_per_second"])
+            if protocol == "udp":
+                sent = end.get(f"sum_sent{suffix}", {}).get("bytes")
+                arrived = received["bytes"] / sent if sent and "bytes" in received else None
+                flow = Flow(flow.speed, received["lost_percent"], received["jitter_ms"], arrived)
+        flows[direction] = flow
+    settings = {
+        "streams": test.get("num_streams"),
+        "block size": test.get("blksize"),
+        "target bit/s": test.get("target_bitrate", start.get("target_bitrate")),
+        "window": start.get("sock_bufsize"),
+    }
+    ends = (start.get("connected") or [{}])[0]
+    ports = [str(ends[key]) for key in ("local_port", "remote_port") if key in ends]
+    return run_of(protocol, flows, settings, ports)

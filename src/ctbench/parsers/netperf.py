@@ -4,7 +4,7 @@ import re
 
 from ctbench.formats.errors import InputError
 from ctbench.parsers import values
-from ctbench.parsers.values import NUMBER, Values
+from ctbench.parsers.values import NUMBER, Run, Values
 
 SAMPLES_ONE_RUN = False
 
@@ -38,29 +38,35 @@ def _run(line: int, text: str) -> Values:
         raise InputError(cause, "Run it without the -k, -o and -O options.", None, line)
     name = f"netperf.{protocol.lower()}_{test}"
     rows = [[values.number(cell) for cell in row.split()] for row in _ROW.findall(text)]
+    settings = {"nodelay": "on" if "nodelay" in text else "off"}
     try:
         if test.endswith("rr"):
-            return _round_trips(name, rows[0], text, line)
+            burst = re.search(r"first burst (\d+)", text)
+            settings["burst"] = burst[1] if burst else "0"
+            settings["request and response"] = "{:.0f} and {:.0f} bytes".format(*rows[0][2:4])
+            return Run(_round_trips(name, rows[0], text, line, settings["burst"]), settings)
         if protocol == "UDP":
-            return _datagrams(name, rows[0], rows[1], _megabits(text))
+            return Run(_datagrams(name, rows[0], rows[1], _megabits(text)), {})
         _, socket, message, _, speed = rows[0][:5]
         name += _size(message, usual=socket)
-        return {f"{name}.throughput": values.rate(speed * _megabits(text), "Mbit/s")}
+        found = {f"{name}.throughput": values.rate(speed * _megabits(text), "Mbit/s")}
+        return Run(found, settings | {"send socket": f"{socket:.0f}"})
     except (IndexError, ValueError, ZeroDivisionError):
         raise values.unfinished("netperf", line) from None
 
 
-def _round_trips(name: str, row: list[float], text: str, line: int) -> Values:
+def _round_trips(name: str, row: list[float], text: str, line: int, burst: str) -> Values:
     if not re.search(r"Elapsed Trans\.", text):
         cause = "this run gives a throughput in place of its transaction rate"
         raise InputError(cause, "Run request/response tests without -f.", None, line)
     name, rate = name + _size(max(row[2:4]), usual=1), row[5]
     if not rate:
         raise values.reported("netperf", "no transaction was completed", line)
-    return {
-        f"{name}.transactions": values.rate(rate, "1/s"),
-        f"{name}.latency": values.measured(1e6 / rate, "us", "time"),
-    }
+    latency = values.measured(1e6 / rate, "us", "time")
+    if burst != "0":
+        reason = "with a burst, transactions overlap and the rate does not give it"
+        latency = values.missing(reason, "us", "time", "lower")
+    return {f"{name}.transactions": values.rate(rate, "1/s"), f"{name}.latency": latency}
 
 
 def _datagrams(name: str, sent: list[float], received: list[float], scale: float) -> Values:

@@ -3,7 +3,7 @@
 import re
 
 from ctbench.parsers import values
-from ctbench.parsers.values import NUMBER, Values
+from ctbench.parsers.values import NUMBER, Run, Values
 
 SAMPLES_ONE_RUN = False
 
@@ -26,6 +26,22 @@ _MODES = {
     "memory": r"(?:^operation|operations type): (read|write)",
     "fileio": r"^Doing ((?:random|sequential) \S+)",
 }
+_SETTINGS = {
+    "prime limit": r"(?:Prime numbers limit|prime number checked in CPU test): (\d+)",
+    "block size": r"[Bb]lock size:? (\S+)",
+    "scope": r"scope(?: type)?: (\w+)",
+    "total file size": r"^(\S+) total file size",
+    "open flags": r"^Extra file open flags: (.+)",
+    "I/O mode": r"^Using (.+) I/O mode",
+    "reads a write": r"^Read/Write ratio.*: (\S+)",
+    "yields and locks": r"^Thread yields per test: (.+)",
+}
+# Printed only when they are on.
+_SWITCHES = {
+    "rate limit": r"^Target transaction rate: (\S+)",
+    "fsync": r"[Cc]alling fsync\(\) (each \d+|after each write)",
+}
+_UNNAMED = "sysbench does not say which test this is; if there are several, give each a --prefix"
 
 
 def parse(text: str) -> list[Values]:
@@ -34,10 +50,11 @@ def parse(text: str) -> list[Values]:
     runs = values.sections(text, r"^Number of threads: \d")
     if not runs:
         raise values.foreign("sysbench", '"Number of threads"', "sysbench cpu run")
-    return [_run(line, run) for line, run in runs]
+    heads = re.split(r"^Number of threads: \d", text, flags=re.M)
+    return [_run(line, run, head) for (line, run), head in zip(runs, heads, strict=False)]
 
 
-def _run(line: int, text: str) -> Values:
+def _run(line: int, text: str, above: str) -> Values:
     test = next((name for name, sign in _TESTS.items() if re.search(sign, text)), "test")
     events = _figure(text, rf"(?:events per second|events/s \(eps\)): ({NUMBER})\n")
     count = _figure(text, rf"total number of events: ({NUMBER})\n")
@@ -59,7 +76,25 @@ def _run(line: int, text: str) -> Values:
         found["latency"] = values.missing(
             "below the 0.01 ms that is printed", "ms", "time", "lower"
         )
-    return {f"sysbench.{_variant(test, text)}.{name}": value for name, value in found.items()}
+    named = {f"sysbench.{_variant(test, text)}.{name}": value for name, value in found.items()}
+    run = Run(named, _settings(test, text, above, count))
+    run.doubt = _UNNAMED if test == "test" else ""
+    return run
+
+
+def _settings(test: str, text: str, above: str, events: float | None) -> dict[str, str | None]:
+    settings = values.settings_in(above, {"version": r"^sysbench (\d+\.\d+)"})
+    settings |= values.settings_in(text, _SETTINGS)
+    for key, value in values.settings_in(text, _SWITCHES).items():
+        settings[key] = value or ("off" if key != "fsync" or test == "fileio" else None)
+    if test == "test":
+        once = events == _figure(text, rf"Number of threads: ({NUMBER})")
+        settings["events a thread"] = "one as in mutex" if once else "many"
+    for kind in ("read", "write") if test == "oltp" and events else ():
+        # Nothing else tells one script from another.
+        queries = _figure(text, rf"\n{kind}: ({NUMBER})\n")
+        settings[f"{kind}s a transaction"] = f"{(queries or 0) / (events or 1):.0f}"
+    return settings
 
 
 def _variant(test: str, text: str) -> str:

@@ -1,6 +1,8 @@
 """What the parsers share."""
 
+import math
 import re
+from collections.abc import Mapping
 
 from ctbench.formats.errors import InputError
 from ctbench.formats.results import Better, Kind, Value
@@ -13,6 +15,24 @@ NUMBER = r"\d{1,20}(?:[.,]\d{1,20})?"
 _COLOUR = re.compile(r"\x1b\[[0-9;]*[mK]")
 
 
+class Run(Values):
+    """Values, with what else the output tells of the run that they come from."""
+
+    doubt = ""  # What the user should know of it.
+    ends: tuple[str, ...] = ()  # This end of a connection and the other, which may report it too.
+
+    def __init__(self, found: Values, settings: Mapping[str, object]) -> None:
+        """`settings` change the values but not their names. None is one that is not known."""
+        super().__init__(found)
+        self.settings = {key: str(value) for key, value in settings.items() if value is not None}
+
+
+def settings_in(text: str, patterns: Mapping[str, str]) -> dict[str, str | None]:
+    """Each pattern's first group, or None where it does not match."""
+    matches = {key: re.search(pattern, text, re.M) for key, pattern in patterns.items()}
+    return {key: match[1] if match else None for key, match in matches.items()}
+
+
 def plain(text: str) -> str:
     """Without what a terminal log or a paste adds: colours, other line ends, indentation."""
     return "\n".join(" ".join(line.split()) for line in _COLOUR.sub("", text).splitlines()) + "\n"
@@ -23,6 +43,9 @@ def number(text: str) -> float:
 
 
 def measured(value: float, unit: str, kind: Kind, better: Better = "lower") -> Value:
+    if not math.isfinite(value) or value < 0 or (unit == "%" and value > 100):
+        reason = f"{value:.3g} {unit} is impossible" if math.isfinite(value) else "it is no number"
+        return missing(reason, unit, kind, better)
     return {"unit": unit, "better": better, "kind": kind, "value": value}
 
 

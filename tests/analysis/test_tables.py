@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 from support.commands import compared, ctbench, refusal, saved
 
+from ctbench.analysis.table import Spelling, read_table
 from ctbench.analysis.table_numbers import readings
 from ctbench.analysis.text import SIZE_LIMIT
 
@@ -124,3 +125,38 @@ def test_names_stay_text(tmp_path):
 def test_grouped_numbers_are_read_in_every_style(hundredths, style):
     written = f"{hundredths / 100:,.2f}".translate(str.maketrans(",.", style))
     assert readings(written) == ({style[1]: hundredths / 100}, "")
+
+
+@pytest.mark.parametrize(
+    ("metric", "unit", "better", "is_warned_of"),
+    [
+        ("download", "Mbit/s", "", True),
+        ("events_per_second", "", "", True),
+        ("disk", "IOPS", "", True),
+        ("download", "Mbit/s", "lower", False),
+        ("memory", "MiB", "", False),
+    ],
+)
+def test_an_assumed_direction_is_warned_of_for_a_rate(tmp_path, metric, unit, better, is_warned_of):
+    rows = (f"{engine},{metric},1,{unit},{better}\n" for engine in ("native", "lxc"))
+    (tmp_path / "t.csv").write_text("engine,metric,value,unit,better\n" + "".join(rows))
+    assert ("Lower was assumed" in ctbench("compare", tmp_path / "t.csv").stderr) == is_warned_of
+
+
+@pytest.mark.parametrize("name", ["#1 docker", "#docker", "# docker"])
+def test_a_name_that_begins_like_a_remark_survives_an_export(tmp_path, name):
+    (tmp_path / "t.csv").write_text(f"metric,engine,value\nm,{name},1\n")
+    assert ctbench("export", tmp_path / "t.csv", "-o", tmp_path / "e.csv").exit_code == 0
+    assert [row.engine for row in read_table(tmp_path / "e.csv", Spelling()).rows] == [name]
+
+
+@pytest.mark.parametrize(
+    ("text", "values"),
+    [
+        ("engine,metric,value\n#1 docker,m,1\n#lxc,m,2\n# lxc,m,3\n", [1]),
+        ("boot,engine,metric,value\n1,lxc,m,1\n#2,lxc,m,2\n", [1]),
+    ],
+)
+def test_a_row_that_is_commented_out_is_no_sample(tmp_path, text, values):
+    (tmp_path / "t.csv").write_text(text)
+    assert [row.value for row in read_table(tmp_path / "t.csv", Spelling()).rows] == values

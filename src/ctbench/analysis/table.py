@@ -21,10 +21,13 @@ OPTIONAL = ("unit", "better", "boot", *EXPORTED)
 ROW_LIMIT = 500_000
 ENCODING_HINT = ", or name its encoding, as in --encoding cp1252 or --encoding utf-16"
 
+# `export` guards a name that begins so. "#1 docker" is a name as it stands.
+REMARK = re.compile(r"#(?!\d)")
+
 _DELIMITERS = ",;\t|"
 _HEADER_WITHIN = 100
 _DIRECTIONS = {"": "", "lower": "lower", "higher": "higher"}
-_FORMULA_GUARD = re.compile(r"^'(?='*[=+\-@])")
+_FORMULA_GUARD = re.compile(r"^'(?='*[=+\-@#])")
 
 
 @dataclass(frozen=True)
@@ -66,7 +69,8 @@ def read_table(path: Path, spelling: Spelling) -> Table:
     table = Table(path, [], [])
     body = list(_body(text, delimiter, header_line, header, table))
     if not body:
-        raise InputError("the table has no rows", "Add a row for each sample.", path, header_line)
+        remedy = "Add a row for each sample. One that begins with # is a remark."
+        raise InputError("the table has no rows", remedy, path, header_line)
 
     numbers = {cells[2]: table_numbers.readings(cells[2]) for _, cells in body}
     mark = table_numbers.MARKS.get(spelling.decimal or "") or table_numbers.decimal_mark(
@@ -136,7 +140,7 @@ def _body(
                 continue
             if any(p is not None and p < len(raw) and raw[p].count("\n") > 1 for p in places):
                 raise csv.Error("a quotation mark is never closed")
-            if filled == 1 or cells[0].startswith("#"):
+            if filled == 1 or _is_remark(raw[0], cells[0], header[0]):
                 remarks.append(str(line))
                 continue
             if any(cells[width:]):
@@ -156,6 +160,12 @@ def _body(
     if remarks:
         name = printable(table.path.name)
         table.warnings.append(f"{name}: no sample on line {listed(remarks)}; passed over.")
+
+
+def _is_remark(written: str, cell: str, column: str) -> bool:
+    if not cell.startswith("#") or written.startswith("'"):
+        return False
+    return column not in ("engine", "metric") or bool(REMARK.match(cell))
 
 
 def _value(

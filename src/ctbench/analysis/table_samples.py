@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable
 from pathlib import Path
 
-from ctbench.analysis import catalogue, table_numbers, units
+from ctbench.analysis import catalogue, table_doubts, table_numbers, units
 from ctbench.analysis.evidence import Evidence, Metric, Sample, Status
 from ctbench.analysis.table import Row, Table
 from ctbench.analysis.text import printable
@@ -29,7 +29,9 @@ def add_tables(evidence: Evidence, tables: list[Table]) -> None:
         by_metric.setdefault(metrics[row.metric.casefold()], []).append((path, row))
     iterations: Counter[tuple[str, str, str]] = Counter()
     for name, own_rows in by_metric.items():
+        undirected = name not in evidence.metrics and not any(row.better for _, row in own_rows)
         metric = evidence.metrics.setdefault(name, _described(name, [row for _, row in own_rows]))
+        evidence.warnings += table_doubts.assumed_direction(metric) if undirected else ()
         several_units = len({row.unit.lower() for _, row in own_rows} - {""}) > 1
         for path, row in own_rows:
             engine = engines[row.engine.casefold()]
@@ -39,7 +41,10 @@ def add_tables(evidence: Evidence, tables: list[Table]) -> None:
             key = (engine, name, _boot(row.boot))
             iterations[key] += 1
             sample = Sample(key[2], iterations[key], value, emulated=row.cpu == "emulated")
+            if row.note.startswith(table_doubts.SETTINGS):
+                sample = sample._replace(note=row.note)
             evidence.add(engine, name, sample if value is not None else _left_out(sample, row))
+    evidence.warnings += table_doubts.unlike_tests(evidence)
 
 
 def _under_its_name(row: Row) -> Row:

@@ -2,14 +2,16 @@
 
 import importlib
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from ctbench.analysis.evidence import Evidence, Metric, Sample
 from ctbench.analysis.table import ENCODING_HINT
+from ctbench.analysis.table_doubts import settings_note, unlike_tests
 from ctbench.analysis.text import listed, printable, read_text
 from ctbench.formats.errors import InputError
 from ctbench.parsers import TOOLS
+from ctbench.parsers.values import Run, Values
 
 
 def import_files(
@@ -25,25 +27,49 @@ def import_files(
     engine = printable(engine)
     evidence = Evidence([engine])
     iterations: Counter[tuple[str, str]] = Counter()
-    for file in {file.resolve(): file for file in files}.values():
+    reported: set[tuple[str, ...]] = set()
+    for file, text in _distinct(files, encoding, evidence.warnings):
         try:
-            entries = parser.parse(read_text(file, encoding, ENCODING_HINT))
+            runs = [_as_run(entry) for entry in parser.parse(text)]
         except InputError as error:
             raise InputError(error.cause, error.remedy, file, error.line) from None
         own_boot = printable(boot or (file.as_posix() if parser.SAMPLES_ONE_RUN else ""))
         gaps: dict[str, dict[str, None]] = {}
-        for values in entries:
-            for name, value in values.items():
+        doubts = dict.fromkeys(run.doubt for run in runs if run.doubt)
+        for run in runs:
+            for name, value in run.items():
+                if len(set(run.ends)) == 2 and "value" in value:
+                    if (other_end := (name, *reversed(run.ends))) in reported:
+                        reported.remove(other_end)
+                        doubts["a run that both of its ends report counts once"] = None
+                        continue
+                    reported.add((name, *run.ends))
                 name = printable(f"{prefix}.{name}" if prefix else name)
                 evidence.metrics[name] = Metric(name, value["unit"], value["better"], value["kind"])
                 iterations[name, own_boot] += 1
                 sample = Sample(own_boot, iterations[name, own_boot], value.get("value"))
+                sample = sample._replace(note=settings_note(run.settings))
                 if reason := value.get("missing"):
                     sample = sample._replace(status="missing", note=reason)
                     gaps.setdefault(reason, {})[name] = None
                 evidence.add(engine, name, sample)
-        evidence.warnings += [
-            f"{printable(file)}: no value for {listed(names, 3)} ({reason})."
-            for reason, names in gaps.items()
-        ]
+        lacks = (f"no value for {listed(names, 3)} ({reason})" for reason, names in gaps.items())
+        evidence.warnings += [f"{printable(file)}: {said}." for said in (*lacks, *doubts)]
+    evidence.warnings += unlike_tests(evidence)
     return evidence
+
+
+def _distinct(
+    files: Sequence[Path], encoding: str | None, warnings: list[str]
+) -> Iterator[tuple[Path, str]]:
+    first_with: dict[str, Path] = {}
+    for file in {file.resolve(): file for file in files}.values():
+        text = read_text(file, encoding, ENCODING_HINT)
+        if (first := first_with.setdefault(text, file)) is file:
+            yield file, text
+        else:
+            warnings.append(f"{printable(file)} is a copy of {printable(first)}, and counts once.")
+
+
+def _as_run(entry: Values) -> Run:
+    return entry if isinstance(entry, Run) else Run(entry, {})

@@ -27,7 +27,7 @@ def command(
 ) -> None:
     """Print a benchmark tool's saved output as a samples table.
 
-    TOOL is sysbench, iperf3, netperf, bonnie++, mbw, stream, mpstat or free.
+    TOOL is sysbench, iperf3, netperf, bonnie++, mbw, stream, mpstat, free or ab.
 
     \b
     Example:

@@ -2,7 +2,8 @@
 
 from ctbench.analysis.evidence import Evidence, Sample
 from ctbench.analysis.output.data import csv_text
-from ctbench.analysis.table import EXPORTED
+from ctbench.analysis.table import EXPORTED, REMARK
+from ctbench.analysis.table_doubts import SETTINGS
 
 HEADER = ("engine", "metric", "value", "unit", "better", "boot", "iteration", *EXPORTED)
 
@@ -10,7 +11,7 @@ HEADER = ("engine", "metric", "value", "unit", "better", "boot", "iteration", *E
 def as_samples_table(evidence: Evidence) -> str:
     rows = (
         (
-            *(engine, metric.name, sample.value if sample.status == "ok" else None),
+            *(_guarded(engine), metric.name, sample.value if sample.status == "ok" else None),
             *(metric.unit, metric.better, sample.boot, sample.iteration, metric.kind),
             *("emulated" if sample.emulated else "", _note(sample), metric.resolution),
             sample.compare_with,
@@ -22,9 +23,13 @@ def as_samples_table(evidence: Evidence) -> str:
     return csv_text(HEADER, rows)
 
 
+def _guarded(first_cell: str) -> str:
+    return f"'{first_cell}" if REMARK.match(first_cell.lstrip("'")) else first_cell
+
+
 def _note(sample: Sample) -> str:
     """A throttled value stands here, where no spreadsheet will average it in."""
     if sample.status == "ok":
-        return ""
+        return sample.note if sample.note.startswith(SETTINGS) else ""
     kept = "" if sample.value is None else f" (measured {sample.value:g})"
     return f"{sample.status}: {sample.note}{kept}"

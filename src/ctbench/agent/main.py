@@ -1,6 +1,5 @@
 """`ctbench-agent`: the command that the systemd unit runs at every boot."""
 
-import argparse
 import os
 import subprocess
 from pathlib import Path
@@ -8,17 +7,21 @@ from pathlib import Path
 from ctbench.agent import boot, engines, failures, paths, turn
 from ctbench.agent.status import Status
 from ctbench.formats import settings
+from ctbench.formats.command_line import CommandLine, Option
 from ctbench.formats.errors import InputError
-from ctbench.version import __version__
 
 
 def main() -> int:
-    parser = _parser()
-    args = parser.parse_args()
+    command_line = _command_line()
+    args = command_line.parse()
     if args.engine not in engines.names():
-        parser.error(f"give --engine or CTBENCH_ENGINE, one of: {', '.join(engines.names())}")
+        command_line.refuse(
+            f"give --engine or CTBENCH_ENGINE, one of: {', '.join(engines.names())}"
+        )
     if os.geteuid() != 0:
-        parser.error("only root can run containers and read every process's memory; use sudo")
+        command_line.refuse(
+            "only root can run containers and read every process's memory; use sudo"
+        )
     if args.install:
         from ctbench.agent import install  # Only for a system that no recipe set up.
 
@@ -60,18 +63,16 @@ def main() -> int:
     return 0
 
 
-def _parser() -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser(
-        prog="ctbench-agent",
-        description="Do this boot's part of the plan: set up and test, or measure.",
-        epilog="Example: sudo ctbench-agent --engine docker --install",
-        # The default asks for the terminal's width with a module that brings three compressors.
-        formatter_class=lambda prog: argparse.HelpFormatter(prog, width=80),
+def _command_line() -> CommandLine:
+    engine = os.environ.get("CTBENCH_ENGINE")
+    return CommandLine(
+        "ctbench-agent",
+        "Do this boot's part of the plan: set up and test, or measure.",
+        "sudo ctbench-agent --engine docker --install",
+        [
+            Option("engine", "ENGINE", ", ".join(engines.names()), default=engine),
+            Option("card", "CARD", "the plan's folder; default: %(default)s", Path, paths.CARD),
+            Option("unattended", "", "then reboot, or power off at the plan's end"),
+            Option("install", "", "install the unit, a D-Bus policy and a plan"),
+        ],
     )
-    add = parser.add_argument
-    add("--version", action="version", version=f"%(prog)s {__version__}")
-    add("--engine", default=os.environ.get("CTBENCH_ENGINE"), help=", ".join(engines.names()))
-    add("--card", type=Path, default=paths.CARD, help="the plan's folder; default: %(default)s")
-    add("--unattended", action="store_true", help="then reboot, or power off at the plan's end")
-    add("--install", action="store_true", help="install the unit, a D-Bus policy and a plan")
-    return parser

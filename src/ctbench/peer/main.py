@@ -1,24 +1,43 @@
 """`ctbench-peer`: plays the study's PC, on another computer or on the device itself."""
 
-import argparse
 import json
 import queue
 import sys
 import threading
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
+from ctbench.formats.command_line import CommandLine, Option
 from ctbench.peer import echo, load, network, serial_peer
 from ctbench.peer.sink import Sink
-from ctbench.version import __version__
 from ctbench.workloads.tally import Tally
 
 Service = Callable[[], object]
 
+_agents = partial(Option, group="used by the agent")
+_COMMAND_LINE = CommandLine(
+    "ctbench-peer",
+    "Answer a board's serial logger or network suite, or stand in for InfluxDB.",
+    "ctbench-peer --serial /dev/ttyUSB0",
+    [
+        Option("serial", "PORT", "answer on this port, such as /dev/ttyUSB0 or COM3"),
+        Option("baud", "BAUD", "default: %(default)s", int, 9600),
+        Option("sink", "ADDRESS", "acknowledge writes on this address of this computer"),
+        Option("sink-port", "PORT", "default: %(default)s", int, 8086),
+        Option("network", "ADDRESS", "run iperf3's and netperf's servers on this address"),
+        _agents("simulate-serial", "LINK", "answer on a new pseudo-terminal", Path),
+        _agents("time-service", "", "tell the time on the D-Bus system bus"),
+        _agents("echo", "ADDRESS", "echo on this address, and on --echo-socket"),
+        _agents("echo-socket", "PATH", convert=Path),
+        _agents("load", "JSON", "run a load", json.loads, repeats=True),
+        _agents("tallies", "DIR", "keep the counts of work in this folder", Path),
+    ],
+)
+
 
 def main() -> int:
-    parser = _parser()
-    args = parser.parse_args()
+    args = _COMMAND_LINE.parse()
     tallies: dict[str, Tally] = {}
 
     def tally(name: str) -> Tally:
@@ -45,9 +64,10 @@ def main() -> int:
         services += [load.started(one, tally(f"load_{one['name']}")) for one in args.load]
     except (OSError, OverflowError, ValueError) as error:
         remedy = "Check that it exists, that you may use it, and that no other program does."
-        parser.exit(2, f"Error: {error}\n{remedy}\n")
+        print(f"Error: {error}\n{remedy}", file=sys.stderr)
+        sys.exit(2)
     if not services:
-        parser.error("name at least one of --serial, --sink and --network")
+        _COMMAND_LINE.refuse("name at least one of --serial, --sink and --network")
 
     Tally(args.tallies, "peers_ready").add()
     print("Answering; Ctrl-C ends.", file=sys.stderr)
@@ -73,26 +93,3 @@ def _serve(services: list[Service]) -> int:
             return 1
     except KeyboardInterrupt:
         return 0
-
-
-def _parser() -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser(
-        prog="ctbench-peer",
-        description="Answer a board's serial logger or network suite, or stand in for InfluxDB.",
-        epilog="Example: ctbench-peer --serial /dev/ttyUSB0",
-    )
-    add = parser.add_argument
-    add("--version", action="version", version=f"%(prog)s {__version__}")
-    add("--serial", metavar="PORT", help="answer on this port, such as /dev/ttyUSB0 or COM3")
-    add("--baud", type=int, default=9600, help="default: %(default)s")
-    add("--sink", metavar="ADDRESS", help="acknowledge writes on this address of this computer")
-    add("--sink-port", type=int, default=8086, metavar="PORT", help="default: %(default)s")
-    add("--network", metavar="ADDRESS", help="run iperf3's and netperf's servers on this address")
-    add = parser.add_argument_group("used by the agent").add_argument
-    add("--simulate-serial", type=Path, metavar="LINK", help="answer on a new pseudo-terminal")
-    add("--time-service", action="store_true", help="tell the time on the D-Bus system bus")
-    add("--echo", metavar="ADDRESS", help="echo on this address, and on --echo-socket")
-    add("--echo-socket", type=Path, metavar="PATH")
-    add("--load", type=json.loads, action="append", default=[], metavar="JSON", help="run a load")
-    add("--tallies", type=Path, metavar="DIR", help="keep the counts of work in this folder")
-    return parser

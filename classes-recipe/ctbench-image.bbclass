@@ -5,10 +5,13 @@
 #   CTBENCH_ENGINE = "lxc"
 
 inherit ctbench-card features_check
+inherit_defer ${@oe.utils.vartrue('CTBENCH_TESTIMAGE', 'ctbench-testimage', '', d)}
 
 REQUIRED_DISTRO_FEATURES += "ipv6 seccomp systemd virtualization"
 
 CTBENCH_ENGINE ??= "baseline"
+# What the self-test holds the engine to, as in "storage driver=overlay2|btrfs, OCI runtime=runc".
+CTBENCH_REQUIRED_SETTINGS ??= ""
 # Free space on the root, for the store and the disk suite.
 CTBENCH_FREE_MIB ??= "768"
 
@@ -36,6 +39,8 @@ ctbench_prepare_root() {
         ${IMAGE_ROOTFS}${datadir}/ctbench/payload.tar
     install -d ${IMAGE_ROOTFS}${sysconfdir}/default
     echo "CTBENCH_ENGINE=${CTBENCH_ENGINE}" > ${IMAGE_ROOTFS}${sysconfdir}/default/ctbench
+    install -d ${IMAGE_ROOTFS}${sysconfdir}/ctbench
+    echo "${CTBENCH_REQUIRED_SETTINGS}" | tr , '\n' > ${IMAGE_ROOTFS}${sysconfdir}/ctbench/required-settings
 }
 
 # Last of all, since presets are applied late and stumble over a masked unit.

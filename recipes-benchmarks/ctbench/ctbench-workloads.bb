@@ -12,10 +12,12 @@ inherit ctbench-python
 
 RDEPENDS:${PN} += "\
     python3-core \
+    python3-ctypes \
     python3-io \
     python3-jeepney \
     python3-json \
     python3-math \
+    python3-mmap \
     python3-netclient \
     python3-numbers \
     python3-pyserial \

@@ -1,6 +1,12 @@
 SUMMARY = "What ctbench installs to run Podman"
-DESCRIPTION = "meta-virtualization's Podman, with the runtime and the network that the distro names."
+DESCRIPTION = "meta-virtualization's Podman on overlay, with the runtime and the network that the distro names."
 
 inherit packagegroup
 
-RDEPENDS:${PN} = "podman"
+RDEPENDS:${PN} = "container-host-config podman"
+
+# container-host-config chooses vfs, which copies the whole image for each container.
+# Podman 5 has no drop-in folder for this file.
+pkg_postinst:${PN}() {
+    sed -i 's/^driver = "vfs"/driver = "overlay"/' $D${sysconfdir}/containers/storage.conf
+}

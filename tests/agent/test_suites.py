@@ -101,6 +101,13 @@ def test_disk(bench, tmp_path):
     assert list((tmp_path / "bind").iterdir()) == []
 
 
+def test_disk_files_that_cannot_be_removed_fail_the_suite(bench, monkeypatch):
+    monkeypatch.setattr(Findings, "run", lambda *_: disk.Printed([], "not run"))
+    monkeypatch.setattr(disk, "_REMOVE", "raise SystemExit('it is busy')")
+    with pytest.raises(StepFailed, match="it is busy"):
+        disk.measure(bench)
+
+
 def test_disk_without_room_names_the_remedy(bench, monkeypatch):
     monkeypatch.setattr(disk.own, "needed_mib", lambda *_: 2**40)
     reading = disk.measure(bench)

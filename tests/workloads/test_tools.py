@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ctbench.workloads import fingerprint, pi, round_trips
+from ctbench.workloads import fingerprint, pi, round_trips, servers
 
 
 def machins_pi(digits):
@@ -34,3 +34,13 @@ def test_a_changed_or_lost_file_is_named(tmp_path):
         (tmp_path / name).write_bytes(content)
     expected = {str(tmp_path / name): 0xCBF43926 for name in ("whole", "emptied", "lost")}
     assert fingerprint.differing(expected) == [str(tmp_path / "emptied"), str(tmp_path / "lost")]
+
+
+@pytest.mark.parametrize("built", [["prefork"], ["event", "prefork", "worker"]])
+def test_apache_gets_one_mpm_from_yoctos_build_and_from_debians(built, tmp_path, monkeypatch):
+    monkeypatch.setitem(servers._APACHES, "httpd", tmp_path)
+    for name in built:
+        (tmp_path / f"mod_mpm_{name}.so").touch()
+    servers.apache("httpd", "127.0.0.1", "80", tmp_path)
+    lines = (tmp_path / "apache.conf").read_text().splitlines()
+    assert [line.split()[1] for line in lines if "LoadModule" in line] == ["mpm_prefork_module"]

@@ -1,7 +1,9 @@
 """Runs other programs, each under a deadline and never through a shell."""
 
 import subprocess
-from collections.abc import Sequence
+import sys
+from collections.abc import Callable, Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from ctbench.agent.failures import StepFailed
@@ -14,7 +16,9 @@ class Commands:
         self.seconds = seconds
 
     def run(self, *command: Word, check: bool = True, patience: float = 1) -> str:
-        """The command's output. Without `check` it may fail, and its complaints come too."""
+        """The command's output. Without `check` it may fail, and its complaints come too:
+        that is for a command whose words are the answer, or are shown to the user.
+        """
         shown = " ".join(map(str, command[:4]))
         try:
             result = subprocess.run(
@@ -34,13 +38,36 @@ class Commands:
             raise StepFailed("command", f"`{shown}` ended with status {result.returncode}: {said}")
         return result.stdout.strip()
 
+    def ensure(self, *command: Word, done: Callable[[], bool]) -> None:
+        """For work that may be done already: a failure is excused only if it is `done`.
+
+        While cleaning up after another failure, this one is printed, so as not to hide that.
+        """
+        earlier = sys.exception()
+        try:
+            self.run(*command)
+        except StepFailed as error:
+            if error.kind != "command":
+                raise
+            with suppress(StepFailed):
+                if done():
+                    return
+            if not earlier:
+                raise
+            print(f"ctbench: while cleaning up: {error.detail}", file=sys.stderr)
+
     def start_unit(self, unit: str, command: Sequence[Word], *options: str) -> None:
         # systemd would expand a variable in an argument.
         words = (str(word).replace("$", "$$") for word in command)
         self.run("systemd-run", "--quiet", "--collect", f"--unit={unit}", *options, "--", *words)
 
     def stop_units(self, *units: str) -> None:
-        self.run("systemctl", "stop", *units, check=False)
+        def are_stopped() -> bool:
+            states = self.run("systemctl", "is-active", *units, check=False).split()
+            return set(states) <= {"inactive", "failed", "unknown"}
+
+        if units:
+            self.ensure("systemctl", "stop", *units, done=are_stopped)
 
     def is_active(self, unit: str) -> bool:
         return self.run("systemctl", "is-active", unit, check=False) == "active"

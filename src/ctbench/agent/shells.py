@@ -48,6 +48,13 @@ class Shell:
         self.begin(command, seconds, folder)
         return self.finish()
 
+    def output(self, command: list[str], seconds: float = 0) -> str:
+        """Of a command that the step cannot do without."""
+        reply = self.run(command, seconds)
+        if reply.error:
+            raise StepFailed("command", reply.error)
+        return reply.output
+
     def _send(self, command: list[str], seconds: float | None, folder: Path | None) -> None:
         request = {"command": command, "seconds": seconds, "folder": folder and str(folder)}
         self._link.sendall(json.dumps(request).encode() + b"\n")

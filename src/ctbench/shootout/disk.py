@@ -5,7 +5,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from ctbench.agent.commands import Commands
+from ctbench.agent.commands import Commands, Word
+from ctbench.agent.failures import StepFailed
+from ctbench.formats.card import CONSOLE_PREFIX
 
 BOOT = Path("/boot")
 NEXT_ROOT = Path("/mnt")
@@ -29,7 +31,7 @@ class Disk:
         self._commands.run("mount", "-t", "ext4", "-o", options, self._roots[engine], NEXT_ROOT)
 
     def mend_root(self, engine: str) -> None:
-        self._commands.run("e2fsck", "-y", self._roots[engine], check=False, patience=5)
+        self._mend("e2fsck", "-y", self._roots[engine], patience=5)
 
     @contextmanager
     def root(self, engine: str, options: str = "ro") -> Iterator[Path]:
@@ -42,7 +44,7 @@ class Disk:
     @contextmanager
     def boot_partition(self) -> Iterator[None]:
         """Where it cannot be written, `mount` makes it read-only."""
-        self._commands.run("fsck.vfat", "-a", self._partitions[1], check=False)
+        self._mend("fsck.vfat", "-a", self._partitions[1])
         self._commands.run("mount", "-t", "vfat", "-o", "noatime", self._partitions[1], BOOT)
         try:
             yield
@@ -56,3 +58,12 @@ class Disk:
             yield
         finally:
             self._commands.run("mount", "-o", "remount,ro", "/")
+
+    def _mend(self, *command: Word, patience: float = 1) -> None:
+        """These fail also when they have mended something. The mount that follows decides."""
+        try:
+            self._commands.run(*command, patience=patience)
+        except StepFailed as error:
+            if error.kind != "command":
+                raise
+            print(f"{CONSOLE_PREFIX}{' '.join(error.detail.split())}", flush=True)

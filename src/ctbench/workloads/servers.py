@@ -10,12 +10,14 @@ from ctbench.workloads.protocol import DATABASE, NOBODY
 _PAGE_BYTES = 10_000
 # Where OpenEmbedded and Debian keep them.
 _APACHES = {"httpd": "/usr/libexec/apache2/modules", "apache2": "/usr/lib/apache2/modules"}
+# OpenEmbedded builds no other MPM. One that has no file is built in.
+_MODULES = ("mpm_prefork", "authz_core", "unixd")
 PROGRAMS = {"apache": tuple(_APACHES), "mariadb": ("mariadbd",)}
 
 
 def apache(program: str, address: str, port: str, folder: Path) -> list[str]:
     (folder / "index.html").write_text("x" * _PAGE_BYTES)
-    modules = [Path(_APACHES[program], f"mod_{n}.so") for n in ("mpm_event", "authz_core", "unixd")]
+    modules = [Path(_APACHES[program], f"mod_{name}.so") for name in _MODULES]
     lines = [f"LoadModule {one.stem[4:]}_module {one}" for one in modules if one.exists()]
     lines += [f"Listen {address}:{port}", "ServerName ctbench", f"DocumentRoot {folder}"]
     lines += [f"User #{NOBODY}", f"Group #{NOBODY}", f"DefaultRuntimeDir {folder}"]

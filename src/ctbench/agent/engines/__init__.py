@@ -97,6 +97,7 @@ class Engine(ABC):
     def reset(self) -> None:
         """Ends all that a failure may have left running."""
         units = (SLICE, *self.units)
+        # These two fail for a unit that is not there. Stopping is checked, as is the next start.
         self.commands.run("systemctl", "kill", "--signal=KILL", *units, check=False)
         self.commands.stop_units(*units)
         self.commands.run("systemctl", "reset-failed", *units, check=False)

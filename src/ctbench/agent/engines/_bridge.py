@@ -1,6 +1,7 @@
 """A bridge for the engines that bring none, or one with a DHCP server that nothing here needs."""
 
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 from typing import Literal
 
@@ -46,7 +47,16 @@ def forward_ports(commands: Commands, container: Container, action: Literal["-A"
         match = ("-p", "tcp", f"--dport={port}", "-m", "addrtype", "--dst-type=LOCAL")
         target = ("-j", "DNAT", f"--to-destination={container.address}")
         for chain in ("PREROUTING", "OUTPUT"):
-            commands.run(*_NAT, action, chain, *match, *target, check=action == "-A")
+            rule = (*_NAT, action, chain, *match, *target)
+            if action == "-A":
+                commands.run(*rule)
+            else:
+                commands.ensure(*rule, done=partial(_lacks_rule, commands, chain, container, port))
+
+
+def _lacks_rule(commands: Commands, chain: str, container: Container, port: int) -> bool:
+    rules = commands.run(*_NAT, "-S", chain).splitlines()
+    return not any({str(port), container.address} <= set(rule.split()) for rule in rules)
 
 
 class Bridged(Daemonless):

@@ -13,7 +13,7 @@ from ctbench.agent.engines import Engine
 from ctbench.agent.failures import StepFailed
 
 _LABEL = "ctbench-payload"
-_NETWORK = "ctbench"
+NETWORK = "ctbench"
 _HARDENED = ("--cap-drop=ALL", "--security-opt=no-new-privileges", "--read-only", "--tmpfs=/tmp")
 
 
@@ -40,8 +40,10 @@ class Docker(Engine):
     remove_at_once: tuple[str, ...] = ("rm", "--force", "--volumes")
 
     def take_in(self, archive: Path, image: str) -> None:
-        self._run("image", "rm", "--force", f"ctbench-{image}", check=False)
-        self._run("import", archive, f"ctbench-{image}", patience=5)
+        name = f"ctbench-{image}"
+        remove = (self.program, "image", "rm", "--force", name)
+        self.commands.ensure(*remove, done=lambda: not self._run("image", "ls", "--quiet", name))
+        self._run("import", archive, name, patience=5)
 
     def prepare(self) -> None:
         super().prepare()
@@ -50,9 +52,9 @@ class Docker(Engine):
             self._run(*self.remove_at_once, *stale)
 
     def prepare_bridge(self) -> None:
-        if _NETWORK not in self._run("network", "ls", "--format={{.Name}}").split():
+        if NETWORK not in self._run("network", "ls", "--format={{.Name}}").split():
             options = (f"--subnet={BRIDGE_SUBNET}", *self.network_options)
-            self._run("network", "create", *options, _NETWORK)
+            self._run("network", "create", *options, NETWORK)
 
     def describe(self) -> dict[str, str]:
         info: dict[str, Any] = json.loads(self._run("info", "--format={{json .}}"))
@@ -89,7 +91,12 @@ class Docker(Engine):
         self._run("run", "--detach", *options, f"ctbench-{container.image}", *container.command)
 
     def stop(self, containers: Sequence[Container]) -> None:
-        self._run(*self.remove_at_once, *(one.full_name for one in containers), check=False)
+        names = [container.full_name for container in containers]
+
+        def are_gone() -> bool:
+            return set(self._run("ps", "--all", "--format={{.Names}}").split()).isdisjoint(names)
+
+        self.commands.ensure(self.program, *self.remove_at_once, *names, done=are_gone)
 
     def is_running(self, container: Container) -> bool:
         state = ("inspect", "--type=container", "--format={{.State.Running}}", container.full_name)
@@ -106,7 +113,7 @@ def _options(container: Container) -> Iterator[str]:
     yield from (f"--name={container.full_name}", f"--label={_LABEL}", "--pull=never")
     yield f"--cgroup-parent={engines.SLICE}"
     if container.address:
-        yield from (f"--network={_NETWORK}", f"--ip={container.address}")
+        yield from (f"--network={NETWORK}", f"--ip={container.address}")
         yield from (f"--publish={port}:{port}" for port in container.ports)
     else:
         yield "--network=host"

@@ -38,7 +38,8 @@ class Flatpak(Daemonless):
     def take_in(self, archive: Path, image: str) -> None:
         run, repository = self.commands.run, _SCRATCH / "repository"
         app_id, runtime_id = _ids(image)
-        run("flatpak", "uninstall", "--system", "--noninteractive", app_id, runtime_id, check=False)
+        if earlier := [one for one in (app_id, runtime_id) if self._is_installed(one)]:
+            run("flatpak", "uninstall", "--system", "--noninteractive", *earlier)
         shutil.rmtree(_SCRATCH, ignore_errors=True)
 
         runtime, app = _SCRATCH / "runtime", _SCRATCH / "app"
@@ -107,6 +108,9 @@ class Flatpak(Daemonless):
             f"lacks the volume {' '.join(map(str, reserved))}: Flatpak reserves it": reserved,
         }
         return [said for said, wanted in wants.items() if wanted]
+
+    def _is_installed(self, name: str) -> bool:
+        return any(self.stores[0].glob(f"*/{name}/*/master/active"))
 
     def _is_absent(self, container: Container, path: str) -> bool:
         return any(Path(path).is_relative_to(top) for top in _absent(container.image))

@@ -5,6 +5,7 @@ import json
 import os
 import tarfile
 from collections.abc import Iterator, Sequence
+from functools import cached_property
 from pathlib import Path
 
 from ctbench.agent import engines, paths
@@ -15,17 +16,25 @@ from ctbench.agent.engines import Engine, _bridge, _shifted
 from ctbench.agent.failures import StepFailed
 
 _POOL = "ctbench"
+_LXCFS = "lxcfs.service"
+_LXCFS_FILES = Path("/var/lib/lxcfs/proc")
 
 
 class Incus(Engine):
     name = "incus"
-    units = ("incus.service", "lxcfs.service")
+    units = ("incus.service", _LXCFS)
     stores = (Path("/var/lib/incus"),)
     kernel_options = (*engines.NAMESPACE_OPTIONS, *engines.BRIDGE_OPTIONS, "USER_NS")
     controllers = ("cpu", "memory", "pids")
     networks = ("bridge",)
 
     def prepare(self) -> None:
+        # meta-virtualization's unit asks for no lxcfs, and is skipped if the store is not there.
+        self.stores[0].mkdir(mode=0o711, parents=True, exist_ok=True)
+        if self._has_lxcfs:
+            self.commands.run("systemctl", "start", _LXCFS)
+            if not wait_for(_lxcfs_answers, self.commands.seconds):
+                raise StepFailed("dead-daemon", self.commands.unit_log(_LXCFS))
         if _shifted.prepare_host(self.commands):  # The daemon reads the range only as it starts.
             self.commands.run("systemctl", "restart", self.units[0], patience=2)
         super().prepare()
@@ -33,6 +42,16 @@ class Incus(Engine):
             self._run("storage", "create", _POOL, "dir")
         if stale := self._run("list", "^ctbench-", "--format=csv", "--columns=n").split():
             self._run("delete", "--force", *stale)
+
+    @cached_property
+    def _has_lxcfs(self) -> bool:
+        state = self.commands.run("systemctl", "show", "--value", "--property=LoadState", _LXCFS)
+        return state == "loaded"
+
+    def reset(self) -> None:
+        super().reset()
+        # Its file is in the store. Once that is emptied, nobody could reach a daemon that kept it.
+        self.commands.stop_units("incus.socket", self.units[0])
 
     def prepare_bridge(self) -> None:
         _bridge.make(self.commands)
@@ -44,21 +63,27 @@ class Incus(Engine):
             member = tarfile.TarInfo("metadata.yaml")
             member.size = len(text)
             tar.addfile(member, io.BytesIO(text))
-        self._run("image", "delete", f"ctbench-{image}", check=False)
-        self._run("image", "import", metadata, archive, f"--alias=ctbench-{image}", patience=5)
+        alias = f"ctbench-{image}"
+        aliases = self._run("image", "alias", "list", "--format=csv").splitlines()
+        if any(row.startswith(f"{alias},") for row in aliases):
+            self._run("image", "delete", alias)
+        self._run("image", "import", metadata, archive, f"--alias={alias}", patience=5)
 
     def describe(self) -> dict[str, str]:
         server = json.loads(self._run("query", "/1.0"))["environment"]
+        pool = json.loads(self._run("query", f"/1.0/storage-pools/{_POOL}"))
         return {
             "version": server["server_version"],
-            "storage driver": "dir",
+            "storage driver": pool["driver"],
             "runtime": f"{server['driver']} {server['driver_version']}",
             "seccomp": "default",
+            "lxcfs": "running" if _lxcfs_answers() else "none",
         }
 
     def check(self) -> None:
-        if not self.commands.is_active(self.units[0]):
-            raise StepFailed("dead-daemon", self.commands.unit_log(self.units[0]))
+        for unit in self.units if self._has_lxcfs else self.units[:1]:
+            if not self.commands.is_active(unit):
+                raise StepFailed("dead-daemon", self.commands.unit_log(unit))
         self._run("query", "/1.0")
 
     def start(self, container: Container) -> None:
@@ -136,6 +161,10 @@ class Incus(Engine):
 
     def _run(self, *arguments: Word, check: bool = True, patience: float = 1) -> str:
         return self.commands.run("incus", *arguments, check=check, patience=patience)
+
+
+def _lxcfs_answers() -> bool:
+    return os.path.isdir(_LXCFS_FILES)  # noqa: PTH112 - Path's raises for a dead server's mount.
 
 
 def _devices(container: Container) -> Iterator[dict[str, str]]:

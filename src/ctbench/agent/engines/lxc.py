@@ -10,6 +10,7 @@ from ctbench.agent.containers import BRIDGE_PREFIX, Container, bridge_address
 from ctbench.agent.engines import _bridge
 
 CONFIGS = Path("/usr/share/lxc/config")
+_APPARMOR = Path("/sys/kernel/security/apparmor")
 
 Config = Iterator[tuple[str, object]]
 
@@ -22,6 +23,19 @@ class Lxc(_bridge.Bridged):
         "CGROUP_BPF",
     )
     controllers = ("cpu", "memory", "pids")
+
+    _uses_apparmor = False
+
+    def prepare(self) -> None:
+        self._uses_apparmor = _APPARMOR.exists() and self._knows_apparmor()
+
+    def _knows_apparmor(self) -> bool:
+        """Built without it, as meta-virtualization's is, LXC refuses a file that names it."""
+        trial = paths.RUNTIME / "lxc-trial"
+        trial.mkdir(parents=True, exist_ok=True)
+        (trial / "config").write_text("lxc.apparmor.profile = unconfined\n")
+        ask = ("lxc-info", f"--lxcpath={trial.parent}", f"--name={trial.name}", "--state")
+        return "STOPPED" in self.commands.run(*ask, check=False)
 
     def describe(self) -> dict[str, str]:
         version = self.commands.run("lxc-execute", "--version")
@@ -42,7 +56,7 @@ class Lxc(_bridge.Bridged):
         yield "rootfs.path", f"dir:{self.root(container.image)}"
         yield "cgroup.relative", 1  # Stays in its unit.
         yield "tty.max", 0
-        if Path("/sys/kernel/security/apparmor").exists():
+        if self._uses_apparmor:
             yield "apparmor.profile", "unconfined"
         yield from _network(container.address)
         yield from (_bind(*folder, "dir") for folder in container.folders)

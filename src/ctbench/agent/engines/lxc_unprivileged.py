@@ -13,6 +13,7 @@ class LxcUnprivileged(Lxc):
     kernel_options = (*Lxc.kernel_options, "USER_NS")
 
     def prepare(self) -> None:
+        super().prepare()
         _shifted.prepare_host(self.commands)
 
     def take_in(self, archive: Path, image: str) -> None:

@@ -1,12 +1,14 @@
 """systemd-nspawn, running one program on the unpacked image and registered nowhere."""
 
 from collections.abc import Iterator, Sequence
+from pathlib import Path
 
 from ctbench.agent import engines, paths
 from ctbench.agent.commands import Word
 from ctbench.agent.containers import BRIDGE_PREFIX, Container, bridge_address
 from ctbench.agent.engines import _bridge
 
+_SPACES = Path("/run/netns")
 _PLAIN = ("--quiet", "--keep-unit", "--register=no", "--as-pid2", "--console=pipe")
 _LEAVE_IMAGE_ALONE = ("--resolv-conf=off", "--timezone=off", "--link-journal=no")
 _HARDENED = ("--drop-capability=all", "--no-new-privileges=yes")
@@ -14,7 +16,7 @@ _HARDENED = ("--drop-capability=all", "--no-new-privileges=yes")
 
 class Nspawn(_bridge.Bridged):
     name = "nspawn"
-    kept_mounts = ("/run/netns",)
+    kept_mounts = (str(_SPACES),)
     kernel_options = (*engines.NAMESPACE_OPTIONS, *engines.BRIDGE_OPTIONS)
 
     def describe(self) -> dict[str, str]:
@@ -35,7 +37,10 @@ class Nspawn(_bridge.Bridged):
         if bridged := [container for container in containers if container.address]:
             # The link first: a namespace takes its own with it only some time later.
             lines = (f"link del {_bridge.link(one)}\nnetns del {one.full_name}" for one in bridged)
-            self._ip("\n".join(lines), "-force", check=False)
+            made = [Path("/sys/class/net", _bridge.link(one)) for one in bridged]
+            made += [_SPACES / one.full_name for one in bridged]
+            remove = ("ip", "-force", *_batch("\n".join(lines)))
+            self.commands.ensure(*remove, done=lambda: not any(map(Path.exists, made)))
 
     def command_line(self, container: Container) -> Sequence[Word]:
         image = (f"--directory={self.root(container.image)}", f"--machine={container.full_name}")
@@ -59,15 +64,19 @@ class Nspawn(_bridge.Bridged):
             *("-netns", space),
         )
 
-    def _ip(self, lines: str, *options: str, check: bool = True) -> None:
-        batch = paths.RUNTIME / "ip-batch"
-        batch.write_text(f"{lines}\n")
-        self.commands.run("ip", *options, "-batch", batch, check=check)
+    def _ip(self, lines: str, *options: str) -> None:
+        self.commands.run("ip", *options, *_batch(lines))
+
+
+def _batch(lines: str) -> tuple[Word, ...]:
+    file = paths.RUNTIME / "ip-batch"
+    file.write_text(f"{lines}\n")
+    return "-batch", file
 
 
 def _grants(container: Container) -> Iterator[str]:
     if container.address:
-        yield f"--network-namespace-path=/run/netns/{container.full_name}"
+        yield f"--network-namespace-path={_SPACES / container.full_name}"
     yield from (f"--bind={folder.on_host}:{folder.inside}" for folder in container.folders)
     yield from (f"--bind={device.resolve()}:{device}" for device in container.devices)
     if container.bus_names:

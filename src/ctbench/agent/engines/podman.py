@@ -1,11 +1,13 @@
 """Podman as root, with crun: Docker's command line and no daemon."""
 
 import json
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+from ctbench.agent import loopback
 from ctbench.agent.containers import bridge_address
-from ctbench.agent.engines.docker import Docker
+from ctbench.agent.engines.docker import NETWORK, Docker
 
 _GATEWAY = f"{bridge_address(1)}/32"
 
@@ -25,8 +27,17 @@ class Podman(Docker):
 
     def prepare_bridge(self) -> None:
         super().prepare_bridge()
-        # Its bridge exists only while a container does, but peers must listen there earlier.
-        self.commands.run("ip", "address", "add", _GATEWAY, "dev", "lo", check=False)
+        # Its bridge gets the address with the first container, but peers must listen earlier.
+        loopback.add(self.commands, _GATEWAY)
+        if self._network_backend == "cni":
+            # CNI never removes its bridge, which would pass for the first container's leftover.
+            link = self._run("network", "inspect", "--format={{.NetworkInterface}}", NETWORK)
+            if not Path("/sys/class/net", link).exists():
+                self.commands.run("ip", "link", "add", "name", link, "type", "bridge")
+
+    @cached_property
+    def _network_backend(self) -> str:
+        return self.describe()["network backend"]
 
     def describe(self) -> dict[str, str]:
         info: dict[str, Any] = json.loads(self._run("info", "--format=json"))

@@ -7,6 +7,7 @@ from ctbench.agent import paths, peers, shells
 from ctbench.agent.bench import Bench
 from ctbench.agent.containers import Container, shared, workload
 from ctbench.agent.deadlines import wait_for
+from ctbench.agent.failures import StepFailed
 from ctbench.agent.findings import Findings, Printed
 from ctbench.agent.shells import Shell
 from ctbench.formats.plan import Plan
@@ -30,15 +31,21 @@ def measure(bench: Bench) -> Reading:
                 allowed = plan[own.REQUESTS] / own.REQUESTS_A_SECOND
                 printed = found.run(metric.name, client, command, ab.parse, allowed)
             found.take(metric, printed, ".requests")
+    unmet = []
     with _serving(bench, "mariadb") as (address, client, obstacle):
         for rows in plan[own.ROWS]:
-            _transactions(plan, found, client, address, rows, obstacle)
-    return found.reading()
+            if error := _transactions(plan, found, client, address, rows, obstacle):
+                unmet.append(f"the table of {rows} rows was not dropped: {error}")
+    reading = found.reading()
+    if unmet:
+        reading["unmet"] = unmet
+    return reading
 
 
 def _transactions(
     plan: Plan, found: Findings, client: Shell, address: str, rows: int, obstacle: str
-) -> None:
+) -> str:
+    """Returns the error, if it cannot clean up."""
     oltp = ["sysbench", "oltp_read_write", "--db-driver=mysql", f"--mysql-db={DATABASE}"]
     oltp += [f"--mysql-host={address}", f"--mysql-port={_PORTS['mariadb']}", f"--table-size={rows}"]
     failed = obstacle or client.run([*oltp, "prepare"], rows / own.ROWS_A_SECOND).error
@@ -48,8 +55,7 @@ def _transactions(
             command = [*oltp, f"--threads={threads}", f"--time={plan[own.SECONDS]}", "run"]
             printed = found.run(metric.name, client, command, sysbench.parse, plan[own.SECONDS])
         found.take(metric, printed, ".events")
-    if not obstacle:
-        client.run([*oltp, "cleanup"])
+    return "" if obstacle else client.run([*oltp, "cleanup"]).error
 
 
 @contextmanager
@@ -59,10 +65,13 @@ def _serving(bench: Bench, name: str) -> Iterator[tuple[str, Shell, str]]:
     # Apache will not stay root, and a root without capabilities cannot become anyone else.
     given = Container(name, [], folders=shared(_FOLDER), user=(NOBODY, NOBODY))
     with shells.opened(bench, like=given, count=2) as (server, client):
-        if absent := server.run(workload("servers", name)).output.strip():
-            yield server.address, client, f"{absent}; build with kas/include/apps.yml"
+        if (absent := server.run(workload("servers", name))).error:
+            cause = absent.output.strip() or absent.error
+            yield server.address, client, f"{cause}; build with kas/include/apps.yml"
             return
-        server.leave_running(workload("servers", name, server.address, _PORTS[name], _FOLDER))
+        command = workload("servers", name, server.address, _PORTS[name], _FOLDER)
+        if error := server.leave_running(command).error:
+            raise StepFailed("command", error)
         if wait_for(
             lambda: shells.port_opens(server.address, _PORTS[name]), bench.commands.seconds
         ):

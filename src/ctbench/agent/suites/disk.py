@@ -1,9 +1,10 @@
 """Bonnie++ and sysbench's random file I/O, on a bind mount, a volume and the container's layer."""
 
 import os
+import re
 from pathlib import Path
 
-from ctbench.agent import machine, paths, peers, shells
+from ctbench.agent import containers, machine, paths, peers, shells
 from ctbench.agent.bench import Bench
 from ctbench.agent.containers import Container, shared
 from ctbench.agent.findings import Findings, Printed
@@ -14,6 +15,8 @@ from ctbench.parsers import bonnie, sysbench
 
 _FOLDERS = {"bind": paths.STATE / "bind", "volume": Path("/volume"), "layer": Path("/ctbench-disk")}
 _SYSBENCH = {"read": "rndrd", "write": "rndwr"}
+_FILES = "files"  # A folder that can be removed whole, as a mount point cannot.
+_REMOVE = "import shutil, sys; shutil.rmtree(sys.argv[1])"
 
 
 def measure(bench: Bench) -> Reading:
@@ -43,14 +46,14 @@ def _obstacle(bench: Bench, shell: shells.Shell, place: str, needed: int) -> str
     if place == "layer" and bench.engine.name == "baseline":
         return "baseline has no layer of its own"
     if place == "layer":
-        kind = shell.run(["grep", "-E", "^[^ ]+ / (tmpfs|[^ ]+ ro)", "/proc/mounts"])
-        if kind.output:
+        mounts = shell.output(["grep", "^", "/proc/mounts"])
+        if re.search(r"^\S+ / (tmpfs|\S+ ro)", mounts, re.MULTILINE):
             return f"under {bench.engine.title} the root is read-only or in memory"
-    return shell.run(["mkdir", "-p", str(_FOLDERS[place])]).error
+    return shell.run(["mkdir", "-p", str(_FOLDERS[place] / _FILES)]).error
 
 
 def _test(plan: Plan, found: Findings, shell: shells.Shell, place: str, obstacle: str) -> None:
-    folder, size = _FOLDERS[place], own.size_mib(plan, machine.ram_mib())
+    folder, size = _FOLDERS[place] / _FILES, own.size_mib(plan, machine.ram_mib())
     one_pass = size / own.CARD_MIB_A_SECOND
     printed = Printed([], obstacle)
     if not obstacle:
@@ -71,4 +74,4 @@ def _test(plan: Plan, found: Findings, shell: shells.Shell, place: str, obstacle
             printed = found.run(title, shell, command, sysbench.parse, plan[own.SECONDS], folder)
         found.take(own.RANDOM.at(place=place, operation=f"random_{name}"), printed, f".{name}")
     if not obstacle:
-        shell.run(["find", str(folder), "-mindepth", "1", "-delete"], one_pass)
+        shell.output([containers.PYTHON, "-c", _REMOVE, str(folder)], one_pass)

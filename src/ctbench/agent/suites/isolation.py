@@ -9,7 +9,6 @@ from ctbench.agent import exposure, paths, peers, shells
 from ctbench.agent.bench import Bench
 from ctbench.agent.containers import Container, shared, workload
 from ctbench.agent.engines import Engine
-from ctbench.agent.failures import StepFailed
 from ctbench.formats.results import Reading
 from ctbench.formats.services import Limits
 from ctbench.formats.suites import isolation as own
@@ -28,10 +27,7 @@ def measure(bench: Bench) -> Reading:
     given = Container("probe", [], folders=shared(peers.empty_folder(paths.VOLUME)), limits=_LIMITS)
     with shells.opened(bench, like=given) as (shell,):
         command = workload("probe", _LIMITS.memory_mib, _LIMITS.processes)
-        reply = shell.run(command, own.PROBE_SECONDS)
-        if reply.error:
-            raise StepFailed("command", reply.error)
-        seen = json.loads(reply.output.splitlines()[-1])
+        seen = json.loads(shell.output(command, own.PROBE_SECONDS).splitlines()[-1])
         facts = describe(seen, bench.engine) | exposure.describe(bench.engine)
     unmet = [f"the isolation probe {said}" for said in bench.engine.unmet(given)]
     return {"values": {}, "facts": facts, "unmet": unmet, "raw": seen}

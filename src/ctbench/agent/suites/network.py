@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from itertools import product
 
-from ctbench.agent import counters, peers, shells
+from ctbench.agent import counters, loopback, peers, shells
 from ctbench.agent.bench import Bench
 from ctbench.agent.commands import Commands
 from ctbench.agent.containers import host_address
@@ -19,7 +19,7 @@ from ctbench.parsers import iperf3, netperf
 from ctbench.workloads.protocol import IPERF_PORT, NETPERF_PORT
 
 _BETWEEN_PORT = IPERF_PORT + 1
-_LOOPBACK = ("127.0.0.2/8", "dev", "lo")
+_LOOPBACK = "127.0.0.2/8"
 
 
 class _Mode:
@@ -38,13 +38,12 @@ class _Mode:
         self._shells, self._obstacle, self._seconds = opened, obstacle, bench.plan[own.SECONDS]
 
     def iperf3(self) -> None:
-        if self._shells:
-            server = self._shells[1]
-            server.leave_running(["iperf3", "-s", "-B", server.address, "-p", str(_BETWEEN_PORT)])
-            wait_for(lambda: shells.port_opens(server.address, _BETWEEN_PORT), 10)
+        no_server = self._start_iperf3(self._shells[1]) if self._shells else ""
         for protocol, direction in product(own.PROTOCOLS, own.WAYS):
             name, printed = f"{protocol}_{direction}", Printed([], self._obstacle)
-            if self._shells:
+            if no_server and direction == "between":
+                printed = Printed([], no_server)
+            elif self._shells:
                 command, title = self._iperf3(protocol, direction), f"{self._mode} {name}"
                 printed = self._found.run(
                     title, self._shells[0], command, iperf3.parse, self._seconds
@@ -78,6 +77,16 @@ class _Mode:
             self._found.take(
                 own.ROUND_TRIP.at(mode=self._mode, protocol=protocol), printed, ".latency"
             )
+
+    def _start_iperf3(self, server: Shell) -> str:
+        """Returns the reason if it does not start."""
+        command = ["iperf3", "-s", "-B", server.address, "-p", str(_BETWEEN_PORT)]
+        if error := server.leave_running(command).error:
+            return error
+        seconds = self._bench.commands.seconds
+        if wait_for(lambda: shells.port_opens(server.address, _BETWEEN_PORT), seconds):
+            return ""
+        return f"iperf3's server did not start: {self._bench.engine.log(server.container)[-300:]}"
 
     def _iperf3(self, protocol: str, direction: str) -> list[str]:
         between = (self._shells[1].address, _BETWEEN_PORT)
@@ -129,8 +138,8 @@ def measure(bench: Bench) -> Reading:
 @contextmanager
 def _second_loopback_address(commands: Commands) -> Iterator[None]:
     """On a board whose only address is 127.0.0.1, netperf cannot look up even that one."""
-    commands.run("ip", "address", "add", *_LOOPBACK, check=False)
+    loopback.add(commands, _LOOPBACK)
     try:
         yield
     finally:
-        commands.run("ip", "address", "del", *_LOOPBACK, check=False)
+        loopback.remove(commands, _LOOPBACK)

@@ -19,6 +19,11 @@ jobs:
     timeout-minutes: 45
     steps:
       - uses: actions/checkout@v4
+      # For the agent's tests on Python 3.14.
+      - uses: mamba-org/setup-micromamba@v2
+        with:
+          init-shell: none
+      - run: sudo install "$(command -v micromamba)" /usr/local/bin/
       # Root may use KVM and make the loop devices that the tests of `flash` write to.
       - run: sudo .ci/run
 
@@ -32,7 +37,7 @@ jobs:
         run: |
           sudo apt-get update
           sudo apt-get install --yes --no-install-recommends \
-            build-essential chrpath cpio diffstat file gawk locales lz4 texinfo wget zstd
+            build-essential chrpath cpio diffstat file gawk iputils-ping locales lz4 texinfo wget zstd
           sudo locale-gen en_US.UTF-8
           pipx install kas
       - name: Let BitBake make user namespaces, which Ubuntu 24.04 forbids by default

@@ -14,9 +14,11 @@ from ctbench.formats.errors import InputError
 FORMAT = 1
 RULES = ("max", "min", "max_overhead", "max_regression")
 ALLOWABLE = ("inconclusive", "missing", "failed")
+FACT_RULES = ("is", "is_not")
 
 _INHERITED = ("engines", "allow")
 _EXAMPLE = 'Write [[limit]], then metric = "workload.memory_corrected" and max_overhead = "20 MiB".'
+_FACT_EXAMPLE = 'Write [[require]], then fact = "memory limit" and is = "holds".'
 
 
 @dataclass(frozen=True)
@@ -33,15 +35,27 @@ class Limit:
 
 
 @dataclass(frozen=True)
+class Requirement(Limit):
+    """A limit on a fact, which `metric` names. It has texts in place of an amount."""
+
+    texts: tuple[str, ...] = ()
+
+    def __str__(self) -> str:
+        return f"{self.rule.replace('_', ' ')} {' or '.join(map(quoted, self.texts))}"
+
+
+@dataclass(frozen=True)
 class Budget:
     path: Path
     baseline: str | None
     limits: list[Limit]
+    prefer: tuple[str, ...] = ()  # Metrics, the one that matters most first.
+    prefer_line: int | None = None
 
 
 @dataclass(frozen=True)
 class _Section:
-    """The top of the file or one [[limit]], able to say on which line a key stands."""
+    """The top of the file or one of its tables, able to say on which line a key stands."""
 
     path: Path
     keys: dict[str, Any]
@@ -85,7 +99,8 @@ class _Section:
         return amount
 
 
-def read_budget(path: Path) -> Budget:
+def read_budget(path: Path, *, may_only_prefer: bool = False) -> Budget:
+    """A gate needs a limit; a choice can do with an order of preference."""
     text = read_text(path)
     try:
         document = tomllib.loads(text)
@@ -95,26 +110,55 @@ def read_budget(path: Path) -> Budget:
         line = int(where[0]) if where else None
         raise InputError(f"this is not TOML: {printable(cause)}", remedy, path, line) from None
 
-    blocks: list[list[tuple[int, str]]] = [[]]
-    for number, line_text in enumerate(text.split("\n"), start=1):
-        if re.match(r"\s*\[\[", line_text):
-            blocks.append([])
-        if not line_text.lstrip().startswith("#"):
-            blocks[-1].append((number, line_text))
-
-    top = _Section(path, document, [line for block in blocks for line in block])
-    top.require_known("format", "baseline", "limit", *_INHERITED)
+    lines = list(enumerate(text.split("\n"), start=1))
+    lines = [(number, line) for number, line in lines if not line.lstrip().startswith("#")]
+    top = _Section(path, document, lines)
+    top.require_known("format", "baseline", "prefer", "limit", "require", *_INHERITED)
     if document.get("format", FORMAT) != FORMAT:
         cause = f"this is budget format {printable(document['format'])}, not {FORMAT}"
         remedy = f"Write format = {FORMAT}, with no quotes; for a later format, update ctbench."
         raise top.error("format", cause, remedy)
-    tables = document.get("limit")
-    if not tables or not isinstance(tables, list) or not all(isinstance(t, dict) for t in tables):
+    limits = [one for table in _tables(top, "limit", _EXAMPLE) for one in _limits(table, top)]
+    for table in _tables(top, "require", _FACT_EXAMPLE):
+        limits += _requirements(table, top)
+    prefer = top.names("prefer")
+    if not limits and not (prefer and may_only_prefer):
         raise top.error("limit", "the budget has no [[limit]]", _EXAMPLE)
-    limits = []
-    for place, table in enumerate(tables, start=1):
-        limits += _limits(_Section(path, table, blocks[place] if place < len(blocks) else []), top)
-    return Budget(path, top.name("baseline"), limits)
+    return Budget(path, top.name("baseline"), limits, prefer, top.line("prefer"))
+
+
+def _tables(top: _Section, key: str, example: str) -> list[_Section]:
+    tables = top.keys.get(key, [])
+    if not isinstance(tables, list) or not all(isinstance(table, dict) for table in tables):
+        raise top.error(key, f"the budget has no [[{key}]]", example)
+    blocks: list[list[tuple[int, str]]] = []
+    for number, line in top.lines:
+        if re.match(r"\s*\[\[", line):
+            blocks.append([])
+        if blocks:
+            blocks[-1].append((number, line))
+    own = (block for block in blocks if key in block[0][1].partition("]")[0])
+    sections = [_Section(top.path, table, next(own, [])) for table in tables]
+    for section in sections:
+        if "prefer" in section.keys:
+            cause = f"prefer stands inside a [[{key}]]"
+            raise section.error("prefer", cause, "Move it to the top of the file.")
+    return sections
+
+
+def _requirements(section: _Section, top: _Section) -> list[Limit]:
+    section.require_known("fact", *FACT_RULES, *_INHERITED)
+    fact = section.name("fact")
+    if not fact:
+        raise section.error("fact", "this requirement names no fact", _FACT_EXAMPLE)
+    texts = {rule: section.names(rule) for rule in FACT_RULES if rule in section.keys}
+    if not texts or not all(texts.values()):
+        raise section.error("fact", f"nothing is required of {fact}", _FACT_EXAMPLE)
+    engines, allow = (section.names(key, top.names(key)) for key in _INHERITED)
+    return [
+        Requirement(fact, rule, Amount(0), engines, allow, section.line(rule), own)
+        for rule, own in texts.items()
+    ]
 
 
 def _limits(section: _Section, top: _Section) -> list[Limit]:

@@ -29,11 +29,14 @@ class MetricFindings:
 
     @property
     def ranked(self) -> list[Comparison]:
-        """The best mean first; an engine without one last."""
+        """Best first; then those with no verdict, as they came; then those with no mean."""
         sign = -1 if self.metric.better == "higher" else 1
-        return sorted(
-            self.comparisons, key=lambda c: (c.engine.mean is None, sign * (c.engine.mean or 0))
-        )
+
+        def rank(each: Comparison) -> tuple[bool, bool, float]:
+            mean = 0 if each.obstacle else each.engine.mean or 0
+            return each.engine.mean is None, bool(each.obstacle), sign * mean
+
+        return sorted(self.comparisons, key=rank)
 
 
 @dataclass(frozen=True)
@@ -45,6 +48,7 @@ class Findings:
     platform: str
     caveats: list[str]
     warnings: list[str]
+    margins: Sequence[Margin] = ()
 
     @property
     def engines(self) -> list[str]:
@@ -99,7 +103,7 @@ def analyse(
     warnings = brevity.merged(warnings, evidence.engines)
     platform, caveats = reality.platform(evidence), reality.caveats(evidence)
     caveats += stand_in.notice((name, found.baseline) for name, found in by_metric.items())
-    return Findings(evidence, baseline, by_metric, growth, platform, caveats, warnings)
+    return Findings(evidence, baseline, by_metric, growth, platform, caveats, warnings, margins)
 
 
 def choose_baseline(evidence: Evidence, wanted: str | None) -> str:

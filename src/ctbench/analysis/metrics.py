@@ -18,6 +18,12 @@ def title(metric: Metric) -> str:
     return entry.title if entry else metric.name
 
 
+def listed_titles(titles: Collection[str], most: int) -> str:
+    """Titles may have commas of their own."""
+    rest = f" and {len(titles) - most} more" if len(titles) > most else ""
+    return ("; " if any("," in one for one in titles) else ", ").join([*titles][:most]) + rest
+
+
 def owner(metric: Metric) -> str | None:
     """`daemon`, for `idle.memory.daemon`."""
     entry = catalogue.entry(metric.name)
@@ -35,12 +41,20 @@ def matches(name: str, pattern: str) -> bool:
     return name == pattern or fnmatchcase(name, pattern)
 
 
+def second_of(metric: Metric) -> str:
+    """The name of another honest figure of the same thing; empty for most."""
+    entry = catalogue.entry(metric.name)
+    return entry.declared.seconded_by if entry else ""
+
+
 def in_order(metrics: Collection[Metric]) -> list[Metric]:
     """The deciding ones first, then those from elsewhere as they came, then the suites' others."""
+    seconds = {second_of(metric): _place(metric) for metric in metrics}
 
     def key(metric: Metric) -> tuple[float, ...]:
         entry = catalogue.entry(metric.name)
-        return _place(metric) or math.inf, *(entry.place if entry else ())
+        place = _place(metric) or seconds.get(metric.name) or math.inf
+        return place, *(entry.place if entry else ())
 
     return sorted(metrics, key=key)
 
@@ -59,6 +73,8 @@ def deciding(metrics: Collection[Metric]) -> list[Metric]:
     silent -= {phase(metric) for metric in (*chosen, *typical) if metric}
     typical += {phase(m): m for m in reversed(rest) if phase(m) in silent}.values()
     chosen += [metric for metric in typical if metric][: max(0, _ROOM - len(chosen))]
+    seconds = {second_of(metric) for metric in chosen}
+    chosen += [metric for metric in rest if metric.name in seconds and metric not in chosen]
     return in_order(chosen or rest)
 
 

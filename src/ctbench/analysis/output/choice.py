@@ -1,0 +1,122 @@
+"""A choice for the terminal, as Markdown and as JSON."""
+
+import json
+
+from rich import box
+from rich.cells import cell_len
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+from ctbench.analysis import provenance
+from ctbench.analysis.answer import answer, fates
+from ctbench.analysis.choice import Choice
+from ctbench.analysis.output.markdown import _row, _text
+from ctbench.analysis.scoreboard import Column, Score, Scoreboard, scoreboard
+
+FORMAT = 1
+
+_STYLES = {"best": "bold green", "undecided": "yellow", "out": "red"}
+_KEY = "Totals, with the overhead in brackets. * is ahead of some that fit, and behind none."
+
+
+def as_json(choice: Choice) -> str:
+    said, every = answer(choice), fates(choice)
+    document = {
+        "format": FORMAT,
+        "answer": " ".join([said.sentence, *said.notes]),
+        "fit": choice.fit,
+        "best": choice.best,
+        "ruled_out": {engine: every[engine].reasons for engine in choice.having("ruled out")},
+        "undecided": {engine: every[engine].reasons for engine in choice.having("undecided")},
+        "beaten": {engine: every[engine].reasons for engine in choice.losses},
+        "more_boots": {e: own.more_boots for e, own in choice.engines.items() if own.more_boots},
+        "ranked_by": [
+            [figure.metric.name for figure in contest.figures]
+            for contest in choice.order or choice.ranking
+        ],
+        "baseline": choice.baseline,
+        "platform": choice.findings.platform,
+        "warnings": choice.findings.caveats + choice.findings.warnings,
+    }
+    return json.dumps(document, indent=2) + "\n"
+
+
+def as_markdown(choice: Choice) -> str:
+    said, board = answer(choice), scoreboard(choice)
+    table = [
+        _row(["Engine", "Outcome", *map(_heading, board.columns), "Why"]),
+        _row(["---", "---", *["---:"] * len(board.columns), "---"]),
+    ]
+    for engine, fate in board.rows.items():
+        cells = (_cell(column.scores[engine]).strip() for column in board.columns)
+        word, why = (fate.word, "; ".join(fate.reasons)) if fate else ("", "")
+        table.append(_row([engine, word, *cells, why]))
+    notices = [*_context(choice, board), *choice.findings.warnings]
+    blocks = (
+        f"**{_text(said.sentence)}** {_text(' '.join(said.notes))}".strip(),
+        "\n".join(table),
+        _text(_KEY) if board.columns else "",
+        "\n".join(f"- Note: {_text(notice)}" for notice in notices),
+    )
+    return "\n\n".join(filter(None, blocks)) + "\n"
+
+
+def print_choice(choice: Choice, console: Console) -> None:
+    said, board = answer(choice), scoreboard(choice)
+    console.print(Text(said.sentence, "bold"))
+    if said.notes:
+        console.print(Text(" ".join(said.notes)))
+
+    room = console.width - max(map(cell_len, board.rows), default=0) - 2
+    for columns in _side_by_side(board.columns, room):
+        table = Table("", box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
+        for column in columns:
+            table.add_column(Text(_heading(column)), justify="right", width=_width(column))
+        for engine in board.rows:
+            table.add_row(Text(engine), *(_styled(column.scores[engine]) for column in columns))
+        console.print("", table)
+    if board.columns:
+        console.print(Text(_KEY, "dim"))
+
+    outcomes = Table.grid(padding=(0, 2))
+    for engine, fate in board.rows.items():
+        if fate:
+            word = Text(fate.word, _STYLES.get(fate.tone, ""))
+            outcomes.add_row(Text(engine), word, Text("\n".join(fate.reasons), overflow="fold"))
+    console.print("", outcomes, "")
+    for line in _context(choice, board):
+        console.print(Text(line, "dim"))
+
+
+def _context(choice: Choice, board: Scoreboard) -> list[str]:
+    findings = choice.findings
+    measured = "; ".join([findings.platform, *provenance.describe(findings)])
+    return [f"Measured: {measured}.", *findings.caveats, *board.left_out]
+
+
+def _side_by_side(columns: list[Column], room: int) -> list[list[Column]]:
+    groups: list[list[Column]] = []
+    for column in columns:
+        if not groups or sum(_width(one) + 3 for one in (*groups[-1], column)) > room:
+            groups.append([])
+        groups[-1].append(column)
+    return groups
+
+
+def _width(column: Column) -> int:
+    return max(map(cell_len, (*map(_cell, column.scores.values()), *_heading(column).split())))
+
+
+def _heading(column: Column) -> str:
+    about = ", ".join(filter(None, (column.unit, "higher is better" * column.higher_is_better)))
+    return f"{column.title} ({about})" if about else column.title
+
+
+def _cell(score: Score) -> str:
+    overhead = f" ({score.overhead})" if score.overhead else ""
+    return f"{'* ' * score.leads}{score.total}{overhead}"
+
+
+def _styled(score: Score) -> Text:
+    return Text(_cell(score), "red" if score.is_over else "green" if score.leads else "")

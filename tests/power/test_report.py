@@ -22,13 +22,15 @@ def test_an_attached_log_is_drawn_with_its_phases(tmp_path):
     for phase in ("marker", "idle", "workload"):
         assert html.count(f">{phase}</text>") == 2
     assert html.count("a&amp;b.csv") == 4
-    assert "cannot resolve the difference for docker" in html
+    page = (tmp_path / "page.html").read_text(encoding="utf-8")
+    assert page.count("idle.power: the meter cannot resolve the difference for docker") == 1
 
 
 def test_the_sensor_is_drawn_too(tmp_path):
     html = section(write_sensor_results(tmp_path / "results", 0.001), tmp_path)
     assert html.count("from its sensor") == html.count(">workload</text>") == 2
-    assert "cannot resolve" not in html and "Alignment" not in html
+    assert "cannot resolve" not in (tmp_path / "page.html").read_text(encoding="utf-8")
+    assert "Alignment" not in html
 
 
 def test_no_power_no_section(tmp_path):

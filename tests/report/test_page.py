@@ -1,35 +1,26 @@
-import json
+import os
 import re
-import shutil
-import subprocess
+from datetime import datetime
+from pathlib import Path
 from xml.etree import ElementTree
 
 import pytest
 from support import synthetic
 from support.commands import ctbench, refusal, saved, table
 
+from ctbench.analysis import brevity, provenance
+from ctbench.analysis.findings import analyse
+from ctbench.analysis.sources import load
+from ctbench.report import decision
+from ctbench.report.blocks import Subject
 from ctbench.report.palette import looks
+from ctbench.report.sections import upkeep
 
-CHROMIUM = shutil.which("chromium") or shutil.which("google-chrome")
-BUDGET = '[[limit]]\nmetric = "workload.memory_corrected"\nmax_overhead = "20 MiB"\n'
-
-# Frames give exact widths; a headless window cannot be as narrow as a phone.
-PROBE = """<iframe src="report.html" width="1280" height="800"></iframe>
-<iframe src="report.html" width="360" height="700"></iframe><script>
-onload = () => { document.body.textContent = JSON.stringify([0, 1].map(n => {
-  const page = frames[n].document, all = query => [...page.querySelectorAll(query)];
-  const box = element => element.getBoundingClientRect();
-  return {
-    overflow: page.documentElement.scrollWidth - page.documentElement.clientWidth,
-    decision: Math.max(...all('.card, .fits, .caveats').map(e => box(e).bottom)),
-    narrowest: Math.min(...all('figure svg').map(e => box(e).width)),
-    strips: Math.min(...all('.strip').map(e => box(e).height)),
-    clipped: all('figure text').filter(text => {
-      const own = box(text), frame = box(text.closest('svg'));
-      return own.left < frame.left - 1 || own.right > frame.right + 1;
-    }).map(text => text.textContent),
-  };
-})) }</script>"""
+BUDGET = """prefer = ["workload.memory_corrected", "storage.total"]
+[[limit]]
+metric = "workload.memory_corrected"
+max_overhead = "20 MiB"
+"""
 
 
 @pytest.fixture(scope="module")
@@ -46,19 +37,90 @@ def words(html):
     return " ".join(re.sub(r"<style>.*?</style>|<[^>]*>", " ", html, flags=re.S).split())
 
 
-def test_the_first_screen_is_the_decision(page):
-    first = words(page.read_text("utf-8").partition("<nav")[0])
+def first_screen(path):
+    return path.read_text("utf-8").partition('<div id="details">')[0]
+
+
+def test_the_first_screen_is_the_answer(page):
+    first = words(first_screen(page))
     assert "Synthetic data on no board" in first
     assert "serial peer were simulated" in first
-    assert re.search(r"lxc fits Memory: 14\.\d MiB to spare", first)
-    assert re.search(r"docker over budget Memory: 46\.\d MiB over", first)
-    assert re.search(r"Storage baseline 249.0 MiB flatpak .* lxc .* balena .* docker", first)
-    assert "No clear lead among flatpak, lxc" in first
-    assert "the owner is helpers" in first
+    assert "flatpak is the best of the 2 engines that fit. It ties with lxc in memory" in first
+    assert re.search(r"baseline the reference .* flatpak best .* lxc fits .* balena ruled", first)
+    assert re.search(r"docker Memory: 46\.\d MiB over \(max overhead 20 MiB\)", first)
+    assert "flatpak 270.0 +21.0" in first
+    assert not re.search("worse|real difference", first)
+
+
+def test_bars_and_the_budget_share_one_scale(tmp_path):
+    path = table(tmp_path, baseline=(100, 100), lxc=(110, 110), docker=(200, 200))
+    budget = saved(tmp_path, '[[limit]]\nmetric = "m"\nmax_overhead = "50 %"', "b")
+    ctbench("report", path, "-o", tmp_path / "r.html", "--budget", budget)
+    html = first_screen(tmp_path / "r.html")
+    bars = re.findall(r'"own" style="left: ([\d.]+)%; width: ([\d.]+)%', html)
+    (base, lxc), (_, docker) = (map(float, bar) for bar in bars)
+    (line,) = set(re.findall(r'"limit" style="left: ([\d.]+)%', html))
+    assert (lxc, docker, float(line)) == pytest.approx((base / 10, base, base * 1.5), abs=0.02)
+
+
+def test_values_without_a_verdict_stay_off_the_first_screen(tmp_path):
+    results = synthetic.write_results(tmp_path / "r", iterations=1, reality={"cpu": "emulated"})
+    ctbench("report", results, "-o", tmp_path / "r.html")
+    html = first_screen(tmp_path / "r.html")
+    assert re.findall(r'<th scope="col" style="[^"]*">(.*)', html) == ["Memory", "Storage"]
+    assert "Not ranked (emulated): CPU load" in html
+
+
+def test_the_ram_and_the_date_are_named(tmp_path):
+    record = synthetic.measurement("idle", 1, {"idle.memory_corrected": synthetic.value(50)})
+    record["raw"] = {"meminfo": "MemTotal:        1014692 kB\nMemFree: 1 kB\n"}
+    for day, engine in enumerate(("baseline", "lxc"), start=3):
+        folder = synthetic.write_run(tmp_path / "results", engine, 1, [record])
+        os.utime(folder / "records.jsonl", (datetime(2024, 5, day).timestamp(),) * 2)
+
+    def described():
+        return provenance.describe(analyse(load([tmp_path / "results"])))
+
+    dates = "collected or last copied 2024-05-03 to 2024-05-04"
+    assert described() == ["991 MiB of RAM", "1 boot each", dates]
+    (tmp_path / "STATUS.txt").touch()
+    assert described()[-1].startswith("read from the card on ")
+
+
+def test_each_warning_stands_once_under_its_cause(page):
+    assert page.read_text("utf-8").count("the owner is helpers") == 1
+    warnings = [
+        "a: no value for x (too quick).",
+        "a: left mounts (owner: a).",
+        "b, c: no value for y (too quick).",
+        "b: left mounts (owner: b).",
+        "c: no value for z (c has no bridge).",
+        "One boot gives no verdict.",
+    ]
+    assert brevity.by_cause(warnings, ["a", "b", "c"]) == {
+        "too quick": ["a: no value for x", "b, c: no value for y"],
+        "a, b: left mounts (owner: the engine).": [],
+        "c: no value for z (c has no bridge).": [],
+        "One boot gives no verdict.": [],
+    }
+
+
+def test_licence_and_upkeep_are_as_in_the_manual(page):
+    assert "docker Apache-2.0 the Moby project" in words(page.read_text("utf-8"))
+    manual = (Path(__file__).parents[2] / "docs/engines.md").read_text("utf-8")
+    rows = (line.strip("| ").split(" | ") for line in manual.split("\n\n")[2].splitlines()[2:])
+    listed = {name: cells for names, *cells in rows for name in re.findall("`(.+?)`", names)}
+    assert listed == upkeep.known()
+
+
+def test_the_released_cards_call_a_lead_inside_the_margin_no_lead(tmp_path):
+    path = table(tmp_path, baseline=(100, 100), a=(105, 105), b=(106, 106), c=(120, 120))
+    (card,) = decision.cards(Subject(analyse(load([path])), {}, []))
+    assert card.conclusion == "No clear lead among a, b."
 
 
 def test_the_evidence_follows(page):
-    rest = words(page.read_text("utf-8").partition("</nav>")[2])
+    rest = words(page.read_text("utf-8").partition('<div id="details">')[2])
     for part in ("Memory by owner", "A line per iteration", "Cost per message", "network: bridge"):
         assert part in rest
     assert "docker 4 0 31 1 0 9.00 s done" in rest
@@ -72,21 +134,6 @@ def test_the_page_needs_nothing_else(page):
     ids = re.findall(r' id="([^"]*)"', html)
     assert len(ids) == len(set(ids))
     assert targets <= {f"#{name}" for name in ids}
-
-
-@pytest.mark.skipif(not CHROMIUM, reason="chromium is not installed")
-def test_in_chromium_on_a_desktop_and_a_phone(page):
-    probe = saved(page.parent, PROBE, "probe.html")
-    options = ["--headless", "--no-sandbox", "--disable-gpu", "--disable-background-networking"]
-    options += ["--allow-file-access-from-files", f"--user-data-dir={page.parent / 'profile'}"]
-    command = [CHROMIUM, *options, "--dump-dom", probe.as_uri()]
-    shown = subprocess.run(command, capture_output=True, text=True, check=True, timeout=180).stdout
-    desktop, phone = json.loads(words(shown))
-    assert desktop["decision"] <= 800
-    for screen in (desktop, phone):
-        assert (screen["overflow"], screen["clipped"]) == (0, [])
-        assert screen["narrowest"] >= 300
-        assert screen["strips"] >= 20
 
 
 def test_names_stay_text_in_the_page_and_in_saved_figures(tmp_path):

@@ -23,7 +23,7 @@ if TYPE_CHECKING:
     help="Also save each figure in this folder, as SVG and PNG.",
 )
 @click.option(
-    "--budget", "budget_file", type=_analysis.INPUT_FILE, help="Show how each engine fits this."
+    "--budget", "budget_file", type=_analysis.INPUT_FILE, help="Choose by this, as `choose` does."
 )
 @_analysis.against_option
 @_analysis.baseline_option
@@ -39,7 +39,7 @@ def command(
     baseline: str | None,
     margins: tuple[str, ...],
 ) -> None:
-    """Write the comparison as one HTML page that needs no network.
+    """Write the choice and its evidence as one HTML page that needs no network.
 
     PATH is a results folder, a mounted card, an image file or a samples table.
 
@@ -49,7 +49,7 @@ def command(
       ctbench report results -o report.html --budget budget.toml --figures figures
     """
     from ctbench.analysis.budget import read_budget
-    from ctbench.analysis.check import check
+    from ctbench.analysis.choice import outcomes_of
     from ctbench.analysis.findings import analyse
     from ctbench.analysis.margins import Margin
     from ctbench.analysis.sources import load, load_earlier
@@ -60,13 +60,11 @@ def command(
         raise click.UsageError("--against needs a --budget with a max_regression.")
     _analysis.refuse_overwriting(output, (*paths, *earlier_paths, budget_file))
     parsed_margins = [Margin.parse(margin) for margin in margins]
-    budget = read_budget(budget_file) if budget_file else None
+    budget = read_budget(budget_file, may_only_prefer=True) if budget_file else None
     evidence = load(paths, reading)
     earlier = load_earlier(earlier_paths, reading, evidence)
     findings = analyse(evidence, baseline or (budget.baseline if budget else None), parsed_margins)
-    outcomes = (
-        check(evidence, budget, baseline=findings.baseline, earlier=earlier) if budget else []
-    )
-    _analysis.deliver(render(findings, outcomes, printable(title), figures), output)
+    outcomes = outcomes_of(evidence, budget, findings.baseline, earlier)
+    _analysis.deliver(render(findings, outcomes, printable(title), figures, budget=budget), output)
     _analysis.warn(findings.warnings)
     click.echo(f"Wrote {output}", err=True)

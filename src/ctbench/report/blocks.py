@@ -2,9 +2,12 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from matplotlib.figure import Figure
 
+from ctbench.analysis.budget import Budget
+from ctbench.analysis.choice import Choice, choose
 from ctbench.analysis.comparison import is_emulated
 from ctbench.analysis.findings import Findings, MetricFindings
 from ctbench.analysis.outcome import Outcome
@@ -18,6 +21,11 @@ class Subject:
     findings: Findings
     looks: dict[str, Look]
     outcomes: list[Outcome]
+    budget: Budget | None = None
+
+    @cached_property
+    def choice(self) -> Choice:
+        return choose(self.findings, self.outcomes, self.budget)
 
 
 @dataclass(frozen=True)

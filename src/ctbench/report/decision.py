@@ -1,9 +1,9 @@
-"""The first screen: engines ranked in each deciding metric, and how each fits the budget."""
+"""Released summaries of a report's subject, kept for programs. The page has first_screen.py."""
 
 from dataclasses import dataclass
 
 from ctbench.analysis import facts, metrics, wording
-from ctbench.analysis.comparison import Comparison, compare
+from ctbench.analysis.contest import Contest, Figure
 from ctbench.analysis.findings import MetricFindings
 from ctbench.analysis.margins import Margin
 from ctbench.analysis.outcome import Outcome
@@ -11,8 +11,9 @@ from ctbench.analysis.text import listed
 from ctbench.analysis.units import Amount
 from ctbench.report import glance
 from ctbench.report.blocks import Subject, Table
+from ctbench.report.sections.overheads import MOST_DRAWN, leading
 
-MOST_CARDS = 15
+MOST_CARDS = MOST_DRAWN
 # With more rows than this in all, cards fill several screens, and one table takes their place.
 _MOST_CARD_ROWS = 48
 _MOST_COLUMNS = 12
@@ -45,16 +46,6 @@ class Fit:
     tone: str
     word: str
     detail: str
-
-
-def leading(subject: Subject) -> list[MetricFindings]:
-    """The deciding metrics, and those that a budget names outright."""
-    findings = subject.findings
-    budgeted = {outcome.limit.metric.casefold() for outcome in subject.outcomes}
-    chosen = findings.deciding
-    chosen += [m for m in findings.metrics if m.name.casefold() in budgeted and m not in chosen]
-    kept = sorted(chosen, key=lambda metric: metric.name.casefold() not in budgeted)[:MOST_CARDS]
-    return findings.of([metric for metric in chosen if metric in kept])
 
 
 def overview(subject: Subject) -> list[Table]:
@@ -102,21 +93,15 @@ def _card(found: MetricFindings) -> Card:
 
 
 def _conclusion(found: MetricFindings) -> str:
-    """Being first is not being ahead: the leader is set against each of the others."""
-    judged = [comparison for comparison in found.ranked if not comparison.obstacle]
+    judged = [comparison.engine.engine for comparison in found.ranked if not comparison.obstacle]
     if len(judged) < 2:
         return ""
-    first, *rest = judged
-    close = [other.engine.engine for other in rest if not _is_ahead(first, other)]
-    if close:
-        return f"No clear lead among {listed([first.engine.engine, *close], 4)}."
+    margin = Margin("*", Amount(next(c.margin or 0 for c in found.comparisons if not c.obstacle)))
+    leaders = Contest(Figure(found, [margin])).unbeaten(judged)
+    if len(leaders) > 1:
+        return f"No clear lead among {listed(leaders, 4)}."
     among = "" if len(judged) == len(found.comparisons) else " of those with a verdict"
-    return f"{first.engine.engine} comes first{among}, by a real difference."
-
-
-def _is_ahead(first: Comparison, other: Comparison) -> bool:
-    same_margin = Margin("*", Amount(first.margin or 0))
-    return compare(first.metric, first.engine, other.engine, [same_margin]).verdict == "better"
+    return f"{leaders[0]} comes first{among}, by a real difference."
 
 
 def _fit(subject: Subject, engine: str, outcomes: list[Outcome]) -> Fit:

@@ -7,11 +7,13 @@ from pathlib import Path
 import jinja2
 from markupsafe import Markup
 
-from ctbench.analysis import wording
+from ctbench.analysis import brevity, provenance
+from ctbench.analysis.answer import answer
+from ctbench.analysis.budget import Budget
 from ctbench.analysis.findings import Findings
 from ctbench.analysis.outcome import Outcome
 from ctbench.analysis.text import counted
-from ctbench.report import decision, glance, palette
+from ctbench.report import first_screen, palette
 from ctbench.report.blocks import Chart, Subject
 from ctbench.report.figures import canvas
 from ctbench.report.sections import SECTIONS
@@ -25,9 +27,11 @@ def render(
     outcomes: list[Outcome],
     title: str,
     figures_folder: Path | None = None,
+    *,
+    budget: Budget | None = None,
 ) -> str:
     """The page. Each figure is also saved in `figures_folder`, as SVG and PNG."""
-    subject = Subject(findings, palette.looks(findings.engines), outcomes)
+    subject = Subject(findings, palette.looks(findings.engines), outcomes, budget)
     sections = [section for build in SECTIONS if (section := build(subject)).parts]
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader("ctbench.report"),
@@ -37,7 +41,6 @@ def render(
         lstrip_blocks=True,
     )
     environment.globals.update(
-        wording=wording,
         counted=counted,
         looks=subject.looks,
         drawn=_Painter(figures_folder, [findings.platform, *findings.caveats]).draw,
@@ -48,24 +51,13 @@ def render(
     return environment.get_template("page.html").render(
         title=title,
         findings=findings,
-        extent=_extent(findings),
-        cards=decision.cards(subject),
-        overview=decision.overview(subject),
-        overview_key=glance.KEY,
-        unmet=decision.unmet(subject),
-        fits=decision.fits(subject),
+        provenance=provenance.describe(findings),
+        answer=answer(subject.choice),
+        screen=first_screen.laid_out(subject.choice),
+        warnings=brevity.by_cause(findings.warnings, findings.engines),
         sections=sections,
         version=__version__,
     )
-
-
-def _extent(findings: Findings) -> str:
-    boots = {len(findings.evidence.measuring_runs(engine)) for engine in findings.engines}
-    words = f"{counted(len(findings.engines) - 1, 'engine')} against {findings.baseline}"
-    if findings.evidence.tables:
-        return words
-    fewest = f"{min(boots)} to " if len(boots) > 1 else ""
-    return f"{words}, {fewest}{counted(max(boots), 'boot')} each"
 
 
 class _Painter:

@@ -39,14 +39,19 @@ class Look(NamedTuple):
         return "white" if self.hardened else self.colour
 
 
+def family(engine: str) -> str:
+    """`docker`, also for `Docker-hardened`."""
+    return engine.lower().removesuffix(_HARDENED)
+
+
 def looks(engines: Sequence[str]) -> dict[str, Look]:
     """`engines` has the baseline first; it is grey unless it has a colour of its own."""
-    plain = {engine: engine.lower().removesuffix(_HARDENED) for engine in engines}
+    plain = {engine: family(engine) for engine in engines}
     families = list(dict.fromkeys(plain.values()))
-    taken = {_USUAL.get(family) for family in families}
+    taken = {_USUAL.get(own) for own in families}
     free = cycle(colour for colour in (*_USUAL.values(), *_SPARE) if colour not in taken)
     shared = {
-        family: (_USUAL.get(family) or (next(free) if place else _BASELINE), marker)
-        for place, (family, marker) in enumerate(zip(families, cycle("os^Dv<>PXp*h")))
+        own: (_USUAL.get(own) or (next(free) if place else _BASELINE), marker)
+        for place, (own, marker) in enumerate(zip(families, cycle("os^Dv<>PXp*h")))
     }
-    return {name: Look(*shared[family], name.lower() != family) for name, family in plain.items()}
+    return {name: Look(*shared[own], name.lower() != own) for name, own in plain.items()}

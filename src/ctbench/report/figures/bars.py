@@ -5,18 +5,20 @@ from matplotlib.figure import Figure
 from ctbench.analysis import wording
 from ctbench.analysis.findings import MetricFindings
 from ctbench.report.figures import canvas
-from ctbench.report.palette import INK, MUTED, Look
+from ctbench.report.palette import INK, MUTED, RULE, Look
 
 
 def draw(found: MetricFindings, looks: dict[str, Look]) -> Figure:
     sides = [found.baseline, *(comparison.engine for comparison in found.ranked)]
     axes = canvas.engine_rows([side.engine for side in sides])
     digits = wording.Digits.of(found)
+    unjudged = {each.engine.engine for each in found.comparisons if each.obstacle}
     for row, side in enumerate(sides):
         if side.mean is None or side.lowest is None or side.highest is None:
             axes.text(0, row, " no value", va="center", color=MUTED)
             continue
-        axes.barh(row, side.mean, height=0.62, **canvas.fill(looks[side.engine]))
+        look = Look(RULE, "") if side.engine in unjudged else looks[side.engine]
+        axes.barh(row, side.mean, height=0.62, **canvas.fill(look))
         if side.lowest < side.highest:
             whisker = ([side.lowest, side.highest], [row, row])
             axes.plot(*whisker, color=INK, linewidth=0.9, marker="|", markersize=5)

@@ -10,6 +10,7 @@ from typing import Any
 import matplotlib.style
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.path import Path
 from matplotlib.ticker import MaxNLocator
 
 from ctbench.report.palette import INK, MUTED, RULE, Look
@@ -44,6 +45,7 @@ _STYLE: dict[str, Any] = {
     "ytick.color": MUTED,
     "ytick.major.size": 0,
 }
+_TAB = Path([(-1, -3), (1, -3), (1, 3), (-1, 3), (-1, -3)], closed=True)
 _NO_METADATA = dict.fromkeys(("Creator", "Date", "Format", "Type"))
 
 
@@ -98,24 +100,22 @@ def room_for(names: Sequence[str]) -> float:
 
 
 def label_ends(axes: Axes, ends: Sequence[tuple[float, str, Look]]) -> None:
-    """Names each line at its last value, so that no reader has to match colours to a legend."""
+    """Names the lines in the order of their last values, each as near to its own as it can be."""
     low, high = axes.get_ylim()
     axes.set(xlim=axes.get_xlim(), ylim=(low, high))
     inches = axes.get_position().height * figure_of(axes).get_figheight()
+    width = axes.get_position().width * WIDTH
     gap = min(LABEL_HEIGHT / inches, 1 / len(ends))
     floor = 0.0
     for place, (value, name, look) in enumerate(sorted(ends)):
         true = (value - low) / (high - low)
         height = min(max(true, floor), 1 - gap * (len(ends) - 1 - place))
         floor = height + gap
-        free = {"transform": axes.transAxes, "clip_on": False}
-        axes.plot([1.01, 1.06], [true, height], color=MUTED, linewidth=0.4)[0].set(**free)
-        axes.plot(1.06, height, look.marker, color=look.colour, mfc=look.face, markersize=4.5)[
-            0
-        ].set(**free)
-        axes.annotate(
-            shortened(name), (1.06, height), (6, 0), "axes fraction", "offset points", va="center"
-        )
+        # A leader or a line's own marker would read as one more value.
+        key = (1 + 0.2 / width, height)
+        (swatch,) = axes.plot(*key, marker=_TAB, color=look.colour, mfc=look.face, markersize=8)
+        swatch.set(transform=axes.transAxes, clip_on=False)
+        axes.annotate(shortened(name), key, (5, 0), "axes fraction", "offset points", va="center")
 
 
 def as_svg(figure: Figure) -> str:

@@ -15,10 +15,12 @@ from ctbench.report.sections import (
     record,
     startup,
     studies,
+    upkeep,
 )
 
 SECTIONS: tuple[Callable[[Subject], Section], ...] = (
     budget.limits,
+    upkeep.licences,
     isolation.matrix,
     overheads.resources,
     footprint.headroom,

@@ -14,7 +14,8 @@ def matrix(subject: Subject) -> Section:
     findings = subject.findings
     seen = facts.by_engine(findings.evidence.runs, facts.ISOLATION)
     keys = list(dict.fromkeys(key for own in seen.values() for key in own))
-    costs = findings.of(findings.deciding[:_MOST_COSTS])
+    costs = [one.found for contest in subject.choice.ranking for one in contest.figures]
+    costs = costs[:_MOST_COSTS]
     cost_table = glance.overheads(findings, costs)
     parts = []
     for start in range(0, len(keys), _COLUMNS):

@@ -12,13 +12,24 @@ from ctbench.analysis.text import counted
 from ctbench.formats import phases
 from ctbench.formats.suites import network, workload
 from ctbench.report.blocks import Cell, Chart, Part, Section, Subject, Table, emulation_mark
-from ctbench.report.decision import leading
 from ctbench.report.figures import bars, lines
+
+MOST_DRAWN = 15
 
 _ALSO_DRAWN = (phases.USED.at(phase="workload").name,)
 _PER_MESSAGE = (workload.CPU_EACH.name, workload.ENERGY_EACH.name, workload.MESSAGES.name)
 _OWN_FOLD = {network.STREAM.name: "streams", network.COUNTER.name: "the kernel's counters"}
 _HEADER = ("Engine", "Mean", "Increase", "Relative", "Verdict", "Min", "Max", "Boots")
+
+
+def leading(subject: Subject) -> list[MetricFindings]:
+    """The deciding metrics, and those that a budget names outright."""
+    findings = subject.findings
+    budgeted = {outcome.limit.metric.casefold() for outcome in subject.outcomes}
+    chosen = findings.deciding
+    chosen += [m for m in findings.metrics if m.name.casefold() in budgeted and m not in chosen]
+    kept = sorted(chosen, key=lambda metric: metric.name.casefold() not in budgeted)[:MOST_DRAWN]
+    return findings.of([metric for metric in chosen if metric in kept])
 
 
 def resources(subject: Subject) -> Section:

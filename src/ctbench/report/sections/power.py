@@ -4,7 +4,7 @@ from functools import partial
 
 import numpy as np
 
-from ctbench.analysis import meter_step, wording
+from ctbench.analysis import wording
 from ctbench.analysis.runs import Run
 from ctbench.analysis.text import printable
 from ctbench.formats import phases, results
@@ -39,13 +39,7 @@ def traces(subject: Subject) -> Section:
     if rows := [row for run in findings.evidence.measuring_runs() for row in _alignment(run)]:
         header = ("Engine", "Boot", "Log", "Step", "Drift", "Error", "Least coverage")
         parts.append(Part(tables=[Table(header, rows, range(3, 7))], fold="Alignment of each boot"))
-    notices = meter_step.notices(
-        (f.metric, f.comparisons)
-        for f in findings.by_metric.values()
-        if meter_step.is_metered(f.metric)
-    )
-    introduction = " ".join(["The whole board, with the agent and its peers.", *notices])
-    return Section("Power over time", introduction, parts)
+    return Section("Power over time", "The whole board, with the agent and its peers.", parts)
 
 
 def _from_log(run: Run) -> Line | None:

@@ -128,7 +128,7 @@ def test_network(bench):
 def test_startup_keeps_every_sample(bench, monkeypatch):
     monkeypatch.setattr(machine, "drop_caches", lambda: None)
     reading = startup.measure(bench)
-    assert [len(samples) for samples in reading["samples"].values()] == [1, 3, 3]
+    assert [len(samples) for samples in reading["samples"].values()] == [1, 3, 3, 3]
     mean = sum(reading["samples"]["startup.warm"]) / 3
     assert reading["values"]["startup.warm"]["value"] == pytest.approx(mean, abs=1e-4)
 

@@ -6,6 +6,7 @@ import pytest
 from support import guest, wheel
 
 from ctbench.demo.engines import DEFAULT
+from ctbench.formats.results import holds
 
 pytestmark = guest.needed
 
@@ -23,7 +24,9 @@ def installed(folder):
 @pytest.fixture(scope="module")
 def demo(installed, folder):
     (folder / "plan.toml").write_text(guest.SHORT_PLAN)
-    return installed("demo", "-o", "results", "--plan", "plan.toml", "--fresh")
+    return installed(
+        "demo", "-o", "results", "--plan", "plan.toml", "--fresh", "--clock", "counted"
+    )
 
 
 def test_the_demo_prints_a_comparison_and_says_what_it_is(demo):
@@ -41,6 +44,17 @@ def test_each_engine_did_the_work(demo, folder, engine):
     assert [record["status"] for record in records if record["type"] == "end"] == ["done", "done"]
     values = {name: v for record in records for name, v in record.get("values", {}).items()}
     assert values["workload.messages"]["value"] > 0
+    assert values["workload.cpu_per_message"]["unit"] == "M instructions"
+    doses = [dose for record in records for dose in record.get("doses", [])]
+    assert {dose["kind"] for dose in doses} == {
+        "memory",
+        "storage",
+        "cpu",
+        "writes",
+        "rate",
+        "time",
+    }
+    assert [dose for dose in doses if not holds(dose)] == []
 
 
 def test_dockers_daemon_shows_in_idle_memory(demo, installed):

@@ -66,6 +66,19 @@ def test_a_kept_card_is_resumed_but_not_for_another_build(tmp_path):
     assert "was not made from" in ctbench(*arguments).stderr
 
 
+def test_a_kept_card_stays_on_its_clock(tmp_path):
+    source, out = built(tmp_path, DONE), tmp_path / "out"
+
+    def said(card, *options):
+        done = ctbench("qemu", source, "-o", out, "--keep", tmp_path / card, *options)
+        return done.exit_code and done.stderr
+
+    assert (said("a"), said("b", "--cpus", 2), said("b")) == (0, 0, 0)
+    assert "began on a counted clock" in said("a", "--clock", "host")
+    assert "began on the host's clock" in said("b", "--clock", "counted")
+    assert "one CPU" in said("c", "--clock", "counted", "--cpus", 2)
+
+
 @pytest.mark.parametrize(
     ("console", "powers_off", "said"),
     [

@@ -1,5 +1,7 @@
 """Deadlines and estimates. A Python process that prints a console stands in for QEMU."""
 
+import os
+import signal
 import sys
 import time
 
@@ -45,6 +47,27 @@ def test_a_guest_that_never_finishes(tmp_path, console, then, patience, cause):
     assert (outcome.status, cause in outcome.cause) == ("broken", True)
 
 
+def test_the_first_failure_is_the_cause(tmp_path):
+    lines = (b"[setup] failed: hung: no answer", b"[setup] failed: other", b"finished: failed")
+    console = b"".join(b"ctbench: %s\n" % line for line in lines)
+    assert watch(tmp_path, console, "pass")[0] == Outcome("failed", "hung: no answer")
+
+
+def test_a_guest_that_is_kept_from_running_loses_no_patience(tmp_path):
+    guest = Guest("lxc", tmp_path / "card", ["sleep", "600"], tmp_path / "log")
+    with started(guest, Patience(first_line=0.5)) as running:
+        running.process.send_signal(signal.SIGSTOP)
+        os.waitid(os.P_PID, running.process.pid, os.WSTOPPED)
+        time.sleep(0.7)
+        running.poll()
+        assert running.outcome is None
+        running.process.send_signal(signal.SIGCONT)
+        while not running.outcome:
+            time.sleep(0.05)
+            running.poll()
+    assert "did not start" in running.outcome.cause
+
+
 def test_one_panic_in_a_running_plan_is_left_to_the_card(tmp_path):
     console = b"ctbench: hello\nKernel panic - not syncing\n"
     then = "import time; time.sleep(0.2); print('ctbench: finished: done')"
@@ -69,3 +92,10 @@ def test_the_estimate_learns_from_the_boots_so_far():
     assert forecast.seconds_left(45) == 25 + 70
     forecast.finish("a")
     assert forecast.seconds_left(45) == 70
+
+
+def test_a_slow_set_up_stretches_the_guess_of_a_boot_and_the_estimate_then_falls():
+    forecast = Forecast(["a"], jobs=1, boots=2, plan_seconds=200)
+    forecast.start("a", 0)
+    forecast.hear("a", "[boot 1/2] idle", 270)
+    assert [forecast.seconds_left(now) for now in (270, 370, 470)] == [600, 500, 400]

@@ -8,6 +8,7 @@ from ctbench.agent.gauges import Gauges
 from ctbench.agent.power_sensor import Sensor
 from ctbench.agent.sampler import Sampler
 from ctbench.formats.plan import Plan
+from ctbench.formats.results import Cpu
 
 
 class Bench(NamedTuple):
@@ -17,3 +18,4 @@ class Bench(NamedTuple):
     board: Gauges
     sampler: Sampler
     sensor: Sensor | None
+    cpu: Cpu = "real"

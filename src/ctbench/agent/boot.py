@@ -20,7 +20,7 @@ from ctbench.agent.payload import Payload, application_checksums
 from ctbench.agent.run import Runner
 from ctbench.agent.sampler import Sampler
 from ctbench.agent.status import Status
-from ctbench.formats import card, planning, results, settings
+from ctbench.formats import card, counting, planning, results, settings
 from ctbench.formats.errors import InputError
 from ctbench.formats.plan import Plan
 from ctbench.formats.suites import workload
@@ -85,7 +85,8 @@ def follow(
         paths.ATTEMPT_COUNTED.touch()
         status.running(given.stage if given else step.message)
 
-        run = Runner(first, Bench(plan, engine, commands, Gauges(), Sampler(), None), log, status)
+        bench = Bench(plan, engine, commands, Gauges(), Sampler(), None, first["reality"]["cpu"])
+        run = Runner(first, bench, log, status)
         if step.action == "setup":
             run.set_up(payload, interrupted)
             if run.failures:
@@ -130,12 +131,21 @@ def header(
         "boot_id": machine.boot_id(),
         "agent": __version__,
         "identity": identity,
-        "reality": {
-            "system": machine.system(),
-            "model": machine.model(),
-            "cpu": machine.cpu(commands),
-            "serial_peer": "simulated" if plan[workload.PORT] == workload.SIMULATED else "real",
-            "database": "simulated" if plan[workload.URL] == workload.SIMULATED else "real",
-        },
+        "reality": _reality(plan, commands),
         "plan": plan.public(),
     }
+
+
+def _reality(plan: Plan, commands: Commands) -> results.Reality:
+    reality: results.Reality = {
+        "system": machine.system(),
+        "model": machine.model(),
+        "cpu": machine.cpu(commands),
+        "architecture": machine.architecture(),
+        "ram_mib": machine.ram_mib(),
+        "serial_peer": "simulated" if plan[workload.PORT] == workload.SIMULATED else "real",
+        "database": "simulated" if plan[workload.URL] == workload.SIMULATED else "real",
+    }
+    if reality["cpu"] == "counted":
+        reality["instructions_per_second"] = counting.PER_SECOND
+    return reality

@@ -21,8 +21,8 @@ _TOOLS = (
 )
 _TOOLS_FOLDERS = "/usr/lib/apache2/modules /usr/share/mariadb /usr/share/sysbench"
 _LIST_IMPORTS = """
-import sys, encodings.idna, locale, runpy, shutil
-from ctbench.workloads import runner, serial_logger, tcp_client, tcp_server
+import sys, ctypes, encodings.idna, locale, runpy, shutil
+from ctbench.workloads import dose, runner, serial_logger, tcp_client, tcp_server
 print(*sys.modules)
 """
 _UNUSED = shutil.ignore_patterns(

@@ -4,9 +4,10 @@ import os
 import re
 from contextlib import suppress
 from pathlib import Path
-from typing import Literal
 
 from ctbench.agent.commands import Commands
+from ctbench.formats import counting
+from ctbench.formats.results import Cpu
 
 _DEVICE_TREE = Path("/sys/firmware/devicetree/base")
 _DMI = Path("/sys/class/dmi/id")
@@ -19,6 +20,10 @@ def boot_id() -> str:
 def kernel() -> str:
     name = os.uname()
     return f"{name.release} {name.version} {name.machine}"
+
+
+def architecture() -> str:
+    return os.uname().machine
 
 
 def model() -> str:
@@ -35,7 +40,9 @@ def system() -> str:
     return fields.get("PRETTY_NAME", "Linux").strip("\"'")
 
 
-def cpu(commands: Commands) -> Literal["real", "virtual", "emulated"]:
+def cpu(commands: Commands) -> Cpu:
+    if _first_text(Path("/sys/block/vda/serial")) == counting.CARD_SERIAL:
+        return "counted"
     hypervisor = commands.run("systemd-detect-virt", "--vm", check=False)
     # QEMU's Pi looks like no virtual machine, but has no firmware to give it a serial number.
     if hypervisor == "qemu" or (model().startswith("Raspberry Pi") and serial_number() == "none"):

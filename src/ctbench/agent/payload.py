@@ -47,19 +47,25 @@ class Payload:
     def is_stored(self) -> bool:
         return self._receipt.exists() and self._receipt.read_bytes() == self._contents
 
-    def take_in(self) -> None:
+    def take_in(self, loads: bool = True) -> None:
         self._receipt.unlink(missing_ok=True)
         os.sync()
-        archives = {keys.IN_PAYLOAD: self._archive}
         for name, checksum in self._checksums.items():
-            archives[name] = self._plan.path.parent / keys.archive_path(name)
-            if not archives[name].exists() or _sha256(archives[name]) != checksum:
+            if not (archive := self._archive_of(name)).exists() or _sha256(archive) != checksum:
                 remedy = "run `ctbench add` again"
-                raise StepFailed("self-test", f"{archives[name]} is damaged or missing; {remedy}")
-        for image, archive in archives.items():
-            self._engine.take_in(archive, image)
+                raise StepFailed("self-test", f"{archive} is damaged or missing; {remedy}")
+        for image in (keys.IN_PAYLOAD, *self._checksums):
+            self._engine.take_in(self._archive_of(image), image)
+        if loads:
+            self.unpack_loads()
+
+    def unpack_loads(self) -> None:
         for image in self._loads:
-            _unpack_for_load(self._commands, archives[image], applications.load_root(image))
+            _unpack_for_load(self._commands, self._archive_of(image), applications.load_root(image))
+
+    def _archive_of(self, image: str) -> Path:
+        is_own = image == keys.IN_PAYLOAD
+        return self._archive if is_own else self._plan.path.parent / keys.archive_path(image)
 
     def commit(self) -> None:
         """Once it has run: until then, the next setup takes it in again."""

@@ -25,15 +25,26 @@ from ctbench.agent.payload import Payload
 from ctbench.agent.status import Status
 from ctbench.agent.suites import Suite
 from ctbench.agent.summary import SummaryFile
+from ctbench.formats import counting, results, settings, setup
 from ctbench.formats import markers as patterns
-from ctbench.formats import results, settings, setup
 from ctbench.formats.applications import names as application_names
-from ctbench.formats.results import End, Failure, Leftover, Measurement, Problem, Reading, Settings
+from ctbench.formats.results import (
+    Dose,
+    End,
+    Failure,
+    Leftover,
+    Measurement,
+    Problem,
+    Reading,
+    Settings,
+)
+from ctbench.formats.suites import calibration
 
 # A step may run this many commands to their deadlines, on top of its planned time.
 _DEADLINES_A_STEP = 12
 # udev's workers and a container's mounts go by themselves, a moment later.
 _LINGER_SECONDS = 6
+_SHORT_WINDOW_SECONDS = 1
 
 
 class Runner:
@@ -55,7 +66,12 @@ class Runner:
         self._status.say(
             "testing the kernel" + ("" if payload.is_stored else ", taking in the payload")
         )
-        self._step("setup", 1, partial(self._set_up, payload), 10 * self._bench.commands.seconds)
+        doses: list[Dose] = []
+        seconds = 10 * self._bench.commands.seconds
+        self._step("setup", 1, partial(self._set_up, payload, doses), seconds)
+        if not self.failures:
+            self._status.say("calibrating")
+            self._step(calibration.NAME, 1, partial(self._calibrate, payload, doses), 0)
         self._end()
 
     def measure(self) -> None:
@@ -86,14 +102,19 @@ class Runner:
             self._prepared = False
             payload.empty_store()
 
-    def _set_up(self, payload: Payload) -> Reading:
+    def _set_up(self, payload: Payload, doses: list[Dose]) -> Reading:
+        from ctbench.agent.doses import store_growth  # For the first boot alone.
+
         selftest.check_kernel(self._engine)
         selftest.check_cgroups(self._engine)
         self._record_settings()
-        reading, start = Reading(values={}), time.monotonic()
+        reading = Reading(values={})
         if not payload.is_stored:
-            payload.take_in()
-            reading["values"] |= setup.INTAKE.of(time.monotonic() - start)
+            with store_growth(self._bench, doses):
+                start = time.monotonic()
+                payload.take_in(loads=False)
+                reading["values"] |= setup.INTAKE.of(time.monotonic() - start)
+            payload.unpack_loads()
         self._status.say("testing each workload")
         own_kernel = self._engine.has_own_kernel
         with shells.opened(self._bench) if own_kernel else scenario.running(self._bench):
@@ -102,8 +123,17 @@ class Runner:
             self._status.say("testing each application")
             with applications.running(self._bench, warm_up=False):
                 pass
-        payload.commit()
         return reading
+
+    def _calibrate(self, payload: Payload, doses: list[Dose]) -> Reading:
+        """A dose that is misread costs its kind the verdict, and fails no self-test."""
+        from ctbench.agent.suites.calibration import given
+
+        doses += given(self._bench, _SHORT_WINDOW_SECONDS)
+        for dose in (dose for dose in doses if not results.holds(dose)):
+            self._status.say(f"miscalibrated: {calibration.misreading(dose)}")
+        payload.commit()
+        return Reading(values={}, doses=doses)
 
     def _prepare(self) -> None:
         if self._prepared:
@@ -156,6 +186,8 @@ class Runner:
                 record = {**record, **work()}
         except Exception as error:
             record["failure"] = self._fail(error)
+        if self._bench.cpu == "counted":
+            record["values"] = {n: counting.in_instructions(v) for n, v in record["values"].items()}
         self._log.append(record)
         self._summary.add(record)
         self._status.say(f"saved record {self._log.saved} of {self._engine.title}/{self._log.name}")

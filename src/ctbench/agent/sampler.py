@@ -11,6 +11,7 @@ _MEMORY = re.compile(
     rb".*\nSReclaimable: +(\d+)",
     re.DOTALL,
 )
+_MAPPED = re.compile(rb"\nMapped: +(\d+)")
 _PERCPU_FREE = re.compile(rb"count: +(\d+)")
 
 
@@ -20,6 +21,7 @@ class Sample(NamedTuple):
     iowait_s: float
     used_kib: int
     percpu_free_kib: int
+    mapped_kib: int = 0  # Pages of files that some process has mapped: mostly code.
 
 
 class Sampler:
@@ -33,15 +35,15 @@ class Sampler:
     def read(self) -> Sample:
         now = time.monotonic()
         idle, iowait = os.pread(self._stat, 256, 0).split(None, 6)[4:6]
-        used = used_kib(os.pread(self._meminfo, 4096, 0))
+        meminfo = os.pread(self._meminfo, 4096, 0)
+        used, mapped = used_kib(meminfo), sum(map(int, _MAPPED.findall(meminfo)))
         # The kernel hands out about a page at a time.
         pages = offset = 0
         while zones := os.pread(self._zoneinfo, 1 << 16, offset):
             pages += sum(map(int, _PERCPU_FREE.findall(zones)))
             offset += len(zones)
-        return Sample(
-            now, int(idle) / self._hertz, int(iowait) / self._hertz, used, pages * self._page_kib
-        )
+        rests = (int(idle) / self._hertz, int(iowait) / self._hertz)
+        return Sample(now, *rests, used, pages * self._page_kib, mapped)
 
 
 def used_kib(meminfo: bytes) -> int:

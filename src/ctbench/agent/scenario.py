@@ -18,6 +18,7 @@ from ctbench.formats.suites import workload as own
 from ctbench.workloads.protocol import BUS_NAME
 
 NO_VM = "the logger needs the host's serial port and D-Bus, which a virtual machine cannot have"
+SINK_TALLY = "database_writes"
 
 _LOG = paths.VOLUME / "logfile.txt"
 # On a command line, the token would show in logs and results.
@@ -35,8 +36,8 @@ def application(bench: Bench) -> Application:
         far_ends += [f"--simulate-serial={paths.SERIAL_LINK}"]
         tallies["serial_replies"] = "serial_replies"
     if plan[own.URL] == own.SIMULATED:
-        far_ends += ["--sink", host_address(mode), f"--sink-port={_SINK_PORT}"]
-        tallies["database_writes"] = "database_writes"
+        far_ends += sink_options(mode)
+        tallies["database_writes"] = SINK_TALLY
     counters = {name: partial(peers.total, source) for name, source in tallies.items()}
     return Application(
         _services(plan, mode),
@@ -78,6 +79,14 @@ def network(bench: Bench) -> Network:
     return bench.engine.network(bench.plan[own.NETWORK])
 
 
+def sink_options(mode: Network) -> list[str]:
+    return ["--sink", host_address(mode), f"--sink-port={_SINK_PORT}"]
+
+
+def sink_url(mode: Network) -> str:
+    return f"http://{host_address(mode)}:{_SINK_PORT}"
+
+
 def _services(plan: Plan, mode: Network) -> list[Service]:
     reach = f"--address={own_address(mode, 1) or host_address(mode)}"
     pace = (f"--rate={plan[own.RATE]}", f"--tallies={paths.TALLIES}")
@@ -107,7 +116,7 @@ def _services(plan: Plan, mode: Network) -> list[Service]:
 
 def _database_url(plan: Plan, mode: Network) -> str:
     if plan[own.URL] == own.SIMULATED:
-        return f"http://{host_address(mode)}:{_SINK_PORT}"
+        return sink_url(mode)
     # Looked up here, since a container may have no resolver.
     name = plan[own.URL].split("/")[2].partition(":")[0]
     try:

@@ -1,6 +1,7 @@
 """summary.txt: one boot's means, for whoever has only the card and a text editor."""
 
-from ctbench.formats.results import Failure, Header, Measurement
+from ctbench.formats.results import Failure, Header, Measurement, holds
+from ctbench.formats.suites.calibration import misreading
 
 
 class SummaryFile:
@@ -15,6 +16,8 @@ class SummaryFile:
         step = f"{measurement['suite']}, iteration {measurement['iteration']}"
         if "failure" in measurement:
             self.add_failure(step, measurement["failure"])
+        misread = (dose for dose in measurement.get("doses", ()) if not holds(dose))
+        self._notes += [f"MISCALIBRATED {misreading(dose)}" for dose in misread]
         if "throttled" in measurement:
             self._notes.append(f"THROTTLED {step}, left out: {', '.join(measurement['throttled'])}")
             return

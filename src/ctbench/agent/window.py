@@ -8,7 +8,7 @@ from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
 
-from ctbench.agent import census, paths
+from ctbench.agent import census, cpu_time, paths
 from ctbench.agent.bench import Bench
 from ctbench.agent.power_sensor import Sensor
 from ctbench.agent.sampler import Sample
@@ -31,25 +31,28 @@ def observe(
     seconds: int,
     programs: Collection[str] | None = (),
     count_work: Callable[[], dict[str, int]] = dict,
+    during: Callable[[], object] = dict,
 ) -> Window:
+    """`during` is done first, and its CPU time and its writes are in the window."""
     partitions = _partitions([Path("/"), paths.STATE, *bench.engine.store_folders()])
     os.sync()
     written = -_kib_written(partitions)
 
-    work_before, apart = count_work(), -_cpu_seconds_apart()
+    cores, work_before = bench.sampler.cores, count_work()
+    opening = cpu_time.read(cores)
+    during()
     samples, gauges, throttled = sample(bench, seconds)
-    work_after, apart = count_work(), apart + _cpu_seconds_apart()
+    spent = cpu_time.read(cores).since(opening)
+    work_after = count_work()
 
     os.sync()  # What the window left dirty is written on its account.
     written += _kib_written(partitions)
     kib_by_owner, raw = census.memory_by_owner(bench.engine, programs)
 
     first, last = samples[0], samples[-1]
-    elapsed = last.time_s - first.time_s
-    capacity = elapsed * bench.sampler.cores
-    # From idle time, which the kernel clocks; it only samples busy time at each tick.
-    resting = last.idle_s - first.idle_s + last.iowait_s - first.iowait_s
-    busy = max(0.0, capacity - resting - apart)
+    elapsed, busy, apart = spent.seconds, spent.measured_s, spent.apart_s
+    capacity = elapsed * cores
+    mapped = _mean(one.mapped_kib for one in samples[1:])
     used = _mean(one.used_kib for one in samples[1:])
     percpu_free = _mean(one.percpu_free_kib for one in samples[1:])
 
@@ -60,6 +63,7 @@ def observe(
     values |= named(phases.CPU_APART).of(100 * apart / capacity)
     values |= named(phases.USED).of(used / 1024)
     values |= named(phases.CORRECTED).of((used - percpu_free) / 1024)
+    values |= named(phases.WITH_CODE).of((used - percpu_free + mapped) / 1024)
     for owner, kib in kib_by_owner.items():
         values |= named(phases.OWNED, owner=owner).of(kib / 1024)
     if partitions:
@@ -77,8 +81,8 @@ def observe(
     reading = Reading(
         values=values,
         window_s=[round(first.time_s, 3), round(last.time_s, 3)],
-        series=_series(samples, bench.sampler.cores) | gauges,
-        raw=raw,
+        series=_series(samples, cores) | gauges,
+        raw=raw | {"cpu_step_s": spent.step_s},
     )
     if throttled:
         reading["throttled"] = sorted(throttled)
@@ -134,11 +138,6 @@ def _series(samples: list[Sample], cores: int) -> dict[str, list[float | None]]:
         ],
         "percpu_free_mib": [round(one.percpu_free_kib / 1024, 2) for one in samples[1:]],
     }
-
-
-def _cpu_seconds_apart() -> float:
-    peers = paths.CGROUPS / "system.slice" / census.PEERS_UNIT / "cpu.stat"
-    return time.process_time() + (int(peers.read_text().split()[1]) / 1e6 if peers.exists() else 0)
 
 
 def _partitions(folders: list[Path]) -> list[Path]:

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import click
 
-from ctbench.cli import _cards
+from ctbench.cli import _cards, _clock
 from ctbench.demo.engines import DEFAULT, PACKAGES
 
 _NOTICE = "These are Debian's engines, measured in a QEMU guest on this computer. It is not a Pi."
@@ -34,6 +34,10 @@ _REMEDY = "Run the same command again to retry from there, or add --fresh to sta
 @click.option("--jobs", type=click.IntRange(1), help="Guests at a time.  [default: by the cores]")
 @click.option("--mirror", metavar="URL", envvar="CTBENCH_MIRROR", help="Another Debian mirror.")
 @click.option("--kvm/--no-kvm", default=True, help="Use KVM if it works.  [default: kvm]")
+@_clock.option
+@click.option(
+    "--memory", type=click.IntRange(256), default=1024, show_default=True, help="MiB per guest."
+)
 @click.option("--fresh", is_flag=True, help="Do not go on from an interrupted demo.")
 @click.option("--shell", is_flag=True, help="Measure nothing; open a root shell in a guest.")
 def command(
@@ -45,6 +49,8 @@ def command(
     jobs: int | None,
     mirror: str | None,
     kvm: bool,
+    clock: str | None,
+    memory: int,
     fresh: bool,
     shell: bool,
 ) -> None:
@@ -76,7 +82,9 @@ def command(
             _cards.confirm("Install them with apt-get?")
         host.install(packages)
 
-    request = flow.Request(chosen, loaded, output, mirror or base.MIRROR, jobs, kvm, fresh)
+    request = flow.Request(
+        chosen, loaded, output, mirror or base.MIRROR, jobs, kvm, fresh, clock, memory
+    )
     if shell:
         click.echo("Booting a throwaway guest. Leave it with poweroff, or Ctrl-A X.", err=True)
         flow.shell(request)

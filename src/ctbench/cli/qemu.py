@@ -6,7 +6,7 @@ from pathlib import Path
 
 import click
 
-from ctbench.cli import _cards
+from ctbench.cli import _cards, _clock
 
 _REMEDY = "Check that this is a ctbench image. With --keep, the card stays for a closer look."
 
@@ -17,7 +17,10 @@ _REMEDY = "Check that this is a ctbench image. With --keep, the card stays for a
     "-o", "--output", type=_cards.FOLDER, required=True, help="Gets the results and console logs."
 )
 @_cards.plan_option
-@click.option("--cpus", type=click.IntRange(1, 8), default=2, show_default=True, help="Per guest.")
+@_clock.option
+@click.option(
+    "--cpus", type=click.IntRange(1, 8), help="Per guest.  [default: 1 if counted, else 2]"
+)
 @click.option(
     "--memory", type=click.IntRange(128), default=1024, show_default=True, help="MiB per guest."
 )
@@ -29,14 +32,16 @@ def command(
     sources: tuple[Path, ...],
     output: Path,
     plan: str | None,
-    cpus: int,
+    clock: str | None,
+    cpus: int | None,
     memory: int,
     jobs: int,
     keep: Path | None,
 ) -> None:
     """Boot images in QEMU ARM until their plans end, then collect the results.
 
-    Each guest runs on a copy, so the images never change.
+    Each guest runs on a copy, so the images never change. Time is counted, unless that cannot be:
+    with several CPUs, for a Raspberry Pi's image, or on a kept card that began on the host's clock.
 
     \b
     Examples:
@@ -46,7 +51,7 @@ def command(
     from ctbench.applications import fitting
     from ctbench.cards.progress import Commentary
     from ctbench.formats import planning
-    from ctbench.qemu import images
+    from ctbench.qemu import clocks, images
     from ctbench.targets import session
 
     given = planning.load(plan) if plan else None
@@ -59,6 +64,7 @@ def command(
         # A card that was kept has less room than its image.
         kept = [keep / f"{name}.img" if keep else None for name in names]
         cards = [k if k and k.exists() else s for k, s in zip(kept, sources, strict=True)]
+        counted = clocks.is_counted(clock, cpus, sources, [k for k in kept if k and k.exists()])
         added = stack.enter_context(fitting.fitted(given, cards, commentary.say, "arm64"))
         output.mkdir(parents=True, exist_ok=True)
         # Beside the results, since /tmp may be too small for cards.
@@ -66,14 +72,15 @@ def command(
             stack.enter_context(tempfile.TemporaryDirectory(prefix=".cards-", dir=output))
         )
         folder.mkdir(parents=True, exist_ok=True)
-        guests, size = [], images.Size(cpus, memory)
+        guests, size = [], images.Size(cpus or images.Size.cpus, memory, counted)
         for name, source in zip(names, sources, strict=True):
             disk, log = folder / f"{name}.img", output / f"{name}.console.log"
             commentary.say(f"{name}: {'going on from' if disk.exists() else 'copying to'} {disk}")
             images.copy(source, disk)
+            clocks.note(disk, counted)
             guests.append(images.guest(name, disk, log, size, given, added.files))
         on_cards = [given] if given else [images.own_plan(source) for source in sources]
         longest = max(on_cards, key=lambda plan: planning.estimate(plan).seconds)
-        result = session.run(guests, longest, jobs, output, commentary)
+        result = session.run(guests, longest, jobs, output, commentary, counted)
     _cards.exit_if(result.troubles(_REMEDY))
     _cards.suggest_compare(output)

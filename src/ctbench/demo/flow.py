@@ -5,7 +5,7 @@ import shutil
 import subprocess
 import time
 from contextlib import ExitStack, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from ctbench.applications.preparation import Prepared, prepared
@@ -31,6 +31,8 @@ class Request:
     jobs: int | None = None
     kvm: bool = True
     fresh: bool = False
+    clock: str | None = None  # Counted by default, if the guests are emulated anyway.
+    memory_mib: int = guests.MEMORY_MIB
 
     @property
     def packages(self) -> set[str]:
@@ -49,22 +51,24 @@ def run(request: Request, commentary: Commentary) -> session.Result:
 
 def _run(request: Request, applications: Prepared, commentary: Commentary) -> session.Result:
     request.output.mkdir(parents=True, exist_ok=True)
-    jobs = request.jobs or _default_jobs(emulated=True)
-    boot_seconds = session.forecast(request.engines, jobs, request.plan).seconds_left(0)
+    jobs = request.jobs or _default_jobs(request, emulated=True)
+    outlook = session.forecast(request.engines, jobs, request.plan, request.clock != "host")
+    boot_seconds = outlook.seconds_left(0)
     system = base.ensure(commentary, request.mirror, boot_seconds, request.packages)
     commentary.expect(boot_seconds)
-    kvm = host.kvm_machine(system.kernel) if request.kvm else None
-    jobs = min(request.jobs or _default_jobs(emulated=not kvm), len(request.engines))
-    commentary.say(f"using {'KVM' if kvm else 'emulation'}, {jobs} at a time")
+    kvm = host.kvm_machine(system.kernel) if request.kvm and request.clock != "counted" else None
+    counted = not kvm and request.clock != "host"
+    jobs = min(request.jobs or _default_jobs(request, emulated=not kvm), len(request.engines))
+    means = "KVM" if kvm else "emulation"
+    commentary.say(f"using {means}{' with counted time' * counted}, {jobs} at a time")
 
     files = overlay.agent()
     machine = kvm or host.architecture().emulated
     # Cards are resumed only by the same demo, so that unlike guests are never compared.
-    likeness = repr(
-        (system, machine, files, request.plan.text, request.engines, applications.manifests)
-    )
+    hardware = (system, machine, counted, request.memory_mib)
+    likeness = repr((*hardware, files, request.plan.text, request.engines, applications.manifests))
     folder = host.cache() / f"cards-{hashlib.sha256(likeness.encode()).hexdigest()[:12]}"
-    workshop = guests.Workshop(system, machine, folder)
+    workshop = guests.Workshop(system, machine, folder, counted, request.memory_mib)
     _remove_abandoned_cards(keep=folder)
     with lock.held(folder, commentary):
         if request.fresh:
@@ -74,7 +78,7 @@ def _run(request: Request, applications: Prepared, commentary: Commentary) -> se
             workshop.guest(engine, request.output / f"{engine}.console.log")
             for engine in request.engines
         ]
-        result = session.run(booted, request.plan, jobs, request.output, commentary)
+        result = session.run(booted, request.plan, jobs, request.output, commentary, counted)
         if result.complete:
             shutil.rmtree(folder)
     return result
@@ -88,6 +92,7 @@ def shell(request: Request) -> None:
             added = stack.enter_context(prepared(plan, host.architecture().debian, commentary.say))
             system = base.ensure(commentary, request.mirror, packages=request.packages)
         workshop = stack.enter_context(guests.throwaway(system, request.kvm))
+        workshop = replace(workshop, memory_mib=request.memory_mib)
         workshop.make_card(engine, plan.text, overlay.agent(), applications=added)
         subprocess.run(workshop.shell_command(engine))
 
@@ -121,7 +126,7 @@ def _remove_abandoned_cards(keep: Path) -> None:
                 shutil.rmtree(folder)
 
 
-def _default_jobs(emulated: bool) -> int:
+def _default_jobs(request: Request, emulated: bool) -> int:
     # Under KVM times get a verdict, so each guest has a whole core, not one of its two threads.
     by_cores = host.cores() if emulated else host.cores() // 2
-    return max(1, min(by_cores, host.memory_mib() // (2 * guests.MEMORY_MIB)))
+    return max(1, min(by_cores, host.memory_mib() // (2 * request.memory_mib)))

@@ -21,6 +21,15 @@ MEMORY_MIB = 1024
 CPUS = 1
 
 _BOOT_MIB = 128
+# Each costs a boot millions of instructions, and no engine needs it.
+_UNUSED = (
+    "initcall_blacklist=jent_mod_init,init_kprobe_trace,trace_eval_init",
+    "modprobe.blacklist=ata_piix,ata_generic,i2c_piix4",
+    "systemd.mask=dev-hugepages.mount",
+    "systemd.mask=sys-kernel-config.mount",
+    "systemd.mask=systemd-journal-catalog-update.service",
+    "systemd.mask=systemd-udev-load-credentials.service",
+)
 
 
 @dataclass(frozen=True)
@@ -30,6 +39,8 @@ class Workshop:
     base: Base
     machine: Machine
     folder: Path
+    counted: bool = False
+    memory_mib: int = MEMORY_MIB
 
     def disk(self, engine: str) -> Path:
         return self.folder / f"{engine}.img"
@@ -83,16 +94,17 @@ class Workshop:
             *("apparmor=0", "lsm=landlock,yama"),
             # On a busy host the timer check fails by chance, and the kernel panics.
             "no_timer_check",
+            *_UNUSED,
             "systemd.show_status=error",
             f"systemd.setenv=CTBENCH_ENGINE={engine}",
             "systemd.setenv=CTBENCH_SHARED_ROOT=1",
             *kernel_arguments,
         ]
-        board = virtual_board(self.disk(engine), CPUS, MEMORY_MIB)
+        board = virtual_board(self.disk(engine), CPUS, self.memory_mib)
         command = self.machine.command(
             self.base.kernel, arguments, "-initrd", str(self.base.initrd), *board
         )
-        return Guest(engine, self.disk(engine), command, log)
+        return Guest(engine, self.disk(engine), command, log, self.counted)
 
     def shell_command(self, engine: str) -> list[str]:
         """Boots to a root shell on this terminal, with the agent installed but not started."""

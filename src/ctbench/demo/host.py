@@ -84,12 +84,16 @@ def missing_packages(*more_programs: str) -> list[str]:
 def install(packages: list[str]) -> None:
     apt = [*(["sudo"] if os.geteuid() else []), "apt-get"]
     command = [*apt, "install", "--yes", "--no-install-recommends", *packages]
+    said = ""
     if all(map(shutil.which, apt)):
+        print("Installing them, which may take a few minutes.", file=sys.stderr)
         # One unreachable third-party source fails the update, but need not stop the install.
-        subprocess.run([*apt, "update"], stdout=sys.stderr)
-        if subprocess.run(command, stdout=sys.stderr).returncode == 0:
+        subprocess.run([*apt, "update"], capture_output=True)
+        done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, text=True)
+        if done.returncode == 0:
             return
+        said = f" apt-get says: {done.stderr.strip()[-600:]}"
     raise InputError(
-        f"Could not install {', '.join(packages)}.",
+        f"Could not install {', '.join(packages)}.{said}",
         f"Install them yourself, then run this again. On Debian or Ubuntu: {shlex.join(command)}",
     )

@@ -35,6 +35,11 @@ ExecStart=python3 -m compileall -q -f --invalidation-mode unchecked-hash {PACKAG
 ExecStart=sync
 ExecStart=touch /var/lib/ctbench-compiled
 """.encode()
+# Announcing every device to udev took a third of a boot's instructions.
+_COLDPLUG = b"""[Service]
+ExecStart=
+ExecStart=udevadm trigger --action=add -s block -s pci -s virtio
+"""
 
 
 @dataclass(frozen=True)
@@ -60,6 +65,7 @@ def agent() -> Overlay:
         **files,
         "/usr/bin/ctbench-agent": _LAUNCHER,
         f"/etc/dbus-1/system.d/{policy}": (system / policy).read_bytes(),
+        f"{UNITS}/systemd-udev-trigger.service.d/ctbench.conf": _COLDPLUG,
         **enabled("ctbench-agent.service", (system / "ctbench-agent.service").read_bytes()),
         **enabled("ctbench-compile.service", _COMPILE_UNIT),
     }

@@ -14,9 +14,15 @@ SUMMARY_FILE = "summary.txt"
 
 Better = Literal["lower", "higher"]
 
-# The kind decides how a metric is judged: storage is exact, and under emulation only memory
-# and storage mean anything.
+# The kind decides how a metric is judged: storage is exact, and not every kind survives emulation.
 Kind = Literal["memory", "storage", "cpu", "time", "rate", "writes", "count", "power"]
+
+Cpu = Literal["real", "virtual", "emulated", "counted"]
+# The kinds that mean anything on a CPU that is not really there.
+SURVIVING: dict[str, tuple[Kind, ...]] = {
+    "emulated": ("memory", "storage"),
+    "counted": ("memory", "storage", "cpu", "writes"),
+}
 
 OWNERS = ("daemon", "helpers", "workloads", "peers", "agent", "system", "tmpfs", "kernel")
 
@@ -51,7 +57,10 @@ class Identity(TypedDict):
 class Reality(TypedDict):
     system: str
     model: str
-    cpu: Literal["real", "virtual", "emulated"]
+    cpu: Cpu
+    architecture: NotRequired[str]
+    instructions_per_second: NotRequired[int]  # Of a counted clock.
+    ram_mib: NotRequired[int]
     serial_peer: Literal["real", "simulated"]
     database: Literal["real", "simulated"]
 
@@ -95,6 +104,22 @@ class Leftover(TypedDict):
     owner: str
 
 
+class Dose(TypedDict):
+    """A known amount, and what the instrument read. They may differ by `allowed`."""
+
+    name: str
+    kind: str
+    unit: str
+    given: float
+    read: float
+    allowed: float
+    tries: NotRequired[int]
+
+
+def holds(dose: Dose) -> bool:
+    return abs(dose["read"] - dose["given"]) <= dose["allowed"]
+
+
 class Reading(TypedDict):
     """What a suite found."""
 
@@ -106,6 +131,7 @@ class Reading(TypedDict):
     samples: NotRequired[dict[str, list[float]]]  # By metric: all that its value sums up.
     facts: NotRequired[dict[str, str]]  # What was seen and is no amount.
     unmet: NotRequired[list[str]]  # Settings that the engine could not honour.
+    doses: NotRequired[list[Dose]]
     raw: NotRequired[dict[str, object]]
 
 

@@ -2,15 +2,16 @@
 
 import re
 import subprocess
-import time
-from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager, suppress
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import BinaryIO
 
 from ctbench.cards import contents, fat
 from ctbench.formats import card
+from ctbench.qemu.counting import Counter, counter_for
+from ctbench.qemu.stopwatch import Stopwatch
 from ctbench.targets import Ending, Patience, Status
 from ctbench.targets.card import Card
 
@@ -18,6 +19,7 @@ _LAST_LINES: dict[str, Status] = {card.LAST_LINE_DONE: "done", card.LAST_LINE_FA
 _TERMINAL_CODES = re.compile(r"\x1b\[[0-?]*[ -/]*[@-~]|[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 # The journal puts a time and a name before the line.
 _AGENT_LINE = re.compile(rf"(?<![\w-]){re.escape(card.CONSOLE_PREFIX)}.*")
+_FAILURE = re.compile(r"\] failed: (.*)")
 # A card with several roots retries one that fails, so a few panics in a row are not yet a loop.
 _PANICS_IN_A_LOOP = 10
 _WIDTH = 200
@@ -29,6 +31,7 @@ class Guest(Card):
 
     command: list[str]
     log: Path
+    counted: bool = False
 
     def put(self, plan: str, applications: contents.Applications | None = None) -> None:
         """With no checks: the card is a copy that nothing else uses."""
@@ -41,8 +44,15 @@ class Guest(Card):
 class Console:
     """A started guest. Call `poll` until `outcome` is set."""
 
-    def __init__(self, process: subprocess.Popen[bytes], log: BinaryIO, patience: Patience) -> None:
-        self.process = process
+    def __init__(
+        self,
+        process: subprocess.Popen[bytes],
+        log: BinaryIO,
+        patience: Patience,
+        tend: Callable[[], object] = dict,
+    ) -> None:
+        self.process, self._tend, self._stopwatch = process, tend, Stopwatch(process.pid)
+        self._failure = ""
         self.outcome: Ending | None = None
         self._log, self._patience = log, patience
         self._unfinished_line = b""
@@ -53,13 +63,14 @@ class Console:
 
     def poll(self) -> list[str]:
         """Returns what the agent has said since the last call, without the prefix."""
+        self._tend()
         exit_status = self.process.poll()
         *lines, self._unfinished_line = (self._unfinished_line + self._log.read()).split(b"\n")
         said = [message for line in lines if (message := self._hear(plain(line)))]
-        overdue = time.monotonic() > self._deadline
+        overdue = self._stopwatch.read() > self._deadline
         if self._verdict:
             if exit_status is not None or overdue:
-                self.outcome = Ending(self._verdict)
+                self.outcome = Ending(self._verdict, self._failure * (self._verdict == "failed"))
         elif exit_status:
             self.outcome = Ending("broken", f"QEMU ended with status {exit_status}")
         elif exit_status == 0:
@@ -77,6 +88,8 @@ class Console:
         if not (match := _AGENT_LINE.search(line)):
             return None
         self._heard, self._panics = True, 0
+        if not self._failure and (failure := _FAILURE.search(line)):
+            self._failure = failure[1]  # Later ones often only follow from the first.
         for last_line, status in _LAST_LINES.items():
             if match[0].startswith(last_line):
                 self._verdict = status
@@ -84,19 +97,24 @@ class Console:
         return match[0].removeprefix(card.CONSOLE_PREFIX)
 
     def _wait(self, seconds: float) -> None:
-        self._allowed, self._deadline = seconds, time.monotonic() + seconds
+        self._allowed, self._deadline = seconds, self._stopwatch.read() + seconds
 
 
 @contextmanager
 def started(guest: Guest, patience: Patience) -> Iterator[Console]:
     """Runs QEMU, adding its console to the guest's log. QEMU does not outlive the context."""
-    with guest.log.open("ab") as console, guest.log.open("rb") as reader:
+    with guest.log.open("ab") as console, guest.log.open("rb") as reader, ExitStack() as stack:
         reader.seek(console.tell())
+        counter = stack.enter_context(counter_for(guest.disk)) if guest.counted else Counter()
         process = subprocess.Popen(
-            guest.command, stdin=subprocess.DEVNULL, stdout=console, stderr=console
+            [*guest.command, *(counter.options if guest.counted else ())],
+            stdin=subprocess.DEVNULL,
+            stdout=console,
+            stderr=console,
+            pass_fds=counter.descriptors,
         )
         try:
-            yield Console(process, reader, patience)
+            yield Console(process, reader, patience, counter.keep_cached)
         finally:
             try:
                 process.terminate()

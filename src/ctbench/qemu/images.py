@@ -42,6 +42,7 @@ _PI_TREE_EDITS = (
 class Size:
     cpus: int = 2
     memory_mib: int = 1024
+    counted: bool = False  # With one CPU, whatever `cpus` says.
 
 
 def names(images: list[Path]) -> list[str]:
@@ -74,6 +75,11 @@ def check(source: Path) -> None:
                 "Give an image from kas/qemuarm64-all.yml, or one for the 64-bit Raspberry Pi 4.",
                 source,
             )
+
+
+def is_for_pi(source: Path) -> bool:
+    with fat.readable(source) as boot:
+        return boot.has(_PI_KERNEL)
 
 
 def own_plan(source: Path) -> Plan:
@@ -112,7 +118,7 @@ def guest(
     applications: contents.Applications | None = None,
 ) -> Guest:
     """Puts `plan` on the card, and takes out beside it the files that firmware would load."""
-    made = Guest(name, disk, _command(disk, size), log)
+    made = Guest(name, disk, _command(disk, size), log, size.counted)
     if plan:
         made.put(plan.text, applications)
     return made

@@ -21,7 +21,10 @@ class Ending:
 
 @dataclass(frozen=True)
 class Patience:
-    """Seconds to wait: for the agent's first line, for each later one, and for the power-off."""
+    """Seconds to wait: for the agent's first line, for each later one, and for the power-off.
+
+    Time in which a guest was kept from running does not count.
+    """
 
     first_line: float = 600
     next_line: float = 1800

@@ -11,13 +11,19 @@ _SETUP_S = 90.0
 
 
 class Forecast:
-    """A guest's stage is 0 during set-up, and then the number of its measuring boot."""
+    """A guest's stage is 0 during set-up, and then the number of its measuring boot.
 
-    def __init__(self, names: list[str], jobs: int, boots: int, plan_seconds: float) -> None:
+    `slowness` stretches the first guesses, until a stage has shown the real pace.
+    """
+
+    def __init__(
+        self, names: list[str], jobs: int, boots: int, plan_seconds: float, slowness: float = 1
+    ) -> None:
         self._jobs, self._rounds = jobs, boots
         self._boots = dict.fromkeys(names, boots)
-        self._guesses = (_SETUP_S, plan_seconds / boots)
+        self._guesses = (slowness * _SETUP_S, slowness * plan_seconds / boots)
         self._seen: tuple[list[float], list[float]] = ([], [])
+        self._own_boots: dict[str, list[float]] = {}
         self._stages: dict[str, tuple[int, float]] = {}
 
     def start(self, name: str, now: float) -> None:
@@ -35,6 +41,8 @@ class Forecast:
         stage, since = self._stages[name]
         if boot == stage + 1:
             self._seen[stage > 0].append(now - since)
+            if stage:
+                self._own_boots.setdefault(name, []).append(now - since)
         if boot != stage:
             self._stages[name] = (boot, now)
 
@@ -49,12 +57,15 @@ class Forecast:
 
     def _left(self, name: str, now: float) -> float:
         stage, since = self._stages.get(name, (0, now))
-        this_stage = max(0.0, self._length(stage, now) - (now - since))
-        return this_stage + max(0, self._boots[name] - stage) * self._length(1, now)
+        # Engines differ, so a guest's own boots tell best.
+        boot = fmean(self._own_boots.get(name) or [self._length(1, now)])
+        this_stage = max(0.0, (boot if stage else self._length(0, now)) - (now - since))
+        return this_stage + max(0, self._boots[name] - stage) * boot
 
     def _length(self, stage: int, now: float) -> float:
         if seen := self._seen[stage > 0]:
             return fmean(seen)
+        pace = fmean(self._seen[0]) / self._guesses[0] if self._seen[0] else 1
         # A guess that a guest has already outlasted is too low for the others as well.
         so_far = (now - since for at, since in self._stages.values() if (at > 0) == (stage > 0))
-        return max([self._guesses[stage > 0], *so_far])
+        return max([pace * self._guesses[stage > 0], *so_far])

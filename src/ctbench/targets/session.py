@@ -1,5 +1,6 @@
 """Runs several targets to the end of their plans, and collects what they measured."""
 
+import os
 import time
 from collections.abc import Sequence
 from contextlib import ExitStack
@@ -15,6 +16,9 @@ from ctbench.targets import Ending, Patience, Progress, Target
 from ctbench.targets.forecast import Forecast
 
 _POLL_S = 0.25
+# Guesses for a counted guest: its boot, the share of a plan's time that is not skipped, and the
+# most that a second of its work may take to emulate.
+_COUNTED_BOOT_S, _COUNTED_SHARE, _BUSY_SECOND_S = 40, 0.3, 50
 
 
 @dataclass
@@ -36,23 +40,34 @@ class Result:
                 messages.append(f"{target.name}: {outcome.cause}.\n{remedy}\n{log_end(target.log)}")
             elif outcome.status == "failed":
                 messages.append(
-                    f"{target.name}: the agent recorded a failure.\n"
+                    f"{target.name}: the agent recorded a failure. {outcome.cause}".rstrip() + "\n"
                     f"See journal.txt in the failed run's folder, and {target.log}."
                 )
         return messages + self.unread
 
 
-def forecast(names: list[str], jobs: int, plan: Plan) -> Forecast:
-    return Forecast(names, jobs, plan.boots, planning.estimate(plan).seconds)
+def forecast(names: list[str], jobs: int, plan: Plan, counted: bool = False) -> Forecast:
+    seconds = planning.estimate(plan).seconds
+    if counted:
+        seconds = plan.boots * _COUNTED_BOOT_S + _COUNTED_SHARE * seconds
+    load = os.getloadavg()[0] if hasattr(os, "getloadavg") else 0
+    slowness = max(1, (load + jobs) / (os.cpu_count() or 1))
+    return Forecast(names, jobs, plan.boots, seconds, slowness)
 
 
 def run(
-    guests: Sequence[Target], plan: Plan, jobs: int, output: Path, commentary: Commentary
+    guests: Sequence[Target],
+    plan: Plan,
+    jobs: int,
+    output: Path,
+    commentary: Commentary,
+    counted: bool = False,
 ) -> Result:
     """Boots up to `jobs` at a time. Each is collected, even after Ctrl-C."""
     # The agent may be silent for a whole measurement, which is at most a whole boot.
-    patience = Patience(next_line=Patience.next_line + planning.estimate(plan).seconds / plan.boots)
-    estimate = forecast([target.name for target in guests], jobs, plan)
+    silence = planning.estimate(plan).seconds / plan.boots * (_BUSY_SECOND_S if counted else 1)
+    patience = Patience(next_line=Patience.next_line + silence)
+    estimate = forecast([target.name for target in guests], jobs, plan, counted)
     waiting, result = list(guests), Result()
     active: list[tuple[Target, Progress, ExitStack]] = []
     with ExitStack() as everything:

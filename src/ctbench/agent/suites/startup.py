@@ -2,14 +2,14 @@
 
 import time
 
-from ctbench.agent import knocks, machine, shells
+from ctbench.agent import cpu_time, knocks, machine, shells
 from ctbench.agent.bench import Bench
 from ctbench.formats.results import Reading
 from ctbench.formats.suites import startup as own
 
 
 def measure(bench: Bench) -> Reading:
-    metrics = own.DESCRIPTION.metrics
+    metrics, cores = own.DESCRIPTION.metrics, bench.sampler.cores
     samples: dict[str, list[float]] = {metric.name: [] for metric in metrics}
     throttled: set[str] = set()
     with shells.listening(bench, bench.engine.networks[0]) as door:
@@ -17,12 +17,14 @@ def measure(bench: Bench) -> Reading:
         for is_cold in [True] * bench.plan[own.COLD] + [False] * bench.plan[own.WARM]:
             if is_cold:
                 machine.drop_caches()
+            before = cpu_time.read(cores)
             seconds, link = knocks.start(bench, door, knocker)
+            busy = cpu_time.read(cores).since(before).measured_s
             with link:
                 begun = time.perf_counter()
                 bench.engine.stop([knocker])
                 stopping = time.perf_counter() - begun
-            taken = own.WARM_START.of(seconds) | own.STOP.of(stopping)
+            taken = own.WARM_START.of(seconds) | own.STOP.of(stopping) | own.CPU.of(1000 * busy)
             for name, one in (own.COLD_START.of(seconds) if is_cold else taken).items():
                 samples[name].append(one["value"])
             throttled |= bench.board.throttling()

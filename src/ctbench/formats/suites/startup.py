@@ -1,6 +1,6 @@
 """From the command until a new container reaches a port on the host, and the time to remove it."""
 
-from ctbench.formats.metrics import ELAPSED, Quantity
+from ctbench.formats.metrics import CPU_TIME, ELAPSED, Quantity
 from ctbench.formats.plan import Plan, whole
 from ctbench.formats.suites import Description
 
@@ -10,6 +10,7 @@ WARM = whole("startup.warm", 30, 1, 10_000)
 COLD_START = Quantity("startup.cold", ELAPSED, "Cold start-up", percent=5, least=0.01)
 WARM_START = COLD_START._replace(name="startup.warm", title="Warm start-up", decides=90)
 STOP = COLD_START._replace(name="startup.stop", title="Time to stop")
+CPU = Quantity("startup.cpu", CPU_TIME, "CPU to start a container", percent=5, decides=95)
 
 _SECONDS_EACH = 8  # An allowance, for the slowest engine.
 
@@ -18,4 +19,4 @@ def seconds(plan: Plan) -> float:
     return (plan[COLD] + plan[WARM]) * _SECONDS_EACH
 
 
-DESCRIPTION = Description("iteration", seconds, (COLD, WARM), (COLD_START, WARM_START, STOP))
+DESCRIPTION = Description("iteration", seconds, (COLD, WARM), (COLD_START, WARM_START, STOP, CPU))

@@ -1,0 +1,22 @@
+"""Known doses, read by the code that takes the real measurements. A setup boot has a short form."""
+
+from ctbench.formats.plan import Plan, whole
+from ctbench.formats.results import Dose
+from ctbench.formats.suites import START_AND_STOP_SECONDS, Description
+
+NAME = "calibration"
+SECONDS = whole("calibration.seconds", 5, 1, 600)
+
+_WINDOWS = 12  # Those of one try, with an allowance for the doses themselves.
+
+
+def seconds(plan: Plan) -> float:
+    return _WINDOWS * plan[SECONDS] + START_AND_STOP_SECONDS
+
+
+def misreading(dose: Dose) -> str:
+    return "{name}: {given:g} {unit} read as {read:g}".format_map(dose)
+
+
+# Last, so that its writes and its pages are in no other figure.
+DESCRIPTION = Description("last", seconds, (SECONDS,))

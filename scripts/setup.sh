@@ -53,10 +53,13 @@ install_packages() {
         read -r answer || echo >&2
         [[ $answer == [yY]* ]] || stop "Nothing was installed." "Add --yes to go ahead unasked."
     fi
+    echo "Installing them, which may take a few minutes." >&2
     # One unreachable third-party source fails the update, but need not stop the install.
     "${apt[@]}" -qq update >&2 || true
-    "${apt[@]}" -qq install --no-install-recommends "${packages[@]}" >&2 ||
+    if ! answer=$("${apt[@]}" -qq install --no-install-recommends "${packages[@]}" 2>&1); then
+        echo "$answer" >&2
         stop "apt-get failed; its reason is above." "Check the network and the free space. $by_hand"
+    fi
 }
 
 # Installs the checkout into .venv, again whenever pyproject.toml changes. Takes the extras.

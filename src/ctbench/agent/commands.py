@@ -59,7 +59,9 @@ class Commands:
     def start_unit(self, unit: str, command: Sequence[Word], *options: str) -> None:
         # systemd would expand a variable in an argument.
         words = (str(word).replace("$", "$$") for word in command)
-        self.run("systemd-run", "--quiet", "--collect", f"--unit={unit}", *options, "--", *words)
+        # With no description the journal repeats the command line, and hides what the program said.
+        names = (f"--unit={unit}", f"--description={unit}")
+        self.run("systemd-run", "--quiet", "--collect", *names, *options, "--", *words)
 
     def stop_units(self, *units: str) -> None:
         def are_stopped() -> bool:

@@ -16,9 +16,7 @@ from ctbench.agent.commands import Commands
 from ctbench.agent.failures import StepFailed
 
 _LIBRARIES = ("jeepney", "serial", "ctbench.workloads")
-_TOOLS = (
-    """ab apache2 bonnie++ ctbench-stream find grep iperf3 mariadbd mbw mkdir netperf sysbench"""
-)
+_TOOLS = """ab apache2 bonnie++ ctbench-stream grep iperf3 mariadbd mbw mkdir netperf sysbench"""
 _TOOLS_FOLDERS = "/usr/lib/apache2/modules /usr/share/mariadb /usr/share/sysbench"
 _LIST_IMPORTS = """
 import sys, ctypes, encodings.idna, locale, runpy, shutil
@@ -90,7 +88,7 @@ def _compile_what_runs(modules: Path, root: Path, commands: Commands) -> None:
 
 
 def _copy_shared_libraries(programs: list[Path], root: Path, commands: Commands) -> None:
-    listing = commands.run("ldd", *programs, check=False)
+    listing = commands.run("ldd", *programs, check=False)  # It fails for a script among them.
     libraries = {Path(path) for path in re.findall(r"(/\S+) \(0x", listing)}
     searched = next(
         (path.parent for path in libraries if path.name.startswith("libc.")), Path("/lib")

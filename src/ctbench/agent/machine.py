@@ -6,6 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from ctbench.agent.commands import Commands
+from ctbench.agent.failures import StepFailed
 from ctbench.formats import counting
 from ctbench.formats.results import Cpu
 
@@ -44,6 +45,8 @@ def cpu(commands: Commands) -> Cpu:
     if _first_text(Path("/sys/block/vda/serial")) == counting.CARD_SERIAL:
         return "counted"
     hypervisor = commands.run("systemd-detect-virt", "--vm", check=False)
+    if not re.fullmatch(r"[\w-]+", hypervisor):  # It also fails to say "none".
+        raise StepFailed("command", f"systemd-detect-virt says: {hypervisor}")
     # QEMU's Pi looks like no virtual machine, but has no firmware to give it a serial number.
     if hypervisor == "qemu" or (model().startswith("Raspberry Pi") and serial_number() == "none"):
         return "emulated"

@@ -16,6 +16,7 @@ from ctbench.agent.engines import Engine
 from ctbench.agent.engines._daemonless import unpack
 from ctbench.agent.failures import StepFailed
 from ctbench.formats import applications as keys
+from ctbench.formats import card
 from ctbench.formats.plan import Plan
 
 # Out of the system's storage, but at hand for refilling a damaged store.
@@ -77,7 +78,11 @@ class Payload:
         self._receipt.unlink(missing_ok=True)
         if self._archive == _KEPT:
             self._engine.reset()
-            self._commands.run("rm", "-rf", *self._engine.stores, check=False, patience=5)
+            # A folder that is still mounted stays; the intake and the test that follow will tell.
+            if said := self._commands.run(
+                "rm", "-rf", *self._engine.stores, check=False, patience=5
+            ):
+                print(f"{card.CONSOLE_PREFIX}while emptying the store: {said[-600:]}", flush=True)
 
     def verify(self, bench: Bench) -> None:
         """Raises unless a container starts, and finds each of the payload's programs whole."""

@@ -13,6 +13,7 @@ from ctbench.agent import (
     failures,
     markers,
     power_sensor,
+    required_settings,
     scenario,
     selftest,
     shells,
@@ -108,6 +109,7 @@ class Runner:
         selftest.check_kernel(self._engine)
         selftest.check_cgroups(self._engine)
         self._record_settings()
+        required_settings.check(self._engine.describe())
         reading = Reading(values={})
         if not payload.is_stored:
             with store_growth(self._bench, doses):
@@ -206,12 +208,15 @@ class Runner:
         self.failures.append(failure)
         self._status.say(f"failed: {failure['kind']}: {failure['detail']}")
         commands, self._prepared = self._bench.commands, False
-        with suppress(StepFailed), deadlines.within(5 * commands.seconds, "recovery"):
-            if len(self.failures) == 1:  # Later failures often only follow from the first.
-                journal = commands.run("journalctl", "-b", "-n", "1000", check=False)
-                self._log.attach("journal.txt", journal)
-                self._log.attach("dmesg.txt", commands.run("dmesg", check=False)[-100_000:])
-            self._engine.reset()
+        try:
+            with deadlines.within(5 * commands.seconds, "recovery"):
+                if len(self.failures) == 1:  # Later failures often only follow from the first.
+                    journal = commands.run("journalctl", "-b", "-n", "1000", check=False)
+                    self._log.attach("journal.txt", journal)
+                    self._log.attach("dmesg.txt", commands.run("dmesg", check=False)[-100_000:])
+                self._engine.reset()
+        except StepFailed as further:
+            self._status.say(f"the engine could not be reset: {further.detail}")
         return failure
 
     def _leftovers(self, before: dict[str, Leftover]) -> list[Leftover]:

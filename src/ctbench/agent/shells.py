@@ -102,5 +102,8 @@ def port_opens(address: str, port: int) -> bool:
 
 
 def dead(bench: Bench, container: Container) -> StepFailed:
-    log = bench.engine.log(container)[-600:]
-    return StepFailed("dead-container", f"the container {container.name} does not answer: {log}")
+    log, seconds = bench.engine.log(container)[-600:] or "empty", bench.commands.seconds
+    cause = "has ended"
+    if bench.engine.is_running(container):
+        cause = f"runs, but did not answer within deadline_seconds, {seconds:.0f} s"
+    return StepFailed("dead-container", f"the container {container.name} {cause}. Its log: {log}")

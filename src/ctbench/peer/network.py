@@ -19,9 +19,7 @@ def on_address(address: str) -> list[Callable[[], NoReturn]]:
 
 def _started(command: list[str], address: str, port: int) -> Callable[[], NoReturn]:
     socket.create_server((address, port)).close()  # Raises if it is not ours to listen on.
-    server = subprocess.Popen(
-        [*command, "-p", str(port)], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
-    )
+    server = subprocess.Popen([*command, "-p", str(port)], stdout=subprocess.DEVNULL)
     atexit.register(server.terminate)
 
     def watch() -> NoReturn:

@@ -257,3 +257,22 @@ def test_the_parsers_need_only_the_standard_library():
     imports = "; ".join(f"import ctbench.parsers.{module}" for module in TOOLS.values())
     source = Path(__file__).parents[2] / "src"
     subprocess.run([sys.executable, "-S", "-c", imports], cwd=source, check=True)
+
+
+def test_mpstats_topology_is_blank_for_all():
+    text = "1:00 CPU CORE SOCK NODE %usr %idle\n1:01 all 20 80\n1:01 0 0 0 0 30 70\n"
+    assert parsed("mpstat", text) == {"cpu": [20]}
+
+
+def test_a_loop_of_free_may_print_its_header_once():
+    rows = "".join(f"Mem: 900000 1 {free} 0 100000 2\n" for free in (700000, 600000))
+    header = "total used free shared buff/cache available\n"
+    assert parsed("free", header + rows) == {"memory_used": [100000, 200000]}
+    with pytest.raises(InputError, match="no header"):
+        parsed("free", rows + header + rows)
+
+
+def test_a_checkpoint_of_sysbench_is_not_the_run():
+    text = (DATA / "sysbench-cpu.txt").read_text()
+    with pytest.raises(InputError, match="--report-checkpoints"):
+        parsed("sysbench", text.replace("CPU speed", "[ 1s ] Checkpoint report:\nCPU speed"))

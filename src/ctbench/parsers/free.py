@@ -10,7 +10,7 @@ SAMPLES_ONE_RUN = True
 
 # free does not print its unit. A total outside 32 MiB to 128 GiB was not in KiB.
 _TOTAL_KIB = range(2**15, 2**27)
-_ROW = re.compile(r"[^\d:：]+[:：]?((?: ?\d[\d.,]{0,19}[BKMGT]?i?\b){1,7})")
+_ROW = re.compile(r"([^\d:：]+)[:：]?((?: ?\d[\d.,]{0,19}[BKMGT]?i?\b){1,7})")
 
 
 def parse(text: str) -> list[Values]:
@@ -18,12 +18,18 @@ def parse(text: str) -> list[Values]:
     values.refuse_errors("free", text, ".*free: ")
     samples = []
     header: list[str] = []
+    headers: dict[str, list[str]] = {}  # By label: a loop may print the header only once.
     for line, row in enumerate(text.splitlines(), start=1):
         # Labels follow the locale: the row of memory is the one under the row of words.
-        if header and (match := _ROW.fullmatch(row)):
-            cells = match[1].split()
-            if len(cells) >= 6 or row.startswith("Mem"):
-                samples.append(_sample(header, cells, line))
+        if match := _ROW.fullmatch(row):
+            label, cells = match[1], match[2].split()
+            is_memory = len(cells) >= 6 or label.startswith("Mem")
+            if is_memory and (own := header or headers.get(label)):
+                headers[label] = own
+                samples.append(_sample(own, cells, line))
+            elif len(cells) >= 6 and label.startswith("Mem"):
+                cause = "this row has no header, and free's columns differ between versions"
+                raise InputError(cause, "Save all that `free -k` prints.", None, line)
         if row:
             header = row.split() if len(row.split()) >= 5 and not re.search(r"\d", row) else []
     if not samples:

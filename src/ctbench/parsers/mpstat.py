@@ -10,6 +10,7 @@ from ctbench.parsers.values import NUMBER, Run, Values
 SAMPLES_ONE_RUN = True
 
 _JSON_IDLE = re.compile(rf'"cpu": ?"(?:all|-1)",[^{{}}]*?"idle": ?({NUMBER})')
+_BLANK_FOR_ALL = ("CORE", "SOCK", "NODE")  # The columns of -T.
 _SINCE_BOOT = "this is mpstat's average since boot, not a measurement"
 _LONE_JSON = "a lone sample in JSON may be the average since boot; run `mpstat -o JSON 1 60`"
 
@@ -50,7 +51,8 @@ def _rows(text: str) -> Iterator[tuple[int, Run | None]]:
         if banner := re.search(r"\((\d+) CPU\)", row):
             cpus = banner[1]
         elif "CPU" in cells and not row.startswith("Linux"):
-            columns, header_time = cells[cells.index("CPU") :], cells[: cells.index("CPU")]
+            header_time = cells[: cells.index("CPU")]
+            columns = [cell for cell in cells[len(header_time) :] if cell not in _BLANK_FOR_ALL]
         elif "NODE" in cells:  # The same sample again, by NUMA node.
             columns = []
         elif "%idle" in columns and "all" in cells:

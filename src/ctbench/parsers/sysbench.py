@@ -2,6 +2,7 @@
 
 import re
 
+from ctbench.formats.errors import InputError
 from ctbench.parsers import values
 from ctbench.parsers.values import NUMBER, Run, Values
 
@@ -55,6 +56,9 @@ def parse(text: str) -> list[Values]:
 
 
 def _run(line: int, text: str, above: str) -> Values:
+    if "] Checkpoint report:" in text:
+        cause = "each checkpoint resets sysbench's counts, so no report covers the whole run"
+        raise InputError(cause, "Run it without --report-checkpoints.", None, line)
     test = next((name for name, sign in _TESTS.items() if re.search(sign, text)), "test")
     events = _figure(text, rf"(?:events per second|events/s \(eps\)): ({NUMBER})\n")
     count = _figure(text, rf"total number of events: ({NUMBER})\n")

@@ -327,3 +327,14 @@ def test_a_damaged_log_is_read_or_refused(summary, path, data):
         assert refusal.remedy
     else:
         assert found["min_w"] - 1e-6 <= found["mean_w"] <= found["max_w"] + 1e-6
+
+
+@pytest.mark.parametrize("form", ["%Y%m%d%H%M%S", "%Y%m%d_%H%M%S", "%Y%m%d%H%M%S.%f"])
+def test_a_date_without_separators_is_no_count_of_seconds(summary, form):
+    found = summary(dated(form, datetime(2026, 5, 6, 23, 59, 50)))
+    assert (found["duration_s"], found["warnings"]) == (20, [])
+
+
+def test_a_reference_voltage_is_not_the_supply(summary):
+    with pytest.raises(InputError, match="no supply voltage"):
+        summary("t (s),Vref (V),I (A)\n0,3.3,1\n1,3.3,1\n")

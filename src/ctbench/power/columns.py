@@ -43,7 +43,7 @@ _NAMES: dict[Quantity, tuple[str, ...]] = {
 # In the right unit, but not what the board is fed with.
 _ASIDE = re.compile(
     r"appar|reactive|limit|ripple|\b([uvip]?(max|min)(imum)?|[uvip]?set(point|ting)?|peak|rated)\b"
-    r"|^voltage:.*(shunt|drop|\b([uv]?sh|v?sense|d[pmn]?|data|cc\d)\b)"
+    r"|^voltage:.*(shunt|drop|\b([uv]?sh|v?sense|[uv]?ref|d[pmn]?|data|cc\d)\b)"
 )
 _BRACKETS = re.compile(r"(.*)[(\[]([^()\[\]]*)[)\]](.*)")
 _TOLD = -1

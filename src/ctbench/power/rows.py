@@ -16,6 +16,7 @@ from ctbench.power.layout import Layout, split
 from ctbench.power.trace import Floats
 
 _LOST = re.compile(r"[+-]?(inf|infinity|nan)\b|#N/A|#[A-Z/0]+[!?]", re.I)
+_COMPACT_DATE = re.compile(r"(20\d\d[01]\d[0-3]\d)[_-]?([0-2]\d[0-5]\d[0-5]\d(?:\.\d+)?)")
 
 
 class Block(NamedTuple):
@@ -45,11 +46,8 @@ class Rows:
 
     def _read_clean(self, text: str, first_line: int) -> Block | None:
         layout, count = self._layout, text.count("\n")
-        if (
-            not self._width
-            or not count
-            or text.count(layout.delimiter) != count * (self._width - 1)
-        ):
+        delimiters = count * (self._width - 1)
+        if not self._width or not count or text.count(layout.delimiter) != delimiters:
             return None
         # Between semicolons, the first number that is not whole must be looked at for its mark.
         if "." in text and (self._mark == "," or (layout.delimiter == ";" and not self._mark)):
@@ -68,11 +66,8 @@ class Rows:
             )
         except ValueError:
             return None
-        return (
-            Block(range(first_line, first_line + count), [*table.T])
-            if len(table) == count
-            else None
-        )
+        lines = range(first_line, first_line + count)
+        return Block(lines, [*table.T]) if len(table) == count else None
 
     def _read_by_cell(self, text: str, first_line: int) -> Block:
         rows = dict(self._cells(text, first_line))
@@ -112,6 +107,8 @@ class Rows:
             yield line, cells + [""] * (width - len(cells))
 
     def _value(self, cell: str, column: Column, line: int) -> float:
+        if column.quantity == "time" and not column.scale and _COMPACT_DATE.fullmatch(cell):
+            cell = _COMPACT_DATE.sub(r"\1T\2", cell)  # As a number, its minutes would last 100 s.
         readings, suffix = table_numbers.readings(cell)
         values = {readings[self._mark]} if self._mark in readings else set(readings.values())
         if len(values) > 1:
@@ -126,9 +123,8 @@ class Rows:
             self.has_clock_times = True
             return self._clock.read(cell, line)
         cause = f"{quoted(cell)} is not a number in the unit of {quoted(column.title)}"
-        raise InputError(
-            cause, "Mend it, or empty the cell to count the sample as lost.", line=line
-        )
+        remedy = "Mend it, or empty the cell to count the sample as lost."
+        raise InputError(cause, remedy, line=line)
 
     def _note_digits(self, cell: str, column: Column) -> None:
         if column not in self.printed_steps:

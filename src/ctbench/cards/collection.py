@@ -1,20 +1,15 @@
 """Copies runs from a card into a results folder. Nothing that differs is ever overwritten."""
 
 import itertools
-import os
-import re
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from ctbench.cards import ledger, space
+from ctbench.cards import layout, ledger, space
 from ctbench.cards.source import card_folder
-from ctbench.formats import card
 from ctbench.formats.errors import InputError
-from ctbench.formats.results import RECORDS_FILE, RESULTS_FOLDER, SUMMARY_FILE
+from ctbench.formats.results import RESULTS_FOLDER
 
 Files = dict[Path, bytes]
-
-_UNPRINTABLE = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 
 @dataclass
@@ -47,9 +42,16 @@ def collect(source: Path, output: Path) -> Collected:
             raise InputError(
                 "The output lies inside the results to collect.", "Choose another -o.", output
             )
-        collected = Collected(warnings=_bad_news(folder) if folder else [])
-        for run in runs_in(results):
-            _store(_read(run), output / run.relative_to(results), collected)
+        collected = Collected(warnings=layout.bad_news(folder) if folder else [])
+        found = layout.of(results.resolve()) if results.is_dir() else layout.Layout()
+        for run in found.runs:
+            below = run.relative_to(results.resolve()).parts
+            place = below if len(below) > 1 else run.parts[-2:]
+            _store(_read(run), output.joinpath(*place), collected)
+        for engine in found.bare_engines:
+            # Kept, so that the copy shows as the card does that an engine is lost.
+            (output / engine.relative_to(results.resolve())).mkdir(parents=True, exist_ok=True)
+            collected.warnings.append(f"The folder {engine.name!r} holds no run.")
         return collected
 
 
@@ -66,8 +68,7 @@ def uncollected(source: Path) -> list[str]:
 
 def runs_in(results: Path) -> list[Path]:
     """A run that lost its records to a power cut may still hold the logs that say why."""
-    names = (RECORDS_FILE, SUMMARY_FILE, "journal.txt", "dmesg.txt")
-    return sorted({file.parent for name in names for file in results.glob(f"*/*/{name}")})
+    return layout.of(results).runs if results.is_dir() else []
 
 
 def _store(files: Files, wanted: Path, collected: Collected) -> None:
@@ -82,9 +83,10 @@ def _store(files: Files, wanted: Path, collected: Collected) -> None:
                 f"{wanted} differs from the same run on the card. Both are kept: "
                 f"the card's is in {target.name}."
             )
+        target.mkdir(parents=True, exist_ok=True)
         for name, content in files.items():
             if not _has(target / name, content):
-                _write(target / name, content)
+                space.write_whole(target / name, content)
     ledger.note(wanted, target)
 
 
@@ -109,26 +111,3 @@ def _read(run: Path) -> Files:
     # macOS leaves a ._ file beside whatever it has looked at on a card.
     files = (path for path in run.rglob("*") if path.is_file() and not path.name.startswith("._"))
     return {path.relative_to(run): path.read_bytes() for path in files}
-
-
-def _write(file: Path, content: bytes) -> None:
-    # The card may be flashed straight after this, so the copy must be whole and on the disk.
-    file.parent.mkdir(parents=True, exist_ok=True)
-    partial = file.with_name(f".{file.name}.partial")
-    with space.blaming(file), partial.open("wb") as stream:
-        stream.write(content)
-        stream.flush()
-        os.fsync(stream.fileno())
-    partial.replace(file)
-
-
-def _bad_news(folder: Path) -> list[str]:
-    news = []
-    for name in (card.PLAN_ERROR_FILE, card.STATUS_FILE):
-        if not (folder / name).is_file():
-            continue
-        text = (folder / name).read_text(encoding="utf-8-sig", errors="replace")
-        lines = _UNPRINTABLE.sub("", text).strip().splitlines()
-        if name == card.PLAN_ERROR_FILE or not text.startswith("DONE"):
-            news.append("\n  | ".join([f"The card's {name} says:", *lines]))
-    return news

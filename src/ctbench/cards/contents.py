@@ -1,28 +1,81 @@
 """Puts a plan and its applications on a boot partition, in place of those that are there."""
 
-from collections.abc import Mapping
+import signal
+import tempfile
+import threading
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 from ctbench.cards.files import BootFiles
-from ctbench.formats import card
+from ctbench.formats import card, planning
+from ctbench.formats.applications import with_archives
+from ctbench.formats.errors import InputError
 
 PLAN = f"{card.FOLDER}/{card.PLAN_FILE}"
 APPLICATIONS = f"{card.FOLDER}/{card.APPLICATIONS_FOLDER}"
+_INCOMING = f"{card.FOLDER}/.incoming"
+_CLUSTER = 32 << 10
 
 # The files of prepared applications on this computer, by their names on the card.
 Applications = Mapping[str, Path]
 
 
 def put(boot: BootFiles, plan: str, applications: Applications | None = None) -> None:
-    """The plan goes last, so a card that is pulled early names nothing that is half there."""
-    for name in applications_on(boot):
-        boot.remove(name)
-    for name, file in (applications or {}).items():
-        boot.write(name, file.read_bytes())
-    boot.write(PLAN, plan.encode())
-    # Notepad's name for the old plan. The agent refuses a card with both.
-    if boot.has(f"{PLAN}.txt"):
-        boot.remove(f"{PLAN}.txt")
+    """The new files are written aside, and only renamed once all of them are whole."""
+    applications = applications or {}
+    if boot.has(_INCOMING):  # Of an earlier try.
+        boot.remove_folder(_INCOMING)
+    changed = {
+        name: file
+        for name, file in applications.items()
+        if not (boot.has(name) and boot.read(name) == file.read_bytes())
+    }
+    old = applications_on(boot)
+    stale = [name for name in old if name not in applications]
+    needed = sum(file.stat().st_size + _CLUSTER for file in changed.values()) + 2 * _CLUSTER
+    with ExitStack() as stack:
+        if changed and boot.free_bytes() < needed + len(plan):
+            # No room for both, so the old must go first, and then there is no stopping.
+            stack.enter_context(_uninterrupted())
+            for name in (*stale, *(name for name in old if name in changed)):
+                boot.remove(name)
+            stale = []
+        stack.callback(_clear_incoming, boot)
+        for name, file in changed.items():
+            boot.write(_incoming(name), file.read_bytes())
+        boot.write(_incoming(PLAN), plan.encode())
+        if changed:
+            boot.make_folder(APPLICATIONS)
+        with _uninterrupted():
+            boot.move({_incoming(name): name.rpartition("/")[0] for name in (*changed, PLAN)})
+            # Notepad's name for the old plan. The agent refuses a card with both.
+            for name in (*filter(boot.has, [f"{PLAN}.txt"]), *stale):
+                boot.remove(name)
+
+
+def _incoming(name: str) -> str:
+    return f"{_INCOMING}/{name.rpartition('/')[2]}"
+
+
+def _clear_incoming(boot: BootFiles) -> None:
+    with suppress(InputError, OSError):  # The next `put` tries again.
+        boot.remove_folder(_INCOMING)
+
+
+@contextmanager
+def _uninterrupted() -> Iterator[None]:
+    """Ctrl-C and `kill` are ignored, also by the programs that are started meanwhile."""
+    names = ("SIGINT", "SIGTERM", "SIGHUP")
+    numbers = [getattr(signal, name) for name in names if hasattr(signal, name)]
+    if threading.current_thread() is not threading.main_thread():
+        numbers = []
+    handlers = {number: signal.signal(number, signal.SIG_IGN) for number in numbers}
+    try:
+        yield
+    finally:
+        for number, handler in handlers.items():
+            signal.signal(number, handler)
 
 
 def first_mismatch(boot: BootFiles, plan: str, applications: Applications | None) -> str | None:
@@ -33,8 +86,25 @@ def first_mismatch(boot: BootFiles, plan: str, applications: Applications | None
 
 
 def applications_on(boot: BootFiles) -> list[str]:
-    """Manifests and their archives. Any other file there is the user's own."""
+    """Archives and manifests, also one that has lost the other. Any other file is the user's."""
     names = boot.names(APPLICATIONS) if boot.has(APPLICATIONS) else []
     stems = [name.removesuffix(".json") for name in names if name.endswith(".json")]
-    pairs = [(f"{stem}.tar.gz", f"{stem}.json") for stem in stems if f"{stem}.tar.gz" in names]
-    return [f"{APPLICATIONS}/{name}" for pair in pairs for name in pair]
+    ours = [stem for stem in stems if f"{stem}.tar.gz" in names or _is_manifest(boot, stem)]
+    if len(names) > 2 * len(ours):
+        ours += _planned(boot)
+    # In this order, since a manifest that is left alone can be told by what it says.
+    files = (stem + suffix for stem in dict.fromkeys(ours) for suffix in (".tar.gz", ".json"))
+    return [f"{APPLICATIONS}/{name}" for name in files if name in names]
+
+
+def _is_manifest(boot: BootFiles, stem: str) -> bool:
+    content = boot.read(f"{APPLICATIONS}/{stem}.json")
+    return b'"sha256"' in content and b'"unpacked_bytes"' in content
+
+
+def _planned(boot: BootFiles) -> list[str]:
+    """The applications of the plan that is on the card."""
+    with tempfile.TemporaryDirectory(prefix="ctbench-") as scratch, suppress(InputError, OSError):
+        Path(scratch, card.PLAN_FILE).write_bytes(boot.read(PLAN))
+        return with_archives(planning.load_from_card(Path(scratch)))
+    return []

@@ -1,8 +1,10 @@
 """Files on a card's FAT partition, through mtools: no mount, no root and no vfat driver."""
 
 import re
+import shlex
+import sys
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path, PurePosixPath
 
@@ -17,6 +19,14 @@ class BootPartition:
         self._disk = disk.absolute()
         self._extent = image.boot_extent(disk)
         self._shown_as = shown_as or disk
+        # mtools reads what is beyond the end as empty folders, and says nothing.
+        if disk.is_file() and (size := disk.stat().st_size) < self._extent.end:
+            raise InputError(
+                f"The image is cut short: it ends after {size:,} bytes, "
+                f"and its boot partition after {self._extent.end:,}.",
+                "Copy it again, or read the card itself.",
+                self._shown_as,
+            )
 
     def format(self, label: str) -> None:
         sectors = (self._extent.end - self._extent.start) // image.SECTOR
@@ -52,9 +62,7 @@ class BootPartition:
 
     def write(self, name: str, content: bytes) -> None:
         """Makes or replaces a file, and the folders that lead to it."""
-        for folder in reversed(PurePosixPath(name).parents[:-1]):
-            if not self.has(str(folder)):
-                self._mtools("mmd", f"::/{folder}")
+        self.make_folder(str(PurePosixPath(name).parent))
         with tempfile.TemporaryDirectory(prefix="ctbench-") as scratch:
             Path(scratch, "file").write_bytes(content)
             self._mtools("mcopy", "-o", str(Path(scratch, "file")), f"::/{name}")
@@ -62,17 +70,42 @@ class BootPartition:
     def remove(self, name: str) -> None:
         self._mtools("mdel", f"::/{name}")
 
+    def remove_folder(self, name: str) -> None:
+        self._mtools("mdeltree", f"::/{name}")
+
+    def move(self, files: Mapping[str, str]) -> None:
+        """Each in place of another of its name, in the folder given; to the end, even if killed."""
+        mmove = programs.require("mmove")
+        steps = (
+            shlex.join([mmove, "-i", self._drive, "-o", f"::/{name}", f"::/{folder}/"])
+            for name, folder in files.items()
+        )
+        script = ("sh", "-c", " && ".join(steps))
+        self._run(*(("setsid", "--wait", *script) if sys.platform == "linux" else script))
+
+    def make_folder(self, name: str) -> None:
+        """With those that lead to it."""
+        for folder in reversed(PurePosixPath(name, "_").parents[:-1]):
+            if not self.has(str(folder)):
+                self._mtools("mmd", f"::/{folder}")
+
+    @property
+    def _drive(self) -> str:
+        return f"card@@{self._extent.start}"
+
     def _total(self, name: str, unit: str) -> int:
         """From the end of a listing, where a space parts the thousands."""
         totals = re.findall(rf"(\d[\d ]*) {unit}$", self._mtools("mdir", "-a", f"::/{name}"), re.M)
         return int(totals[-1].replace(" ", ""))
 
     def _mtools(self, name: str, *arguments: str) -> str:
+        return self._run(name, "-i", self._drive, *arguments)
+
+    def _run(self, name: str, *arguments: str) -> str:
         # mtools passes the image's name through a shell, so it gets a link with a harmless one.
         with tempfile.TemporaryDirectory(prefix="ctbench-") as scratch:
             Path(scratch, "card").symlink_to(self._disk)
-            drive = f"card@@{self._extent.start}"
-            done = programs.run(name, "-i", drive, *arguments, cwd=Path(scratch))
+            done = programs.run(name, *arguments, cwd=Path(scratch))
         if done.returncode:
             raise InputError(
                 f"Cannot use the boot partition: {' '.join(done.stderr.split())}",

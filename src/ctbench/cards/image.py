@@ -14,8 +14,9 @@ from ctbench.formats.errors import InputError
 SECTOR = 512
 MIB = 1 << 20
 
-_SUFFIXES = (".wic", ".img", ".wic.xz", ".img.xz")
+SUFFIXES = (".wic", ".img", ".wic.xz", ".img.xz")
 _EXTENDED = (0x05, 0x0F, 0x85)
+_FAT_KINDS = (0x01, 0x04, 0x06, 0x0B, 0x0C, 0x0E)
 _BLOCK = 64 << 10
 _ZEROS = bytes(_BLOCK)
 
@@ -38,7 +39,7 @@ def is_image(path: Path) -> bool:
     """Whether `path` is a card's device or an image file, as opposed to a folder or a table."""
     if is_device(path):
         return True
-    return path.is_file() and (path.name.lower().endswith(_SUFFIXES) or _has_boot_mark(path))
+    return path.is_file() and (path.name.lower().endswith(SUFFIXES) or _has_boot_mark(path))
 
 
 def partitions(path: Path) -> list[Extent]:
@@ -85,6 +86,21 @@ def boot_extent(path: Path) -> Extent:
         )
     sector_size, short_count, long_count = struct.unpack_from("<H6xH11xI", sector, 11)
     return Extent(0, sector_size * (short_count or long_count))
+
+
+def declares_fat(path: Path) -> bool:
+    """Whether the table says that partition 1 is FAT, whatever that holds now."""
+    sector = _first_sector(path)
+    return _is_fat(sector) or (sector[510:] == b"\x55\xaa" and sector[450] in _FAT_KINDS)
+
+
+def holds_bytes(path: Path, wanted: bytes, limit: int) -> bool:
+    """Whether a sector among the first `limit` bytes begins so, as each file on a FAT does."""
+    with path.open("rb") as stream:
+        while stream.tell() < limit and (block := stream.read(MIB)):
+            if any(block.startswith(wanted, at) for at in range(0, len(block), SECTOR)):
+                return True
+    return False
 
 
 def unpack(image: Path, target: Path, limit: int | None = None) -> None:

@@ -2,6 +2,7 @@
 
 import os
 import shutil
+from collections.abc import Mapping
 from pathlib import Path
 
 from ctbench.cards import space
@@ -36,3 +37,14 @@ class MountedPartition:
 
     def remove(self, name: str) -> None:
         (self.folder / name).unlink()
+
+    def remove_folder(self, name: str) -> None:
+        shutil.rmtree(self.folder / name)
+
+    def move(self, files: Mapping[str, str]) -> None:
+        """Each in place of another of its name, in the folder given."""
+        for name, folder in files.items():
+            (self.folder / name).replace(self.folder / folder / Path(name).name)
+
+    def make_folder(self, name: str) -> None:
+        (self.folder / name).mkdir(parents=True, exist_ok=True)

@@ -1,8 +1,9 @@
 """Disk space: checked before long work, and named when it runs out."""
 
+import os
 import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from ctbench.formats.errors import InputError
@@ -22,6 +23,26 @@ def blaming(file: Path) -> Iterator[None]:
     except OSError as error:
         error.filename = error.filename or str(file)
         raise
+
+
+def write_whole(file: Path, content: bytes) -> None:
+    """The old file stays until the new one is whole and on the disk."""
+    file.parent.mkdir(parents=True, exist_ok=True)
+    partial = file.with_name(f".{file.name[:50]}.partial")
+    try:
+        with partial.open("wb") as stream:
+            stream.write(content)
+            stream.flush()
+            os.fsync(stream.fileno())
+        if file.exists():
+            with suppress(OSError):  # FAT has no modes.
+                shutil.copymode(file, partial)
+        partial.replace(file)
+    except OSError as error:
+        error.filename = str(file)
+        raise
+    finally:
+        partial.unlink(missing_ok=True)
 
 
 def gb(size: int) -> str:

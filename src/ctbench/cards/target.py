@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from ctbench.cards import collection, image, programs, space
+from ctbench.cards import collection, image, layout, programs, space
 from ctbench.cards.fat import BootPartition
 from ctbench.formats import card
 from ctbench.formats.errors import InputError
@@ -18,6 +18,7 @@ Device = dict[str, Any]
 
 _COLUMNS = "PATH,TYPE,SIZE,RM,HOTPLUG,RO,TRAN,MODEL,LABEL,MOUNTPOINTS"
 _SYSTEM_MOUNTS = {"/", "/boot", "/boot/efi", "/boot/firmware", "/efi", "/home", "/usr", "/var"}
+_SEARCHED = 520 * image.MIB  # To the end of the largest boot partition that is built.
 _FIND_THE_CARD = "Find the card with lsblk: it is the disk that appears when you plug it in."
 
 
@@ -84,11 +85,15 @@ def require_room(target: Target, image_size: int) -> None:
 
 def require_collected(target: Target) -> None:
     programs.require("mdir")
+    if not target.size:
+        return
     try:
-        if not target.size or not BootPartition(target.path).has(card.FOLDER):
-            return
-    except InputError:
-        return  # Blank, or formatted for something else.
+        is_ours, damage = BootPartition(target.path).has(card.FOLDER), ""
+    except InputError as error:
+        is_ours, damage = False, error.cause
+    if not is_ours:
+        _require_foreign(target.path, damage)
+        return
     collect = f"ctbench collect {shlex.quote(str(target.path))} -o results"
     remedy = f"Save them with `{collect}`, or give them up with --discard-results."
     try:
@@ -100,6 +105,22 @@ def require_collected(target: Target) -> None:
         more = f" and {len(runs) - 3} more" if len(runs) > 3 else ""
         cause = f"It holds results that have not been collected: {', '.join(runs[:3])}{more}."
         raise InputError(cause, remedy, target.path)
+
+
+def _require_foreign(disk: Path, damage: str) -> None:
+    """A card without our folder is blank, or another system's, or ours and damaged."""
+    remedy = (
+        "Copy the card to an image and repair that (fsck.vfat, testdisk), then collect from it. "
+        "Or give them up with --discard-results."
+    )
+    if damage and image.declares_fat(disk):
+        cause = f"It may hold results, but its boot partition cannot be read. {damage}"
+        raise InputError(cause, remedy, disk)
+    # One readable FAT and no root is a card that its owner has formatted.
+    if (damage or len(image.partitions(disk)) > 1) and image.holds_bytes(
+        disk, layout.RUN_START, _SEARCHED
+    ):
+        raise InputError("It holds results, in files that cannot be listed.", remedy, disk)
 
 
 def _examine_file(path: Path) -> Target:

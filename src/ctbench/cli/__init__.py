@@ -4,7 +4,9 @@ Those modules import what is slow inside the function, so that `--help` answers 
 """
 
 import importlib
+import os
 import pkgutil
+import sys
 from typing import Any
 
 import click
@@ -34,11 +36,24 @@ class _Commands(click.Group):
             return super().invoke(ctx)
         except InputError as error:
             raise _Refusal(str(error)) from error
+        except BrokenPipeError:
+            raise
         except OSError as error:
-            if error.filename is None:
-                raise
+            _forget_unwritten_output()
+            place = f"{error.filename}: " if error.filename else ""
             remedy = "Check the path, its permissions and the free space."
-            raise _Refusal(f"{error.filename}: {error.strerror}\n{remedy}") from error
+            raise _Refusal(f"{place}{error.strerror or error}\n{remedy}") from error
+        except MemoryError:
+            remedy = "Give fewer or smaller files at a time."
+            raise _Refusal(f"There is not enough memory for this input.\n{remedy}") from None
+
+
+def _forget_unwritten_output() -> None:
+    """Python would try it again on leaving, and then change the exit status."""
+    try:
+        sys.stdout.flush()
+    except OSError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})

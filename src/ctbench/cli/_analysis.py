@@ -91,13 +91,27 @@ def warn(warnings: Iterable[str]) -> None:
 
 
 def refuse_overwriting(output: Path | None, inputs: Iterable[Path | None]) -> None:
-    if output and output.exists() and any(path and output.samefile(path) for path in inputs):
+    """Neither what is being read, nor anyone's results."""
+    from ctbench.cards.layout import holds_results
+
+    if not output:
+        return
+    given = [path for path in inputs if path]
+    is_results = holds_results(output)
+    is_inside = is_results and any(output.resolve().is_relative_to(p.resolve()) for p in given)
+    if is_inside or (output.exists() and any(map(output.samefile, given))):
         raise click.UsageError(f"{output} is also an input. Write to another file.")
+    if is_results:
+        raise click.UsageError(f"{output} belongs to a card or a run. Write to another file.")
 
 
 def deliver(text: str, output: Path | None) -> None:
-    if output:
-        output.parent.mkdir(parents=True, exist_ok=True)
-        output.write_bytes(text.encode())
-    else:
+    from ctbench.cards import space
+
+    if not output:
         click.echo(text.encode(), nl=False)
+    elif output.is_symlink() or (output.exists() and not output.is_file()):
+        with space.blaming(output):  # Such as /dev/stdout, which cannot be replaced.
+            output.write_bytes(text.encode())
+    else:
+        space.write_whole(output, text.encode())

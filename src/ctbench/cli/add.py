@@ -38,7 +38,7 @@ def command(target: Path, plan: str, architecture: str | None) -> None:
                 cause = "This archive lies in the folder that is about to be rewritten."
                 raise InputError(cause, "Move it off the card, and mend the plan's image.", source)
     with (
-        _cards.stoppable("Run it again before booting the card."),
+        _cards.stoppable("The card has its old plan and applications, or the new ones."),
         fitting.fitted(loaded, [target], _cards.say, architecture) as prepared,
     ):
         # Preparing may have taken long, and desktops mount cards.

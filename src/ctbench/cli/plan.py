@@ -1,11 +1,14 @@
 """`ctbench plan`"""
 
 import json
+from collections.abc import Iterator
 
 import click
 
 from ctbench.cards import durations
+from ctbench.cli import _analysis
 from ctbench.formats.errors import InputError
+from ctbench.formats.plan import Plan
 
 _USUAL_FREE_MIB = 768
 
@@ -60,5 +63,20 @@ def command(source: str, keys: bool, ram: int, free: int | None) -> None:
         click.echo(
             f"Warning: an image has {_USUAL_FREE_MIB} MiB free by default. {remedy}", err=True
         )
+    _analysis.warn(_absent_archives(plan))
     if plan.boots == 1:
         click.echo("Warning: one boot gives no interval and no verdict; use 3 or more.", err=True)
+
+
+def _absent_archives(plan: Plan) -> Iterator[str]:
+    """No error, since an archive may be built later. A card has it in prepared form."""
+    from ctbench.applications.preparation import source_of
+    from ctbench.formats import applications
+
+    for name in applications.with_archives(plan):
+        prepared = (applications.manifest_path(name), applications.archive_path(name))
+        if not all((plan.path.parent / file).is_file() for file in prepared):
+            try:
+                source_of(plan, name)
+            except InputError as error:
+                yield str(error)

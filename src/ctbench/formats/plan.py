@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, Generic, TypeVar, cast
 
+from ctbench.formats import toml_limits
 from ctbench.formats.errors import InputError
 
 FORMAT = 1
@@ -85,6 +86,7 @@ _OUTSIDE_DIGEST = {"format", "preset", "boots", "retries", "power_off", "shootou
 _OUTSIDE_DIGEST |= {"hardened"}
 _NAME = r"[a-z][a-z0-9-]{0,23}"
 _SECRET = "database.token"
+_SHOWN = 200
 
 
 class Plan:
@@ -120,19 +122,25 @@ class Plan:
         """Of the values that differ from their defaults, so a new key changes no old digest."""
         changed = {
             key: float(value) if isinstance(value, int) else value
-            for key, value in self.public().items()
-            if key not in _OUTSIDE_DIGEST and value != self._defaults[_declared(key)]
+            for key, value in departures(self.public(), self._defaults).items()
         }
         return f"{zlib.crc32(json.dumps(changed, sort_keys=True).encode()):08x}"
+
+
+def departures(values: Mapping[str, object], defaults: Mapping[str, object]) -> dict[str, object]:
+    """What a digest is made of: the values that bear on measuring, and are not their defaults."""
+    return {
+        key: value
+        for key, value in values.items()
+        if key not in _OUTSIDE_DIGEST and value != defaults.get(_declared(key))
+    }
 
 
 def read(path: Path, settings: Iterable[Setting[Any]]) -> Plan:
     every: list[Setting[Any]] = [VERSION, PRESET, *settings]
     known = {setting.key: setting for setting in every}
-    try:
-        source = path.read_text(encoding="utf-8-sig")
-    except UnicodeDecodeError:
-        raise InputError("The file is not UTF-8.", "Save it again as UTF-8.", path) from None
+    source = toml_limits.read(path)
+    toml_limits.require_within(source, path)
     given = _parse(source, path, known)
     if not given:
         # An emptied file is more often an accident than a wish for an hour of defaults.
@@ -156,12 +164,12 @@ def _parse(source: str, path: Path, known: Mapping[str, Setting[Any]]) -> dict[s
     for key, value in values.items():
         setting = known.get(_declared(key))
         if not setting:
-            cause, remedy = f"There is no key {key!r}.", _suggest(key, known)
+            cause, remedy = f"There is no key {key[:_SHOWN]!r}.", _suggest(key[:_SHOWN], known)
         elif "*" in setting.key and not re.fullmatch(_NAME, name := key.split(".")[1]):
-            cause = f"{name!r} cannot be a name."
+            cause = f"{name[:_SHOWN]!r} cannot be a name."
             remedy = "Use up to 24 small letters, digits and dashes, with a letter first."
         elif not setting.accepts(value):
-            shown = "this" if key == _SECRET else json.dumps(value, default=str)
+            shown = "this" if key == _SECRET else json.dumps(value, default=str)[:_SHOWN]
             cause, remedy = f"{key} cannot be {shown}.", f"Give {setting.expects}."
         else:
             continue

@@ -55,7 +55,11 @@ def load_from_card(folder: Path) -> Plan:
 
 def _read(path: Path) -> Plan:
     chosen = plan.read(path, SETTINGS)
-    applications.check(chosen, chosen[SUITES])
+    try:
+        applications.check(chosen, chosen[SUITES])
+    except (OverflowError, RecursionError):
+        cause = "A regular expression repeats too often, or is nested too deeply."
+        raise InputError(cause, "Simplify ready_log and count.", path) from None
     return chosen
 
 

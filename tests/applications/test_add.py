@@ -116,7 +116,7 @@ def test_flash_refuses_before_it_erases_and_adds_otherwise(tmp_path):
 
 
 def test_qemu_gives_the_guests_card_the_applications(tmp_path, monkeypatch):
-    from ctbench.qemu import session
+    from ctbench.targets import session
 
     monkeypatch.setattr(session, "run", lambda *_: session.Result())
     built = archives.shootout_card(tmp_path / "a.wic", {"lxc": 2, "docker": 2}, {"Image": b"k"})

@@ -3,16 +3,15 @@
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
 
-from ctbench.analysis import meter_step, metrics, stand_in, statistics, wording
+from ctbench.analysis import meter_step, metrics, releases, stand_in, statistics, wording
 from ctbench.analysis.budget import Budget, Limit
 from ctbench.analysis.comparison import compare, is_emulated
-from ctbench.analysis.evidence import Evidence, Metric
+from ctbench.analysis.evidence import Evidence, Lapse, Metric
 from ctbench.analysis.findings import BASELINE_NAMES, choose_baseline
 from ctbench.analysis.outcome import Outcome, Status
 from ctbench.analysis.statistics import Interval
 from ctbench.analysis.summary import Summary, summarise
-from ctbench.analysis.text import counted, suggestion
-from ctbench.analysis.units import factor
+from ctbench.analysis.text import counted, listed, suggestion
 from ctbench.formats.errors import InputError
 
 
@@ -50,25 +49,60 @@ class _Judge:
         for engine in self._engines(limit):
             if not named:
                 hint = suggestion(limit.metric, known) if known else ""
-                yield Outcome(engine, limit.metric, limit, reason=f"no such metric. {hint}".strip())
+                lacking = Outcome(
+                    engine, limit.metric, limit, reason=f"no such metric. {hint}".strip()
+                )
+                yield _with_lapses(lacking, _lapses(self.evidence, engine, ""))
             for metric in named:
-                yield self._outcome(Outcome(engine, metric.name, limit), metric)
+                for earlier in self._releases(limit, engine, metric):
+                    yield self._outcome(Outcome(engine, metric.name, limit), metric, earlier)
+            if limit.rule == "max_regression" and self.earlier and named:
+                yield from self._dropped_metrics(limit, engine, self.earlier)
+
+    def _dropped_metrics(self, limit: Limit, engine: str, earlier: Evidence) -> Iterator[Outcome]:
+        for name in earlier.metrics:
+            is_gone = not releases.spelling(self.evidence.metrics, name)
+            if is_gone and metrics.matches(name, limit.metric):
+                yield Outcome(engine, name, limit, reason="only the earlier results have it")
+
+    def _releases(self, limit: Limit, engine: str, metric: Metric) -> list[Evidence | None]:
+        """Each that measured it, or small steps would add up unseen; the last in any case."""
+        if limit.rule != "max_regression" or not self.earlier:
+            return [None]
+        older = (one for one in self.earlier.earlier if releases.side(one, engine, metric).n)
+        return [*older, self.earlier]
 
     def _engines(self, limit: Limit) -> list[str]:
-        present = {engine.casefold(): engine for engine in self.evidence.engines}
+        present = self.evidence.engines
         if limit.engines:
-            return [present.get(name, name) for name in limit.engines]
+            # Where an engine's versions stand side by side, its name means them all.
+            plain = {
+                run.engine: run.engine.removesuffix(f" {run.build}") for run in self.evidence.runs
+            }
+            return [
+                engine
+                for name in limit.engines
+                for engine in [e for e in present if name in (e.casefold(), plain.get(e))] or [name]
+            ]
         if limit.rule == "max_regression" and self.earlier:
             # An engine that has dropped out since then is missing, not fine.
-            present = {engine.casefold(): engine for engine in self.earlier.engines} | present
+            present = present + [
+                e for e in self.earlier.engines if not releases.spelling(present, e)
+            ]
         skipped = (self.baseline.casefold(),) if self.baseline else BASELINE_NAMES
-        others = [engine for name, engine in present.items() if name not in skipped]
-        if not others and limit.rule == "max_overhead":
-            cause = f"there is nothing to compare with {self.baseline}"
-            raise InputError(cause, "Give the results of at least one more engine.")
-        return others or list(present.values())
+        if others := [engine for engine in present if engine.casefold() not in skipped]:
+            return others
+        remedy = "Give the results of at least one more engine."
+        if limit.rule == "max_overhead":
+            raise InputError(f"there is nothing to compare with {self.baseline}", remedy)
+        raise InputError(
+            f"the only results are the baseline's, and {limit} is for the other engines",
+            f'{remedy} To limit the baseline itself, write engines = ["{listed(present, 1)}"].',
+            self.budget.path,
+            limit.line,
+        )
 
-    def _outcome(self, outcome: Outcome, metric: Metric) -> Outcome:
+    def _outcome(self, outcome: Outcome, metric: Metric, earlier: Evidence | None) -> Outcome:
         limit = outcome.limit
         is_absolute = limit.rule in ("max", "min")
         in_percent = limit.amount.unit == "%" and not is_absolute
@@ -81,52 +115,57 @@ class _Judge:
         outcome = replace(outcome, bound=bound, unit="%" if in_percent else unit)
 
         own = summarise(outcome.engine, self.evidence.of(outcome.engine, metric.name))
-        sides = {"": own}
+        sides, lapses = {"": own}, _lapses(self.evidence, own.engine, "")
         if limit.rule == "max_overhead":
-            sides[f" in {self.baseline}"] = stand_in.reference(self.evidence, self.baseline, metric)
+            where = f" in {self.baseline}"
+            sides[where] = stand_in.reference(self.evidence, self.baseline, metric)
+            lapses += _lapses(self.evidence, self.baseline, where)
         elif limit.rule == "max_regression":
-            if not self.earlier:
-                return replace(outcome, reason="give the earlier results with --against")
-            sides[" in the earlier results"] = _earlier_side(self.earlier, own.engine, metric)
+            if not earlier:
+                lacking = replace(outcome, reason="give the earlier results with --against")
+                return _with_lapses(lacking, lapses)
+            if self.earlier and self.earlier.earlier:
+                outcome = replace(outcome, release=earlier.name)
+            where = " in the earlier results"
+            sides[where] = releases.side(earlier, own.engine, metric)
+            lapses += _lapses(earlier, own.engine, where)
+        iterations = [
+            Lapse("failed", f"{counted(count, 'iteration')} failed{where}")
+            for where, side in sides.items()
+            if (count := side.left_out["failed"])
+        ]
         for where, side in sides.items():
             if not side.n:
                 status: Status = "failed" if side.left_out["failed"] else "missing"
                 why = f" ({side.why_left_out})" if side.why_left_out else ""
-                return replace(outcome, status=status, reason=f"no value{where}{why}")
+                lacking = replace(outcome, status=status, reason=f"no value{where}{why}")
+                return _with_lapses(lacking, iterations + lapses)
 
         outcome = _decided(_measured(outcome, metric, *sides.values()), metric, [*sides.values()])
-        failures = self._failures(sides)
-        # Allowing one kind of trouble must not hide another.
-        if failures and outcome.passes:
-            return replace(outcome, status="failed", reason=failures)
+        if (lapsed := _with_lapses(outcome, iterations + lapses)) is not outcome:
+            return lapsed
         left_out = own.left_out_words and f"left out: {own.left_out_words}"
         against = (f"against {s.engine}'s {s.stand_in}" for s in sides.values() if s.stand_in)
         return replace(
             outcome, reason="; ".join(filter(None, (outcome.reason, left_out, *against)))
         )
 
-    def _failures(self, sides: dict[str, Summary]) -> str:
-        for where, side in sides.items():
-            if count := side.left_out["failed"]:
-                return f"{counted(count, 'iteration')} failed{where}"
-        runs = (run for run in self.evidence.runs if run.engine == sides[""].engine)
-        count = sum(
-            run.root_failed if run.is_setup else bool(run.of_type("problem")) for run in runs
-        )
-        return f"{counted(count, 'boot')} failed" if count else ""
+
+def _lapses(evidence: Evidence, engine: str, where: str) -> list[Lapse]:
+    own = evidence.lapses.get(releases.spelling(evidence.engines, engine) or "", [])
+    return [lapse._replace(reason=lapse.reason + where) for lapse in own]
 
 
-def _earlier_side(earlier: Evidence, engine: str, metric: Metric) -> Summary:
-    wanted = (engine.casefold(), metric.name.casefold())
-    for (its_engine, name), samples in earlier.samples.items():
-        if (its_engine.casefold(), name.casefold()) == wanted:
-            unit = earlier.metrics[name].unit
-            if (scale := factor(unit, metric.unit)) is None:
-                cause = f"{name} was in {unit or 'no unit'}, and is now in {metric.unit or 'none'}"
-                raise InputError(cause, "Give both releases' tables units that convert.")
-            scaled = [s._replace(value=s.value and s.value * scale) for s in samples]
-            return summarise(engine, scaled)
-    return summarise(engine, [])
+def _with_lapses(outcome: Outcome, lapses: list[Lapse]) -> Outcome:
+    """Allowing one kind of trouble must not hide another."""
+    every = [replace(outcome, status=lapse.status, reason=lapse.reason) for lapse in lapses]
+    refused = [each for each in every if not each.passes]
+    if outcome.status == "missing":  # A lapse says why, where "no value" does not.
+        causes = [each for each in every if each.status == "failed"]
+        causes += [each for each in every if each.status == "missing"]
+        fitting = (each for each in causes if outcome.passes or not each.passes)
+        return next(iter(refused if outcome.passes else []), next(fitting, outcome))
+    return next(iter(refused + every)) if outcome.passes and every else outcome
 
 
 def _measured(
@@ -145,7 +184,8 @@ def _measured(
         value, interval = comparison.percent, comparison.percent_interval
         sign *= -1 if (reference.mean or 0) < 0 else 1
     if value is None:
-        return outcome
+        worse_by = (comparison.difference or 0) * (-1 if metric.better == "higher" else 1)
+        return replace(outcome, beyond=100 * worse_by > outcome.bound * abs(reference.mean or 0))
     if metric.is_exact:
         interval = interval or Interval(value, value)
     ends = interval and Interval(*sorted(sign * end for end in interval))
@@ -159,6 +199,7 @@ def _decided(outcome: Outcome, metric: Metric, sides: list[Summary]) -> Outcome:
         reason = "one boot gives no interval"
     elif outcome.interval is None:
         reason = "the reference is too near zero for a percentage; use a real unit"
+        reason = f"the mean is beyond the limit, and {reason}" if outcome.beyond else reason
     else:
         # Rounded, so that converting a unit cannot break a limit that is met exactly.
         low, high, bound = (float(f"{x:.10g}") for x in (*outcome.interval, outcome.bound))

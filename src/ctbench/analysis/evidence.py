@@ -45,6 +45,13 @@ class Sample(NamedTuple):
     compare_with: str = ""  # Of a missing one: the metric that may stand in for it.
 
 
+class Lapse(NamedTuple):
+    """Why an engine's samples are not the whole story, whichever metric is asked for."""
+
+    status: Literal["failed", "missing", "inconclusive"]
+    reason: str
+
+
 @dataclass
 class Evidence:
     engines: list[str] = field(default_factory=list)
@@ -53,9 +60,18 @@ class Evidence:
     runs: list[Run] = field(default_factory=list)
     tables: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
+    lapses: dict[str, list[Lapse]] = field(default_factory=dict)  # By engine.
+    name: str = ""  # Of a release: the path that it was read from.
+    earlier: list["Evidence"] = field(default_factory=list)  # The releases before, oldest first.
 
     def add(self, engine: str, metric: str, sample: Sample) -> None:
         self.samples.setdefault((engine, metric), []).append(sample)
+
+    def add_lapse(self, engine: str, lapse: Lapse) -> None:
+        if engine not in self.engines:
+            self.engines.append(engine)
+        if lapse not in self.lapses.setdefault(engine, []):
+            self.lapses[engine].append(lapse)
 
     def of(self, engine: str, metric: str) -> list[Sample]:
         return self.samples.get((engine, metric), [])

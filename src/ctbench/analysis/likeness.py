@@ -1,97 +1,207 @@
 """Refuses runs that were not made alike, and picks one plan's runs from a card with several."""
 
 from collections import Counter
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
+from fnmatch import fnmatchcase
+from itertools import pairwise
+from os.path import commonprefix
 
 from ctbench.analysis.runs import Run
-from ctbench.analysis.text import counted, listed, quoted
+from ctbench.analysis.text import counted, listed, printable, quoted
+from ctbench.formats import applications, planning, settings
 from ctbench.formats.errors import InputError
+from ctbench.formats.plan import departures
+from ctbench.formats.traits import TRAITS as TRAITS
 
-TRAITS = ("payload", "plan", "kernel", "board", "cpu")
 NEWEST = "newest"
-_OUTSIDE_DIGEST = ("boots", "retries", "power_off")
+_DIGESTS = ("payload", "application", "plan")
+_DEFAULTS = {setting.key: setting.default for setting in planning.SETTINGS}
 
 
 def differences(runs: list[Run], traits: Collection[str] = TRAITS) -> dict[str, str]:
     """For each trait in which measuring runs differ: its values, and who has which."""
     found = {}
     for trait in traits:
-        groups = _grouped(runs, trait)
-        if len(groups) > 1:
-            sides = [f"{short(trait, value)} ({_who(group)})" for value, group in groups.items()]
-            keys = _plan_changes([group[0] for group in groups.values()]) if trait == "plan" else ""
-            found[trait] = f"{trait}: {' against '.join(sides)}{keys}"
+        # Each engine has a version of its own.
+        sets = _by_engine(runs) if trait == "version" else [runs]
+        if lines := [line for own in sets if (line := _difference(own, trait))]:
+            found[trait] = f"{trait}: {'; '.join(lines)}"
     return found
 
 
+def _difference(runs: list[Run], trait: str) -> str:
+    groups = grouped(runs, trait)
+    if len(groups) < 2:
+        return ""
+    shown = told_apart(trait, groups)
+    sides = [f"{shown[value]} ({_who(group)})" for value, group in groups.items()]
+    keys = _plan_changes([group[0] for group in groups.values()]) if trait == "plan" else ""
+    return " against ".join(sides) + keys
+
+
 def require_alike(
-    runs: list[Run], allowed: bool, traits: Collection[str] = TRAITS, can_pick: bool = True
+    runs: list[Run],
+    allowed: bool | Collection[str],
+    traits: Collection[str] = TRAITS,
+    can_pick: bool = True,
 ) -> list[str]:
-    """Raises on unlike runs; if the user allowed them, gives the warnings to carry instead."""
+    """Raises on unlike runs; for the traits that the user allowed, gives warnings instead."""
     found = differences(runs, traits)
-    if found and not allowed:
-        remedy = "Give only runs that are alike, or add --allow-unlike to go on all the same."
-        if "plan" in found and can_pick:
-            remedy = (
-                f"Add --only-plan {NEWEST}, or --only-plan DIGEST, to use one plan's runs.\n"
-                "Or add --allow-unlike to go on all the same."
-            )
-        lines = "".join(f"\n  {line}" for line in found.values())
+    waived = allowed if not isinstance(allowed, bool) else TRAITS if allowed else ()
+    if refused := [trait for trait in found if trait not in waived]:
+        options = " ".join(f"--allow-different {trait}" for trait in refused)
+        remedy = f"Give only runs that are alike, or add {options} to go on all the same."
+        if "version" in refused:
+            remedy = f"To see what a version changed, give the older runs with --against.\n{remedy}"
+        if "plan" in refused and can_pick:
+            pick = f"Add --only-plan {NEWEST}, or --only-plan DIGEST, to use one plan's runs."
+            remedy = f"{pick}\n{remedy}"
+        lines = "".join(f"\n  {found[trait]}" for trait in refused)
         raise InputError(
-            f"these runs differ in more than their engine, so they are not compared:{lines}", remedy
+            f"these runs differ in more than their engine, so they are not compared:{lines}",
+            f"{remedy}\n--allow-unlike allows every difference at once.",
         )
     return [
         f"Unlike runs are compared, as asked. They differ in {line}." for line in found.values()
     ]
 
 
+def with_builds_apart(runs: list[Run]) -> list[Run]:
+    """Makes each version of an engine an engine of its own, so that none is averaged in."""
+    for own in _by_engine(runs):
+        if len(versions := grouped(own, "version")) > 1:
+            version = next(iter(versions))
+            for run in own:  # One that did not get as far as saying belongs with the one before.
+                stated = run.settings.get("version", version)
+                run.build = version = stated if stated in versions else version
+    return sorted(runs, key=lambda run: run.engine)
+
+
 def of_one_plan(runs: list[Run], wanted: str) -> tuple[list[Run], list[str]]:
     """The runs of the plan with this digest, or of each engine's last boot; and a warning."""
-    plans = _grouped(runs, "plan")
-    if wanted == NEWEST:
-        # The board has no clock, so only the counter tells which run came last.
-        known = sorted((run for group in plans.values() for run in group), key=lambda r: r.counter)
-        newest = {run.engine: run.identity["plan"] for run in known}
-        digests = set(newest.values())
-        cause = "the engines' newest runs are not of one plan"
-    else:
-        digests = {digest for digest in plans if _bare(digest).startswith(_bare(wanted))}
-        cause = f"{len(digests) or 'no'} plans here have a digest that begins {quoted(wanted)}"
+    stating = [run for run in runs if run.first and not run.is_setup]
+    plans: dict[str, list[Run]] = {}
+    for run in sorted(stating, key=lambda run: run.counter):
+        plans.setdefault(run.identity["plan"], []).append(run)
     if not plans:
         return runs, []
-    if len(digests) != 1:
-        choices = "; ".join(f"{short('plan', key)} ({_who(group)})" for key, group in plans.items())
+    if wanted == NEWEST:
+        # The board has no clock, so only the counter tells which run came last.
+        last = [max(own, key=lambda run: run.counter) for own in _by_engine(stating)]
+        chosen = {_recorded_plan(run) for run in last}
+        count, cause = len(grouped(last, "plan")), "the engines' newest runs are not of one plan"
+    else:
+        digests = [digest for digest in plans if _bare(digest).startswith(_bare(wanted))]
+        chosen = {_recorded_plan(run) for digest in digests for run in plans[digest]}
+        count = len(digests)
+        cause = f"{count or 'no'} plans here have a digest that begins {quoted(wanted)}"
+    shown = told_apart("plan", plans)
+    if count != 1:
+        choices = "; ".join(f"{shown[key]} ({_who(group)})" for key, group in plans.items())
         raise InputError(cause, f"Give --only-plan one of: {choices}.")
-    (digest,) = digests
     kept, dropped = [], []
     for run in runs:
         # An engine is set up once, whichever plan the card held then.
         lasts = run.is_setup and run.status == "done"
         # A root that did not boot may not have learnt its plan.
         unplaced = run.root_failed and run.identity.get("plan") not in plans
-        if run.identity.get("plan") == digest or lasts or unplaced:
+        # Nothing tells the plan of a run that lost its records, so it is not set aside.
+        if _recorded_plan(run) in chosen or lasts or unplaced or not run.records:
             kept.append(run)
         else:
             dropped.append(run)
-    warning = f"Only plan {short('plan', digest)} is used. Set aside: {_who(dropped)}."
+    used = listed(sorted({shown[digest] for digest, _ in chosen}))
+    warning = f"Only plan {used} is used. Set aside: {_who(dropped)}."
     return kept, [warning] if dropped else []
 
 
 def short(trait: str, value: str) -> str:
-    return _bare(value)[:12] if trait in ("plan", "payload") else value
+    return told_apart(trait, [value])[value]
+
+
+def told_apart(trait: str, values: Iterable[str]) -> dict[str, str]:
+    """Each value as it is shown: a digest by as much of its start as tells it from the others."""
+    if trait not in _DIGESTS:
+        return {value: value for value in values}
+    bare = {value: _bare(value) for value in values}
+    ordered = sorted(bare.values())
+    shared = max(map(len, map(commonprefix, pairwise(ordered))), default=0)
+    return {value: digest[: max(12, shared + 4)] for value, digest in bare.items()}
 
 
 def _bare(digest: str) -> str:
     return digest.rpartition(":")[2]
 
 
-def _grouped(runs: list[Run], trait: str) -> dict[str, list[Run]]:
+def grouped(runs: list[Run], trait: str) -> dict[str, list[Run]]:
+    """The measuring runs that state this trait, by its value."""
+    measuring = [run for run in runs if not run.is_setup]
+    if trait == "plan":
+        return _by_plan([run for run in measuring if run.first])
     groups: dict[str, list[Run]] = {}
-    for run in runs:
-        value = (run.reality if trait == "cpu" else run.identity).get(trait)
-        if value is not None and not run.is_setup:
+    for run in measuring:
+        if (value := _value(run, trait)) is not None:
             groups.setdefault(value, []).append(run)
     return groups
+
+
+def _value(run: Run, trait: str) -> str | None:
+    if trait == "version":
+        return run.settings.get(trait)
+    if trait in ("payload", "application") and run.first:
+        # The agent appends each application's checksum to the payload's.
+        payload, *checksums = run.identity["payload"].split("+")
+        return payload if trait == "payload" else "+".join(sorted(checksums)) or "none"
+    return (run.reality if trait == "cpu" else run.identity).get(trait)
+
+
+def _by_engine(runs: list[Run]) -> list[list[Run]]:
+    groups: dict[str, list[Run]] = {}
+    for run in runs:
+        groups.setdefault(run.engine, []).append(run)
+    return list(groups.values())
+
+
+def _by_plan(runs: list[Run]) -> dict[str, list[Run]]:
+    """A digest says when a card starts anew: it heeds mere names, and not the order of start."""
+    recorded: dict[tuple[str, tuple[str, ...]], list[Run]] = {}
+    for run in runs:
+        recorded.setdefault(_recorded_plan(run), []).append(run)
+    groups: dict[str, list[Run]] = {}
+    for (digest, order), own in recorded.items():
+        alike = (key for key, group in groups.items() if _only_renamed(group[0], own[0]))
+        new_key = f"{digest}/{order[0]}-first" if digest in groups and order else digest
+        while new_key in groups:
+            new_key += "'"
+        groups.setdefault(next(alike, new_key), []).extend(own)
+    return groups
+
+
+def _recorded_plan(run: Run) -> tuple[str, tuple[str, ...]]:
+    """Its digest, and its applications in the order in which they start."""
+    keys = (key.split(".") for key in run.plan if key.startswith(f"{applications.TABLE}."))
+    return run.identity.get("plan", ""), tuple(dict.fromkeys(key[1] for key in keys))
+
+
+def _only_renamed(one: Run, other: Run) -> bool:
+    changed = _changed_keys([one, other])
+    same_order = _recorded_plan(one)[1] == _recorded_plan(other)[1]
+    return same_order and bool(changed) and all(_is_name(key, [one, other]) for key in changed)
+
+
+def _changed_keys(runs: list[Run]) -> list[str]:
+    plans = [departures(run.first["plan"] if run.first else {}, _DEFAULTS) for run in runs]
+    keys = dict.fromkeys(key for plan in plans for key in plan)
+    return [key for key in keys if any(plan.get(key) != plans[0].get(key) for plan in plans)]
+
+
+def _is_name(key: str, runs: list[Run]) -> bool:
+    """What an archive holds is told by its checksum."""
+    archives = {run.plan.get(key, applications.IN_PAYLOAD) for run in runs}
+    is_archive = (
+        fnmatchcase(key, applications.IMAGE.key) and applications.IN_PAYLOAD not in archives
+    )
+    return key == settings.LABEL.key or is_archive
 
 
 def _who(runs: list[Run]) -> str:
@@ -100,10 +210,12 @@ def _who(runs: list[Run]) -> str:
 
 
 def _plan_changes(runs: list[Run]) -> str:
-    plans = [run.plan for run in runs]
-    changes = []
-    for key in dict.fromkeys(key for plan in plans for key in plan):
-        values = [plan.get(key, "unset") for plan in plans]
-        if len(set(values)) > 1 and key.rpartition(".")[2] not in _OUTSIDE_DIGEST:
-            changes.append(f"{key} is {' against '.join(values)}")
+    changes = [
+        f"{key} is {' against '.join(run.plan.get(key, 'unset') for run in runs)}"
+        for key in map(printable, _changed_keys(runs))
+        if not _is_name(key, runs)
+    ]
+    orders = [_recorded_plan(run)[1] for run in runs]
+    if len(set(orders)) > len(set(map(frozenset, orders))):
+        changes.append(f"the order of start is {' against '.join(map(', '.join, orders))}")
     return f"; {listed(changes)}" if changes else ""

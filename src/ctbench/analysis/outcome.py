@@ -23,11 +23,14 @@ class Outcome:
     bound: float = 0
     unit: str = ""
     emulated: bool = False
+    beyond: bool = False  # The mean is past the limit, though no `value` can say by how much.
+    release: str = ""  # The earlier one that it was held against, where there are several.
 
     @property
     def passes(self) -> bool:
         # Doubt can be allowed, but a mean beyond the limit cannot, unless it is an emulator's.
-        if self.status == "inconclusive" and (self.spare or 0) < 0 and not self.emulated:
+        is_past = self.beyond or (self.spare or 0) < 0
+        if self.status == "inconclusive" and is_past and not self.emulated:
             return False
         return self.status == "holds" or self.status in self.limit.allow
 

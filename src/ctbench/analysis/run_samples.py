@@ -3,7 +3,7 @@
 import math
 from dataclasses import replace
 
-from ctbench.analysis import units
+from ctbench.analysis import possible, units
 from ctbench.analysis.evidence import Evidence, Metric, Sample
 from ctbench.analysis.runs import Run, failure_words
 from ctbench.analysis.text import printable
@@ -38,7 +38,10 @@ def add_runs(evidence: Evidence, runs: list[Run]) -> None:
             for name, value in record["values"].items():
                 name = printable(name)
                 scale = _register(evidence, run, name, value)
-                evidence.add(engine, name, _sample(blank, value, scale, throttled))
+                sample = _sample(blank, value, scale, throttled)
+                if cause := possible.objection(evidence.metrics[name], sample.value or 0):
+                    raise InputError(cause, "Move this run aside.", run.folder)
+                evidence.add(engine, name, sample)
     _share_headroom_step(evidence.metrics)
 
 
@@ -69,6 +72,9 @@ def _register(evidence: Evidence, run: Run, name: str, value: Value) -> float:
     scale = units.factor(printable(value["unit"]), metric.unit)
     if scale is None:
         cause = f"{name} is in {printable(value['unit'])} here and in {metric.unit} elsewhere"
+        raise InputError(cause, "Compare runs of one version of the agent.", run.folder)
+    if value["better"] != metric.better:
+        cause = f"{value['better']} is better for {name} here, but {metric.better} elsewhere"
         raise InputError(cause, "Compare runs of one version of the agent.", run.folder)
     step = value.get("resolution", 0) * scale
     if (metric.resolution or 0) < step < math.inf:

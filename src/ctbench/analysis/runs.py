@@ -7,8 +7,10 @@ from typing import NamedTuple, TypeVar, cast, get_args
 
 import msgspec
 
+from ctbench.analysis import record_limits
 from ctbench.analysis.catalogue import current_name
 from ctbench.analysis.text import printable, read_limited
+from ctbench.cards import layout
 from ctbench.formats import results
 from ctbench.formats.errors import InputError
 from ctbench.formats.records import decode
@@ -35,6 +37,8 @@ class Run:
     records: list[Record]
     power_records: list[Record] = field(default_factory=list)
     torn_lines: dict[str, list[int]] = field(default_factory=dict)
+    differing_copy: Path | None = None
+    build: str = ""  # The engine's version, where several are set side by side.
 
     def of_type(self, record_type: str) -> list[Record]:
         return [record for record in self.records if record["type"] == record_type]
@@ -59,7 +63,8 @@ class Run:
 
     @property
     def engine(self) -> str:
-        return printable(self.first["engine"] if self.first else self.folder.parent.name)
+        name = self.first["engine"] if self.first else self.folder.parent.name
+        return printable(f"{name} {self.build}")
 
     @property
     def name(self) -> str:
@@ -71,7 +76,9 @@ class Run:
 
     @property
     def counter(self) -> int:
-        return self.first["counter"] if self.first else 0
+        if self.first:
+            return self.first["counter"]
+        return int(self.folder.name[:4]) if layout.RUN_NAME.fullmatch(self.folder.name) else 0
 
     @property
     def is_setup(self) -> bool:
@@ -117,11 +124,8 @@ class Run:
 
 
 def run_folders(folder: Path) -> list[Path]:
-    """The runs in a results folder or an engine's folder, or the one run that `folder` is."""
-    for pattern in (RECORDS_FILE, f"*/{RECORDS_FILE}", f"*/*/{RECORDS_FILE}"):
-        if found := sorted(file.parent for file in folder.resolve().glob(pattern)):
-            return found
-    return []
+    """The runs at any depth below `folder`, or the one run that it is."""
+    return layout.of(folder.resolve()).runs
 
 
 def load_runs(folder: Path) -> list[Run]:
@@ -131,7 +135,8 @@ def load_runs(folder: Path) -> list[Run]:
 def load_run(folder: Path) -> Run:
     """Reads one run, with the values of its `power.jsonl` merged into their iterations."""
     run = Run(folder, [])
-    run.records = _read(run, RECORDS_FILE)
+    if (folder / RECORDS_FILE).exists():
+        run.records = _read(run, RECORDS_FILE)
     if (folder / POWER_FILE).exists():
         run.power_records = _read(run, POWER_FILE)
     done = {(m["suite"], m["iteration"]): m for m in run.measurements if not m.get("failure")}
@@ -146,8 +151,10 @@ def load_run(folder: Path) -> Run:
 def _read(run: Run, name: str) -> list[Record]:
     """Each is checked here, once. Types and keys of a later version are passed over."""
     path = run.folder / name
+    data = read_limited(path)
+    record_limits.require_within(data, path, _REMEDY)
     try:
-        records, torn_lines = decode(read_limited(path))
+        records, torn_lines = decode(data)
     except ValueError:
         raise InputError("a line has a right checksum but is not JSON", _REMEDY, path) from None
     if torn_lines:

@@ -1,21 +1,24 @@
 """Reads every PATH, whatever it is, into one body of evidence."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, cast
 
 import numpy as np
 
-from ctbench.analysis import likeness
-from ctbench.analysis.evidence import Evidence
+from ctbench.analysis import copies, likeness, releases
+from ctbench.analysis.evidence import Evidence, Lapse
+from ctbench.analysis.lapses import add_lapses
 from ctbench.analysis.run_samples import add_runs
-from ctbench.analysis.runs import Run, load_run, run_folders
+from ctbench.analysis.runs import Run, load_run
 from ctbench.analysis.table import Spelling, Table, read_table
 from ctbench.analysis.table_samples import add_tables
 from ctbench.analysis.text import listed, printable
 from ctbench.analysis.troubles import run_warnings
-from ctbench.cards.source import is_image, results_folder
+from ctbench.cards import layout
+from ctbench.cards.source import card_folder, is_image
+from ctbench.formats import card
 from ctbench.formats.errors import InputError
 from ctbench.formats.results import RECORDS_FILE
 
@@ -30,61 +33,135 @@ class Reading:
     allow_unlike: bool = False
     only_plan: str | None = None
     spelling: Spelling = field(default_factory=Spelling)
+    allow_different: Collection[str] = ()
+
+    @property
+    def waived(self) -> Collection[str]:
+        return likeness.TRAITS if self.allow_unlike else self.allow_different
+
+
+@dataclass
+class _Found:
+    runs: list[Run] = field(default_factory=list)
+    tables: list[Table] = field(default_factory=list)
+    lost: dict[str, str] = field(default_factory=dict)  # Engines without a run, and their trace.
+    packed: list[Path] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
 
 
 def load(paths: Sequence[Path], reading: Reading | None = None) -> Evidence:
     reading = reading or Reading()
-    evidence = Evidence()
-    found: list[Run] = []
-    tables: list[Table] = []
-    for path in paths:
-        if path.name == RECORDS_FILE:
-            found += _runs_at(path.parent)
-        elif path.is_dir() or is_image(path):
-            found += _runs_at(path)
-        elif (table := read_table(path, reading.spelling)).rows in (t.rows for t in tables):
-            evidence.warnings.append(f"{printable(path)} repeats another table, and counts once.")
-        else:
-            tables.append(table)
-
-    runs = _once_each(found)
-    if reading.only_plan:
-        runs, set_aside = likeness.of_one_plan(runs, reading.only_plan)
-        evidence.warnings += set_aside
-    evidence.warnings += likeness.require_alike(runs, reading.allow_unlike)
-    evidence.warnings += run_warnings(runs)
-    _check_size(tables)
-    add_runs(evidence, runs)
-    add_tables(evidence, tables)
-    if runs and tables:
-        names = listed(evidence.tables)
-        evidence.warnings.append(f"Nothing shows that {names} was measured as the runs were.")
-    return evidence
+    return _evidence(paths, [_read(path, reading) for path in paths], reading)
 
 
 def load_earlier(paths: Sequence[Path], reading: Reading, current: Evidence) -> Evidence | None:
-    """An earlier release's results. What a reader must know of them joins `current`'s warnings."""
-    if not paths:
-        return None
-    earlier = load(paths, reading)
-    both = earlier.runs + current.runs
-    # A release may bring another payload or kernel; it may not be measured in another way.
-    unlike = likeness.require_alike(both, reading.allow_unlike, ("plan", "board", "cpu"), False)
-    changed = likeness.differences(both, ("payload", "kernel")).values()
-    current.warnings += [f"Earlier results: {warning}" for warning in earlier.warnings] + unlike
-    current.warnings += [f"The releases differ in {line}." for line in changed]
-    return earlier
+    """The last of the earlier releases. `current` gets them all, and what must be said of them."""
+    groups: list[tuple[list[Path], list[_Found]]] = []
+    measured: set[tuple[str, str]] = set()
+    for path in dict.fromkeys(paths):
+        found = _read(path, reading)
+        own = _subjects(path, found)
+        # Paths that complete each other, such as a card for each engine, are one release.
+        if not groups or own & measured:
+            groups.append(([], []))
+            measured = set()
+        measured |= own
+        groups[-1][0].append(path)
+        groups[-1][1].append(found)
+    for group in groups:
+        earlier = _evidence(*group, reading)
+        releases.add_earlier(current, earlier, reading.waived)
+    return current.earlier[-1] if groups else None
 
 
-def _runs_at(path: Path) -> Iterator[Run]:
-    if path.is_dir() and (folders := run_folders(path)):
-        yield from (_slimmed(load_run(folder)) for folder in folders)
-        return
-    with results_folder(path) as results:
-        if not (folders := run_folders(results)):
-            remedy = "Give a results folder, a card that has been booted, or a samples table."
-            raise InputError("there are no runs here", remedy, path)
-        yield from (_slimmed(load_run(folder)) for folder in folders)
+def _subjects(path: Path, found: _Found) -> set[tuple[str, str]]:
+    if path.name == RECORDS_FILE or (path / RECORDS_FILE).is_file():
+        return set()  # One boot is no release.
+    rows = (row for table in found.tables for row in table.rows)
+    records = ((run, record) for run in found.runs for record in run.measurements)
+    return {(row.engine.casefold(), row.metric.casefold()) for row in rows} | {
+        (run.engine.casefold(), name) for run, record in records for name in record["values"]
+    }
+
+
+def _evidence(paths: Sequence[Path], parts: list[_Found], reading: Reading) -> Evidence:
+    evidence = Evidence(name=listed(map(printable, paths), 2))
+    runs = copies.each_run_once([run for part in parts for run in part.runs])
+    every_engine = {run.engine: None for run in runs}
+    if reading.only_plan:
+        runs, set_aside = likeness.of_one_plan(runs, reading.only_plan)
+        evidence.warnings += set_aside
+    lost = (
+        dict.fromkeys(every_engine, "none of its runs is of this plan") if reading.only_plan else {}
+    )
+    lost = {e: why for e, why in lost.items() if all(run.engine != e for run in runs)}
+    evidence.warnings += likeness.require_alike(runs, reading.waived)
+    runs = likeness.with_builds_apart(runs)
+    evidence.warnings += run_warnings(runs)
+    evidence.warnings += [warning for part in parts for warning in part.warnings]
+    tables = [table for part in parts for table in part.tables]
+    _check_size(tables)
+    add_runs(evidence, runs)
+    add_lapses(evidence)
+    add_tables(evidence, copies.each_row_once(tables))
+    if runs and tables:
+        names = listed(evidence.tables)
+        evidence.warnings.append(f"Nothing shows that {names} was measured as the runs were.")
+
+    present = {engine.casefold() for engine in (*evidence.engines, *every_engine)}
+    lost |= {
+        e: why for part in parts for e, why in part.lost.items() if e.casefold() not in present
+    }
+    for engine, why in lost.items():
+        evidence.add_lapse(engine, Lapse("missing", why))
+        evidence.warnings.append(f"{engine}: {why}.")
+    given = {path.resolve() for path in paths}
+    if unread := [
+        printable(file)
+        for part in parts
+        for file in part.packed
+        if file not in given and file.name.partition(".")[0].casefold() not in present
+    ]:
+        evidence.warnings.append(
+            f"Not opened: {listed(unread, 3)}. To use one, unpack it or give it as a PATH."
+        )
+    return evidence
+
+
+def _read(path: Path, reading: Reading) -> _Found:
+    if path.name == RECORDS_FILE:
+        return _Found([_slimmed(load_run(path.parent.resolve()))])
+    if path.is_dir():
+        return _read_folder(path.resolve(), path)
+    if not is_image(path):
+        return _Found(tables=[read_table(path, reading.spelling)])
+    with card_folder(path) as folder:
+        return _read_folder(folder or path, path)
+
+
+def _read_folder(folder: Path, shown_as: Path) -> _Found:
+    there = layout.of(folder) if folder.is_dir() else layout.Layout()
+    news = {each: layout.bad_news(each) for each in there.cards}
+    idle = [each for each in news if not any(run.is_relative_to(each) for run in there.runs)]
+    if not there.runs or idle:
+        remedy = "Give a results folder, a card that has been booted, or a samples table."
+        place = idle[0] if there.runs else shown_as
+        raise InputError("there are no runs here", remedy, place)
+    found = _Found([_slimmed(load_run(run)) for run in there.runs], packed=there.packed)
+    found.warnings = [printable(f"{shown_as}: {one}") for own in news.values() for one in own]
+    found.lost = {printable(bare.name): "its folder holds no run" for bare in there.bare_engines}
+    for log in there.consoles:
+        if not _is_accounted_for(log, found.runs):
+            name = printable(log.name.removesuffix(layout.CONSOLE_SUFFIX))
+            found.lost[name] = f"its guest left no run; see {printable(log.name)}"
+    return found
+
+
+def _is_accounted_for(console: Path, runs: list[Run]) -> bool:
+    """A guest's name need not be an engine's: its card may hold several."""
+    with console.open("rb") as log:
+        labels = [run.label.encode() for run in runs] + [card.LAST_LINE_DONE.encode()]
+        return any(label in line for line in log if b"ctbench" in line for label in labels)
 
 
 def _slimmed(run: Run) -> Run:
@@ -94,16 +171,6 @@ def _slimmed(run: Run) -> Run:
         columns = record.get("series", {}).items()
         record["series"] = {name: cast(Any, np.array(one, np.float32)) for name, one in columns}
     return run
-
-
-def _once_each(runs: list[Run]) -> list[Run]:
-    """Of two copies of a run, the fuller one: it was collected later, or has power attached."""
-    kept: dict[tuple[str, object], Run] = {}
-    for run in sorted(runs, key=lambda run: (len(run.records), len(run.power_records))):
-        kept[run.engine, (run.counter, run.header.get("boot_id", run.name))] = run
-    named = {run.label for run in kept.values() if run.header}
-    unique = (run for run in kept.values() if run.header or run.label not in named)
-    return sorted(unique, key=lambda run: (run.engine, run.counter, run.name))
 
 
 def _check_size(tables: list[Table]) -> None:

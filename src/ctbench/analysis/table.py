@@ -4,9 +4,10 @@ import csv
 import io
 import re
 import unicodedata
+from bisect import bisect
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import islice
+from itertools import groupby, islice
 from pathlib import Path
 from typing import NamedTuple
 
@@ -19,6 +20,10 @@ REQUIRED = ("engine", "metric", "value")
 EXPORTED = tuple(f"ctbench_{key}" for key in ("kind", "cpu", "note", "resolution", "compare_with"))
 OPTIONAL = ("unit", "better", "boot", *EXPORTED)
 ROW_LIMIT = 500_000
+LINE_LIMIT = 100_000  # Characters.
+CELL_LIMIT = 16_000_000
+# The metric of an exported row that is no sample: its note is one of the engine's lapses.
+ABOUT_ENGINE = "(engine)"
 ENCODING_HINT = ", or name its encoding, as in --encoding cp1252 or --encoding utf-16"
 
 # `export` guards a name that begins so. "#1 docker" is a name as it stands.
@@ -52,6 +57,11 @@ class Row(NamedTuple):
     resolution: str
     compare_with: str
 
+    @property
+    def boot_name(self) -> str:
+        # Spreadsheets and data frames turn 1 into 1.0.
+        return self.boot.casefold().removesuffix(".0").removesuffix(",0")
+
 
 class Table(NamedTuple):
     path: Path
@@ -62,12 +72,12 @@ class Table(NamedTuple):
 def read_table(path: Path, spelling: Spelling) -> Table:
     hint = ' (in a spreadsheet, "CSV UTF-8")' + ENCODING_HINT
     text = read_text(path, spelling.encoding, hint)
-    if max(text.count("\n"), text.count("\r")) > ROW_LIMIT:
-        cause = f"the table has more than the limit of {ROW_LIMIT:,} rows"
-        raise InputError(cause, "Keep a row per iteration, not per sample.", path)
+    _require_within_limits(text, path)
     delimiter, header_line, header = _find_header(text, path)
     table = Table(path, [], [])
-    body = list(_body(text, delimiter, header_line, header, table))
+    headers: list[int] = []
+    body = list(_body(text, delimiter, header_line, header, table, headers))
+    body = _without_repeats(body, headers, table) if headers else body
     if not body:
         remedy = "Add a row for each sample. One that begins with # is a remark."
         raise InputError("the table has no rows", remedy, path, header_line)
@@ -90,6 +100,34 @@ def read_table(path: Path, spelling: Spelling) -> Table:
         unit = units.spelled(unit or suffix)
         table.rows.append(Row(line, engine, metric, value, unit, direction, *rest))
     return table
+
+
+def _require_within_limits(text: str, path: Path) -> None:
+    if max(text.count("\n"), text.count("\r")) > ROW_LIMIT:
+        cause = f"the table has more than the limit of {ROW_LIMIT:,} rows"
+        raise InputError(cause, "Keep a row per iteration, not per sample.", path)
+    remedy = "Check that it is the right file, and remove the columns that ctbench does not read."
+    if long := _LONG_LINE.search(text):
+        cause = f"the line is longer than the limit of {LINE_LIMIT:,} characters"
+        raise InputError(cause, remedy, path, text.count("\n", 0, long.start()) + 1)
+    if max(map(text.count, _DELIMITERS)) > CELL_LIMIT:
+        raise InputError(f"the table has more than the limit of {CELL_LIMIT:,} cells", remedy, path)
+
+
+def _without_repeats(
+    body: list[tuple[int, list[str]]], headers: list[int], table: Table
+) -> list[tuple[int, list[str]]]:
+    """Files that were joined keep their headers, which shows when one was joined twice."""
+    parts: dict[tuple[tuple[str, ...], ...], list[tuple[int, list[str]]]] = {}
+    for _, group in groupby(body, key=lambda row: bisect(headers, row[0])):
+        part = list(group)
+        if len(part) == 1:  # A lone value may recur by chance.
+            parts[(str(part[0][0]),),] = part
+        elif parts.setdefault(tuple(tuple(cells) for _, cells in part), part) is not part:
+            lines = f"lines {part[0][0]} to {part[-1][0]}"
+            name = printable(table.path.name)
+            table.warnings.append(f"{name}: {lines} repeat an earlier part, and count once.")
+    return [row for part in parts.values() for row in part]
 
 
 def _clean(cell: str) -> str:
@@ -121,9 +159,12 @@ def _find_header(text: str, path: Path) -> tuple[str, int, list[str]]:
 
 
 def _body(
-    text: str, delimiter: str, header_line: int, header: list[str], table: Table
+    text: str, delimiter: str, header_line: int, header: list[str], table: Table, headers: list[int]
 ) -> Iterator[tuple[int, list[str]]]:
-    """Each row of data with its line, as the cells of REQUIRED and OPTIONAL in that order."""
+    """Each row of data with its line, as the cells of REQUIRED and OPTIONAL in that order.
+
+    The lines on which the header recurs are added to `headers`.
+    """
     places = [header.index(name) if name in header else None for name in REQUIRED + OPTIONAL]
     width = max(place for place, name in enumerate(header) if name) + 1
     lines = islice(io.StringIO(text, newline=""), header_line, None)
@@ -136,7 +177,10 @@ def _body(
             cells = [cleaned.get(cell) or cleaned.setdefault(cell, _clean(cell)) for cell in raw]
             filled = len(cells) - cells.count("")
             row = [cells[p] if p is not None and p < len(cells) else "" for p in places]
-            if not filled or tuple(cell.lower() for cell in row[:3]) == REQUIRED:
+            if not filled:
+                continue
+            if tuple(cell.lower() for cell in row[:3]) == REQUIRED:
+                headers.append(line)
                 continue
             if any(p is not None and p < len(raw) and raw[p].count("\n") > 1 for p in places):
                 raise csv.Error("a quotation mark is never closed")

@@ -2,15 +2,21 @@
 
 from collections import Counter
 from collections.abc import Iterable
+from math import isclose
 from pathlib import Path
+from typing import Literal
 
-from ctbench.analysis import catalogue, table_doubts, table_numbers, units
-from ctbench.analysis.evidence import Evidence, Metric, Sample, Status
-from ctbench.analysis.table import Row, Table
+from ctbench.analysis import catalogue, possible, table_doubts, table_numbers, units
+from ctbench.analysis.evidence import Evidence, Lapse, Metric, Sample, Status
+from ctbench.analysis.table import ABOUT_ENGINE, Row, Table
 from ctbench.analysis.text import printable
 from ctbench.formats.errors import InputError
 
 _LEFT_OUT: dict[str, Status] = {"failed": "failed", "throttled": "throttled", "missing": "missing"}
+_LAPSES: dict[str, Literal["missing", "inconclusive"]] = {
+    "missing": "missing",
+    "inconclusive": "inconclusive",
+}
 
 
 def add_tables(evidence: Evidence, tables: list[Table]) -> None:
@@ -23,22 +29,34 @@ def add_tables(evidence: Evidence, tables: list[Table]) -> None:
         evidence.warnings += table.warnings
 
     # A run that comes both as a folder and in an exported table counts once.
-    from_runs = {(*key, s.boot) for key, samples in evidence.samples.items() for s in samples}
+    from_runs: dict[tuple[str, str, str], list[float | None]] = {}
+    for pair, samples in evidence.samples.items():
+        for sample in samples:
+            from_runs.setdefault((*pair, sample.boot), []).append(sample.value)
     by_metric: dict[str, list[tuple[Path, Row]]] = {}
     for path, row in rows:
-        by_metric.setdefault(metrics[row.metric.casefold()], []).append((path, row))
+        if row.metric.casefold() == ABOUT_ENGINE:
+            evidence.add_lapse(engines[row.engine.casefold()], _lapse(evidence, row))
+        else:
+            by_metric.setdefault(metrics[row.metric.casefold()], []).append((path, row))
     iterations: Counter[tuple[str, str, str]] = Counter()
     for name, own_rows in by_metric.items():
         undirected = name not in evidence.metrics and not any(row.better for _, row in own_rows)
         metric = evidence.metrics.setdefault(name, _described(name, [row for _, row in own_rows]))
         evidence.warnings += table_doubts.assumed_direction(metric) if undirected else ()
-        several_units = len({row.unit.lower() for _, row in own_rows} - {""}) > 1
+        stated: dict[tuple[Path, str], set[str]] = {}
+        for path, row in own_rows:
+            stated.setdefault((path, row.engine.casefold()), set()).update(filter(None, [row.unit]))
         for path, row in own_rows:
             engine = engines[row.engine.casefold()]
-            value = _in_unit_of(metric, row, several_units, path)
-            if (engine, name, row.boot) in from_runs:
+            value = _in_unit_of(metric, row, stated[path, row.engine.casefold()], path)
+            key = (engine, name, row.boot_name)
+            if in_run := from_runs.get((engine, name, row.boot)) or from_runs.get(key):
+                if value is not None and not any(
+                    isclose(value, v or 0, rel_tol=1e-3) for v in in_run
+                ):
+                    _note_conflict(evidence, engine, row, path)
                 continue
-            key = (engine, name, _boot(row.boot))
             iterations[key] += 1
             sample = Sample(key[2], iterations[key], value, emulated=row.cpu == "emulated")
             if row.note.startswith(table_doubts.SETTINGS):
@@ -61,9 +79,22 @@ def _spellings(settled: Iterable[str], names: Iterable[str]) -> dict[str, str]:
     return chosen | {name.casefold(): name for name in settled}
 
 
-def _boot(name: str) -> str:
-    # Spreadsheets and data frames turn 1 into 1.0.
-    return name.casefold().removesuffix(".0").removesuffix(",0")
+def _lapse(evidence: Evidence, row: Row) -> Lapse:
+    word, _, reason = row.note.partition(": ")
+    lapse = Lapse(_LAPSES.get(word.lower(), "failed"), reason or "the table does not say why")
+    if lapse not in evidence.lapses.get(row.engine, []):
+        evidence.warnings.append(f"{row.engine}: {lapse.reason}.")
+    return lapse
+
+
+def _note_conflict(evidence: Evidence, engine: str, row: Row, path: Path) -> None:
+    lapse = Lapse("inconclusive", f"two copies of a run differ ({row.boot})")
+    if lapse not in evidence.lapses.get(engine, []):
+        evidence.add_lapse(engine, lapse)
+        evidence.warnings.append(
+            f"Two copies of {engine}/{row.boot} differ: the run is used, and "
+            f"{printable(path)}, line {row.line}, is not."
+        )
 
 
 def _described(name: str, rows: list[Row]) -> Metric:
@@ -77,19 +108,24 @@ def _described(name: str, rows: list[Row]) -> Metric:
     )
 
 
-def _in_unit_of(metric: Metric, row: Row, several_units: bool, path: Path) -> float | None:
+def _in_unit_of(metric: Metric, row: Row, stated: set[str], path: Path) -> float | None:
+    """A blank unit is the one that this table states for the same engine, never another's."""
     if row.better not in ("", metric.better):
         cause = f"{row.better} is better for {metric.name} here, but {metric.better} elsewhere"
         raise InputError(cause, "Give each metric one direction.", path, row.line)
     if row.value is None:
         return None
-    if not row.unit and several_units:
-        cause = f"the row has no unit, and {metric.name} comes in several"
+    if not row.unit and metric.unit and len(stated) != 1:
+        why = "comes in several" if stated else f"is in {metric.unit} elsewhere"
+        cause = f"the row has no unit, and {metric.name} {why}"
         raise InputError(cause, "Fill in the unit.", path, row.line)
-    scale = units.factor(row.unit or metric.unit, metric.unit)
+    scale = units.factor(row.unit or next(iter(stated), ""), metric.unit)
     if scale is None:
         cause = f"{metric.name} is in {row.unit} here, which does not convert to {metric.unit}"
         raise InputError(cause, "Use one unit, or another name for this metric.", path, row.line)
+    if cause := possible.objection(metric, row.value * scale):
+        remedy = "Leave the cell empty if nothing was measured. Give a difference without a unit."
+        raise InputError(cause, remedy, path, row.line)
     return row.value * scale
 
 

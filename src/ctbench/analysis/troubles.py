@@ -89,7 +89,11 @@ def _throttling(runs: list[Run]) -> Iterator[str]:
 
 
 def _interruptions(runs: list[Run]) -> Iterator[str]:
-    if names := [run.name for run in runs if run.status == "interrupted" and not run.root_failed]:
+    if names := [
+        run.name
+        for run in runs
+        if run.status == "interrupted" and run.records and not run.root_failed
+    ]:
         yield f"{counted(len(names), 'run')} cut short ({listed(names, 3)}); the rest is used."
 
 
@@ -104,5 +108,12 @@ def _changed_settings(runs: list[Run]) -> Iterator[str]:
 def _damage(run: Run) -> Iterator[str]:
     for file, lines in run.torn_lines.items():
         yield f"{run.label}/{file}: line {listed(map(str, lines))} is torn; the rest is used."
-    if run.records and not run.header:
+    if run.differing_copy:
+        yield (
+            f"Two copies of {run.label} differ: {printable(run.folder)} is used, and "
+            f"{printable(run.differing_copy)} is not. Move the wrong one aside."
+        )
+    if not run.records:
+        yield f"{run.label} has no records. Its journal.txt, if it has one, may say why."
+    elif not run.header:
         yield f"{run.label} has lost its first record, so nothing shows that it is like the others."

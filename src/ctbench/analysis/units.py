@@ -33,7 +33,10 @@ _UNITS: _Units = {
 }
 _ANY_CASE = {name.lower(): name for name in _UNITS}
 # Bits or bytes? Only the letter's case tells, so these are not folded.
-_BITS_OR_BYTES = re.compile(r"[KMGT]b(/s)?|[kKMGT]?Bps")
+_BITS_OR_BYTES = re.compile(r"([kKMGT]?|[KMGT]i)b(/[sS])?|[mgt]b/s|[kKMGT]?Bps")
+_B = re.compile(r"(?<![a-z])((?:[kmgt]i?)?)(b)(?=ps\b|[^a-z]|$)", re.I)
+# As tools write them: Mbits/sec, MBytes/sec, MiB/sec.
+_LONG_FORMS = ((r"/ ?sec(ond)?$", "/s"), (r"bits/", "bit/"), (r"(?<=[kmgti])bytes?(?=/|$)", "B"))
 _AMOUNT = re.compile(r"([+-]?(?:\d+\.?\d*|\.\d+)(?:e[+-]?\d{1,2})?)\s*(1/s|[^\d\s.,].*)?", re.I)
 
 
@@ -46,10 +49,27 @@ def spelled(unit: str) -> str:
 @cache
 def factor(unit: str, target: str) -> float | None:
     """What turns a value in `unit` into one in `target`; None if nothing does."""
-    source, goal = _UNITS.get(spelled(unit)), _UNITS.get(spelled(target))
+    source, goal = _known(unit), _known(target)
     if source and goal:
         return source[1] / goal[1] if source[0] == goal[0] else None
-    return 1.0 if not source and not goal and unit.lower() == target.lower() else None
+    return 1.0 if not source and not goal and _folded(unit) == _folded(target) else None
+
+
+@cache
+def size(unit: str) -> float:
+    """In the base unit of its kind; 1 for an unknown one."""
+    return (_known(unit) or ("", 1.0))[1]
+
+
+def _known(unit: str) -> tuple[str, float] | None:
+    for long, short in _LONG_FORMS:
+        unit = re.sub(long, short, unit, flags=re.I)
+    return _UNITS.get(spelled(unit))
+
+
+def _folded(unit: str) -> tuple[str, list[str]]:
+    """Of an unknown unit such as kB/op, the case counts only where it tells bits from bytes."""
+    return unit.lower(), [letter for _, letter in _B.findall(unit)]
 
 
 @dataclass(frozen=True)
@@ -73,4 +93,4 @@ class Amount:
 
 
 def is_known(unit: str) -> bool:
-    return spelled(unit) in _UNITS
+    return _known(unit) is not None

@@ -8,6 +8,8 @@ from typing import Any
 
 import click
 
+from ctbench.formats.traits import TRAITS
+
 Command = Callable[..., None]
 
 RESULTS = click.Path(exists=True, path_type=Path)
@@ -45,7 +47,8 @@ against_option = click.option(
     metavar="PATH",
     multiple=True,
     type=RESULTS,
-    help="An earlier release's results, for the budget's max_regression.",
+    help="An earlier release's results, to set each engine against itself. "
+    "Repeat it for a trend, oldest first.",
 )
 table_output_option = click.option(
     "-o", "--output", type=OUTPUT_FILE, help="Write the table here instead of printing it."
@@ -58,8 +61,12 @@ def reads_results(function: Command) -> Command:
     @click.argument("paths", metavar="PATH...", nargs=-1, required=True, type=RESULTS)
     @click.option("--only-plan", metavar="newest|DIGEST", help="Use the runs of one plan only.")
     @click.option(
-        "--allow-unlike", is_flag=True, help="Go on with unlike payloads, plans, kernels or boards."
+        "--allow-different",
+        multiple=True,
+        type=click.Choice(TRAITS),
+        help="Go on with runs that differ in this, and in nothing else.",
     )
+    @click.option("--allow-unlike", is_flag=True, help="Go on whatever the runs differ in.")
     @click.option(
         "--decimal",
         type=click.Choice(["point", "comma"]),
@@ -70,6 +77,7 @@ def reads_results(function: Command) -> Command:
     def with_reading(
         only_plan: str | None,
         allow_unlike: bool,
+        allow_different: tuple[str, ...],
         decimal: str | None,
         encoding: str | None,
         **others: Any,
@@ -80,7 +88,8 @@ def reads_results(function: Command) -> Command:
         # Windows gives a pipe its own code page, which cannot hold every name.
         if reconfigure := getattr(sys.stdout, "reconfigure", None):
             reconfigure(encoding="utf-8")
-        function(reading=Reading(allow_unlike, only_plan, Spelling(encoding, decimal)), **others)
+        reading = Reading(allow_unlike, only_plan, Spelling(encoding, decimal), allow_different)
+        function(reading=reading, **others)
 
     return with_reading
 

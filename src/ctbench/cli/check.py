@@ -1,5 +1,6 @@
 """`ctbench check`."""
 
+from itertools import pairwise
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -11,7 +12,29 @@ if TYPE_CHECKING:
     from ctbench.analysis.sources import Reading
 
 
-@click.command("check")
+class _Check(click.Command):
+    """Whatever goes wrong, the last check's JUnit file must not be taken for this one's."""
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        words = [part for word in args for part in word.split("=", word.startswith("--"))]
+        try:
+            return super().parse_args(ctx, args)
+        except click.UsageError:
+            for option, value in pairwise(words):
+                if option == "--junit":
+                    _remove_report(Path(value))
+            raise
+
+
+def _remove_report(junit: Path) -> None:
+    if junit.is_file():
+        with junit.open("rb") as file:
+            is_report = b"<testsuite" in file.read(1024)
+        if is_report:
+            junit.unlink()
+
+
+@click.command("check", cls=_Check)
 @_analysis.reads_results
 @click.option(
     "--budget", "budget_file", required=True, type=_analysis.INPUT_FILE, help="The limits, in TOML."
@@ -25,6 +48,14 @@ if TYPE_CHECKING:
     help="Let a limit pass that cannot be shown to hold for this reason.",
 )
 @click.option("--junit", type=_analysis.OUTPUT_FILE, help="Also write JUnit XML here.")
+@click.option(
+    "--format",
+    "output_format",
+    type=click.Choice(["table", "markdown"]),
+    default="table",
+    show_default=True,
+    help="Markdown is for a job's summary.",
+)
 def command(
     paths: tuple[Path, ...],
     reading: "Reading",
@@ -33,6 +64,7 @@ def command(
     earlier_paths: tuple[Path, ...],
     allow: tuple[str, ...],
     junit: Path | None,
+    output_format: str,
 ) -> None:
     """Exit with 1 when a budget is broken, or cannot be shown to hold.
 
@@ -51,14 +83,17 @@ def command(
     """
     from rich.console import Console
 
-    from ctbench.analysis import reality
+    from ctbench.analysis import reality, releases
     from ctbench.analysis.budget import read_budget
     from ctbench.analysis.check import check
     from ctbench.analysis.growth import find_growth
+    from ctbench.analysis.output.markdown import outcomes_as_markdown
     from ctbench.analysis.output.outcomes import as_junit, print_outcomes
     from ctbench.analysis.sources import load, load_earlier
 
     _analysis.refuse_overwriting(junit, (*paths, *earlier_paths, budget_file))
+    if junit:
+        _remove_report(junit)
     budget = read_budget(budget_file)
     evidence = load(paths, reading)
     earlier = load_earlier(earlier_paths, reading, evidence)
@@ -66,7 +101,11 @@ def command(
 
     context = [f"Measured: {reality.platform(evidence)}", *reality.caveats(evidence)]
     warnings = [*evidence.warnings, *map(str, find_growth(evidence))]
-    print_outcomes(outcomes, context, Console(highlight=False))
+    context += releases.change_lines(evidence)
+    if output_format == "markdown":
+        _analysis.deliver(outcomes_as_markdown(outcomes, context + warnings), None)
+    else:
+        print_outcomes(outcomes, context, Console(highlight=False))
     if junit:
         _analysis.deliver(as_junit(outcomes, context + warnings), junit)
     _analysis.warn(warnings)

@@ -1,10 +1,12 @@
 """The comparison as Markdown, for a merge request or a wiki."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Container, Iterable, Sequence
 
 from ctbench.analysis.findings import Findings, MetricFindings
+from ctbench.analysis.outcome import Outcome
 from ctbench.analysis.output import rows
+from ctbench.analysis.output.outcomes import conclusion, limit_words
 
 # Marks that mean something within a line, and the starts of what renderers link by themselves.
 _MARKUP = re.compile(r"[\\`*\[\]|~#$!@]|(?<![^\W_])_|_(?![^\W_])|:(?=//)|(?<=www)\.")
@@ -13,15 +15,32 @@ _ENTITIES = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;"})
 
 def as_markdown(findings: Findings, shown: list[MetricFindings]) -> str:
     blocks = [_text(f"Against {findings.baseline}: {findings.platform}")]
-    if notices := findings.caveats + findings.warnings:
-        blocks.append("\n".join(f"- Note: {_text(notice)}" for notice in notices))
-    rule = ["---:" if place in rows.RIGHT_ALIGNED else "---" for place in range(8)]
+    blocks.append(_notes(findings.caveats + findings.warnings))
     for found in shown:
         title, small_print = rows.heading(found)
-        table = [_row([*rows.HEADER, "Notes"]), _row(rule)]
-        table += [_row([*line.cells, line.remark]) for line in rows.lines(found)]
-        blocks += [f"### {_text(title)}", _text(small_print), "\n".join(table)]
+        cells = ([*line.cells, line.remark] for line in rows.lines(found))
+        table = _table([*rows.HEADER, "Notes"], cells, rows.RIGHT_ALIGNED)
+        blocks += [f"### {_text(title)}", _text(small_print), table]
     return "\n\n".join(filter(None, blocks)) + "\n"
+
+
+def outcomes_as_markdown(outcomes: list[Outcome], notices: list[str]) -> str:
+    header = ("Outcome", "Engine", "Metric", "Limit", "Measured (95 %)", "Notes")
+    cells = [
+        (one.label, one.engine, one.metric, limit_words(one), one.measured, one.words)
+        for one in sorted(outcomes, key=lambda one: one.passes)
+    ]
+    blocks = [f"## {_text(conclusion(outcomes))}", _table(header, cells, [4]), _notes(notices)]
+    return "\n\n".join(filter(None, blocks)) + "\n"
+
+
+def _notes(notices: Iterable[str]) -> str:
+    return "\n".join(f"- Note: {_text(notice)}" for notice in notices)
+
+
+def _table(header: Sequence[str], cells: Iterable[Iterable[str]], figures: Container[int]) -> str:
+    rule = ["---:" if place in figures else "---" for place in range(len(header))]
+    return "\n".join(map(_row, (header, rule, *cells)))
 
 
 def _row(cells: Iterable[str]) -> str:

@@ -57,7 +57,11 @@ def as_junit(outcomes: list[Outcome], context: list[str]) -> str:
 
 
 def _name(outcome: Outcome) -> str:
-    return f"{outcome.metric}: {outcome.limit}"
+    return f"{outcome.metric}: {limit_words(outcome)}"
+
+
+def limit_words(outcome: Outcome) -> str:
+    return f"{outcome.limit} since {outcome.release}" if outcome.release else str(outcome.limit)
 
 
 def _detail(outcome: Outcome) -> str:

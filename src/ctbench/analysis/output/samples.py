@@ -1,8 +1,10 @@
 """Evidence as a samples table, which reads back to the same verdicts."""
 
+from itertools import chain
+
 from ctbench.analysis.evidence import Evidence, Sample
 from ctbench.analysis.output.data import csv_text
-from ctbench.analysis.table import EXPORTED, REMARK
+from ctbench.analysis.table import ABOUT_ENGINE, EXPORTED, REMARK
 from ctbench.analysis.table_doubts import SETTINGS
 
 HEADER = ("engine", "metric", "value", "unit", "better", "boot", "iteration", *EXPORTED)
@@ -20,7 +22,17 @@ def as_samples_table(evidence: Evidence) -> str:
         for metric in evidence.metrics.values()
         for sample in evidence.of(engine, metric.name)
     )
-    return csv_text(HEADER, rows)
+    lapses = (
+        {"engine": _unmistakable(engine), "metric": ABOUT_ENGINE, "ctbench_note": ": ".join(lapse)}
+        for engine, own in evidence.lapses.items()
+        for lapse in own
+    )
+    return csv_text(HEADER, chain(rows, (map(lapse.get, HEADER) for lapse in lapses)))
+
+
+def _unmistakable(engine: str) -> str:
+    """A row that begins with # would be read as a remark."""
+    return f"'{engine}" if engine.lstrip("'").startswith("#") else engine
 
 
 def _guarded(first_cell: str) -> str:

@@ -3,8 +3,8 @@
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
 
-from ctbench.analysis import meter_step, metrics, releases, stand_in, statistics, wording
-from ctbench.analysis.budget import Budget, Limit
+from ctbench.analysis import meter_step, metrics, releases, requirements, stand_in, statistics, wording
+from ctbench.analysis.budget import Budget, Limit, Requirement
 from ctbench.analysis.comparison import compare, is_emulated
 from ctbench.analysis.evidence import Evidence, Lapse, Metric
 from ctbench.analysis.findings import BASELINE_NAMES, choose_baseline
@@ -47,6 +47,10 @@ class _Judge:
         known = self.evidence.metrics
         named = [metric for metric in known.values() if metrics.matches(metric.name, limit.metric)]
         for engine in self._engines(limit):
+            if isinstance(limit, Requirement):
+                judged = requirements.judged(Outcome(engine, limit.metric, limit), self.evidence)
+                yield _with_lapses(judged, _lapses(self.evidence, engine, ""))
+                continue
             if not named:
                 hint = suggestion(limit.metric, known) if known else ""
                 lacking = Outcome(

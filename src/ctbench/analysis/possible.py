@@ -1,11 +1,14 @@
 """Values that no instrument can have read, such as the -9999 that stands for none."""
 
+from collections.abc import Iterator
+
 from ctbench.analysis import catalogue, units
-from ctbench.analysis.evidence import Metric
+from ctbench.analysis.evidence import Evidence, Metric
 from ctbench.formats.suites import footprint
 
 # A line fitted through noise may start or slope below zero.
 _FITTED = (footprint.FIXED, footprint.EACH)
+_SHARES = ("%", "pp")
 
 
 def objection(metric: Metric, value: float) -> str:
@@ -14,10 +17,18 @@ def objection(metric: Metric, value: float) -> str:
         return ""
     if entry := catalogue.entry(metric.name):
         is_possible = entry.declared in _FITTED
+    elif metric.unit in _SHARES:
+        is_possible = value >= -100
     else:
-        is_possible = (
-            not units.is_known(metric.unit)
-            or (metric.unit == "pp")
-            or (metric.unit == "%" and value >= -100)
-        )
+        # What has had an idle level taken off scatters around zero; -1 already stands for none.
+        is_possible = not units.is_known(metric.unit) or value > -1
     return "" if is_possible else f"{metric.name} cannot be {value:g} {metric.unit}".strip()
+
+
+def doubts(evidence: Evidence) -> Iterator[str]:
+    """Of amounts that are a little below zero, and were let through."""
+    for (engine, name), samples in evidence.samples.items():
+        unit = evidence.metrics[name].unit
+        is_amount = units.is_known(unit) and unit not in _SHARES and not catalogue.entry(name)
+        if is_amount and (least := min(sample.value or 0 for sample in samples)) < 0:
+            yield f"{engine}: {name} is as low as {least:g} {unit}, which only a difference can be."

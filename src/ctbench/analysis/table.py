@@ -32,6 +32,7 @@ REMARK = re.compile(r"#(?!\d)")
 _DELIMITERS = ",;\t|"
 _HEADER_WITHIN = 100
 _DIRECTIONS = {"": "", "lower": "lower", "higher": "higher"}
+_LONG_LINE = re.compile(rf"(?<![^\r\n])[^\r\n]{{{LINE_LIMIT + 1}}}")
 _FORMULA_GUARD = re.compile(r"^'(?='*[=+\-@#])")
 
 

@@ -62,6 +62,7 @@ def add_tables(evidence: Evidence, tables: list[Table]) -> None:
             if row.note.startswith(table_doubts.SETTINGS):
                 sample = sample._replace(note=row.note)
             evidence.add(engine, name, sample if value is not None else _left_out(sample, row))
+    evidence.warnings += possible.doubts(evidence)
     evidence.warnings += table_doubts.unlike_tests(evidence)
 
 

@@ -9,11 +9,13 @@ from ctbench.cli import _analysis
 
 if TYPE_CHECKING:
     from ctbench.analysis.sources import Reading
+    from ctbench.analysis.trend import Trend
 
 
 @click.command("compare")
 @_analysis.reads_results
 @_analysis.baseline_option
+@_analysis.against_option
 @click.option(
     "--format",
     "output_format",
@@ -31,6 +33,7 @@ def command(
     paths: tuple[Path, ...],
     reading: "Reading",
     baseline: str | None,
+    earlier_paths: tuple[Path, ...],
     output_format: str,
     everything: bool,
     patterns: tuple[str, ...],
@@ -38,13 +41,15 @@ def command(
 ) -> None:
     """Say what each engine costs over the baseline, and how sure that is.
 
-    PATH is a results folder, a mounted card, an image file or a samples table.
+    PATH is a results folder, a mounted card, an image file or a samples table. With --against,
+    each engine is set against itself in earlier results, and no baseline is needed.
 
     \b
     Examples:
       ctbench compare results
       ctbench compare results --baseline lxc --metric 'idle.*' --margin 2MiB
       ctbench compare samples.csv --format json
+      ctbench compare results --against results-1.3 --against results-1.4
     """
     from rich.console import Console
 
@@ -52,10 +57,17 @@ def command(
     from ctbench.analysis.findings import analyse
     from ctbench.analysis.margins import Margin
     from ctbench.analysis.output import data, markdown, terminal
-    from ctbench.analysis.sources import load
+    from ctbench.analysis.sources import load, load_earlier
+    from ctbench.analysis.trend import follow
 
     parsed_margins = [Margin.parse(margin) for margin in margins]
-    findings = analyse(load(paths, reading), baseline, parsed_margins)
+    if baseline and earlier_paths:
+        raise click.UsageError("--against sets each engine against itself; leave out --baseline.")
+    evidence = load(paths, reading)
+    if load_earlier(earlier_paths, reading, evidence):
+        _show_trend(follow(evidence, parsed_margins), output_format, everything, patterns)
+        return
+    findings = analyse(evidence, baseline, parsed_margins)
     if patterns:
         shown = findings.of(metrics.named(findings.metrics, patterns))
     elif everything or output_format in ("json", "csv"):
@@ -79,3 +91,25 @@ def command(
     _analysis.warn(findings.warnings)
     if not shown and not isolation:
         raise SystemExit(1)
+
+
+def _show_trend(
+    trend: "Trend", output_format: str, everything: bool, patterns: tuple[str, ...]
+) -> None:
+    from rich.console import Console
+
+    from ctbench.analysis import metrics
+    from ctbench.analysis.output import data, markdown, terminal
+
+    chosen = trend.metrics if everything or output_format in ("json", "csv") else trend.deciding
+    shown = trend.of(metrics.named(trend.metrics, patterns) or chosen)
+    if output_format == "table":
+        terminal.print_trend(trend, shown, Console(highlight=False))
+    elif output_format == "json":
+        _analysis.deliver(data.trend_as_json(trend, shown), None)
+    elif output_format == "markdown":
+        _analysis.deliver(markdown.trend_as_markdown(trend, shown), None)
+    else:
+        _analysis.deliver(data.trend_as_csv(trend, shown), None)
+        _analysis.warn(trend.caveats)
+    _analysis.warn(trend.warnings)

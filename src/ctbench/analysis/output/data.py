@@ -5,11 +5,13 @@ import io
 import json
 import re
 from collections.abc import Iterable, Sequence
+from itertools import pairwise
 
-from ctbench.analysis import facts
+from ctbench.analysis import facts, releases
 from ctbench.analysis.comparison import Comparison
 from ctbench.analysis.findings import Findings, MetricFindings
 from ctbench.analysis.summary import Summary
+from ctbench.analysis.trend import Course, Trend
 
 FORMAT = 1
 
@@ -44,6 +46,38 @@ def as_json(findings: Findings, shown: list[MetricFindings]) -> str:
 def as_csv(shown: list[MetricFindings]) -> str:
     entries = _entries(shown)
     return csv_text(list(entries[0]), (entry.values() for entry in entries)) if entries else ""
+
+
+def trend_as_json(trend: Trend, shown: list[Course]) -> str:
+    every, last = _trend_entries(trend, shown), trend.earlier[-1]
+    document = {
+        "format": FORMAT,
+        "against": trend.earlier,
+        "platform": trend.platform,
+        "changes": [
+            {"from": before.name, "to": after.name, **change._asdict()}
+            for before, after in pairwise([*trend.evidence.earlier, trend.evidence])
+            for change in releases.changes(before, after)
+        ],
+        "comparisons": [entry for entry in every if entry["against"] == last],
+        "trend": every,
+        "warnings": trend.caveats + trend.warnings,
+    }
+    return json.dumps(document, indent=2, allow_nan=False) + "\n"
+
+
+def trend_as_csv(trend: Trend, shown: list[Course]) -> str:
+    entries = _trend_entries(trend, shown)
+    return csv_text(list(entries[0]), (entry.values() for entry in entries))
+
+
+def _trend_entries(trend: Trend, shown: list[Course]) -> list[dict[str, object]]:
+    return [
+        _entry(comparison) | {"against": release}
+        for course in shown
+        for own in course.by_engine.values()
+        for release, comparison in zip(trend.earlier, own, strict=True)
+    ]
 
 
 def csv_text(header: Sequence[str], rows: Iterable[Iterable[object]]) -> str:

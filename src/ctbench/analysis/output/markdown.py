@@ -3,10 +3,12 @@
 import re
 from collections.abc import Container, Iterable, Sequence
 
+from ctbench.analysis import releases
 from ctbench.analysis.findings import Findings, MetricFindings
 from ctbench.analysis.outcome import Outcome
-from ctbench.analysis.output import rows
+from ctbench.analysis.output import rows, trend_rows
 from ctbench.analysis.output.outcomes import conclusion, limit_words
+from ctbench.analysis.trend import Course, Trend
 
 # Marks that mean something within a line, and the starts of what renderers link by themselves.
 _MARKUP = re.compile(r"[\\`*\[\]|~#$!@]|(?<![^\W_])_|_(?![^\W_])|:(?=//)|(?<=www)\.")
@@ -22,6 +24,20 @@ def as_markdown(findings: Findings, shown: list[MetricFindings]) -> str:
         table = _table([*rows.HEADER, "Notes"], cells, rows.RIGHT_ALIGNED)
         blocks += [f"### {_text(title)}", _text(small_print), table]
     return "\n\n".join(filter(None, blocks)) + "\n"
+
+
+def trend_as_markdown(trend: Trend, shown: list[Course]) -> str:
+    said = (f"Measured: {trend.platform}", *releases.change_lines(trend.evidence))
+    blocks = [_text(trend_rows.headline(trend, shown))]
+    blocks += [
+        "\n".join(f"- {_text(line)}" for line in said),
+        _notes(trend.caveats + trend.warnings),
+    ]
+    for title, small_print, lines in (trend_rows.block(trend, course) for course in shown):
+        cells = ([*line.cells, line.remark] for line in lines)
+        table = _table([*trend_rows.HEADER, "Notes"], cells, trend_rows.RIGHT_ALIGNED)
+        blocks += [f"### {_text(title)}", _text(small_print), table]
+    return "\n\n".join(filter(None, [*blocks, trend_rows.KEY])) + "\n"
 
 
 def outcomes_as_markdown(outcomes: list[Outcome], notices: list[str]) -> str:

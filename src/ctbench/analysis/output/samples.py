@@ -23,16 +23,11 @@ def as_samples_table(evidence: Evidence) -> str:
         for sample in evidence.of(engine, metric.name)
     )
     lapses = (
-        {"engine": _unmistakable(engine), "metric": ABOUT_ENGINE, "ctbench_note": ": ".join(lapse)}
+        {"engine": _guarded(engine), "metric": ABOUT_ENGINE, "ctbench_note": ": ".join(lapse)}
         for engine, own in evidence.lapses.items()
         for lapse in own
     )
     return csv_text(HEADER, chain(rows, (map(lapse.get, HEADER) for lapse in lapses)))
-
-
-def _unmistakable(engine: str) -> str:
-    """A row that begins with # would be read as a remark."""
-    return f"'{engine}" if engine.lstrip("'").startswith("#") else engine
 
 
 def _guarded(first_cell: str) -> str:

@@ -1,13 +1,16 @@
 """The comparison for a terminal of 80 columns or more."""
 
+from collections.abc import Sequence
+
 from rich.cells import cell_len
 from rich.console import Console
 from rich.text import Text
 
-from ctbench.analysis import facts, metrics
+from ctbench.analysis import facts, metrics, releases
 from ctbench.analysis.findings import Findings, MetricFindings
-from ctbench.analysis.output import rows
+from ctbench.analysis.output import rows, trend_rows
 from ctbench.analysis.text import counted, listed
+from ctbench.analysis.trend import Course, Trend
 
 _STYLES = {"better": "green", "worse": "red", "equivalent": "cyan", "inconclusive": "yellow"}
 _MANY = 50
@@ -21,18 +24,8 @@ def print_comparison(findings: Findings, shown: list[MetricFindings], console: C
     if not shown:
         return
 
-    # One set of widths for all metrics, so that the eye can run down a column.
-    blocks = [(found, rows.lines(found)) for found in shown]
-    every_row = [rows.HEADER, *(line.cells for _, lines in blocks for line in lines)]
-    widths = [max(map(cell_len, column)) for column in zip(*every_row, strict=True)]
-    console.print()
-    console.print(_aligned(rows.HEADER, widths, ""), style="dim", soft_wrap=True)
-    for found, lines in blocks:
-        title, small_print = rows.heading(found)
-        console.print(Text.assemble((title, "bold"), (f"  {small_print}".rstrip(), "dim")))
-        for line in lines:
-            console.print(_with_remark(line, widths, console.width), soft_wrap=True)
-        console.print()
+    blocks = [(*rows.heading(found), rows.lines(found)) for found in shown]
+    _print_blocks(rows.HEADER, rows.RIGHT_ALIGNED, blocks, console)
 
     footer = "n counts boots. The interval is for the difference."
     if hidden := len(findings.by_metric) - len(shown):
@@ -45,6 +38,38 @@ def print_comparison(findings: Findings, shown: list[MetricFindings], console: C
         console.print(Text("+N boots: about how many more would settle it.", "dim"))
 
 
+def print_trend(trend: Trend, shown: list[Course], console: Console) -> None:
+    console.print(Text(trend_rows.headline(trend, shown), "bold"))
+    for line in (f"Measured: {trend.platform}", *releases.change_lines(trend.evidence)):
+        console.print(Text(line))
+    for caveat in trend.caveats:
+        console.print(Text(caveat, "yellow"))
+    blocks = [trend_rows.block(trend, course) for course in shown]
+    _print_blocks(trend_rows.HEADER, trend_rows.RIGHT_ALIGNED, blocks, console)
+    hidden = len(trend.courses) - len(shown)
+    more = f" --all adds {counted(hidden, 'metric')}." if hidden else ""
+    console.print(Text(trend_rows.KEY + more, "dim"))
+
+
+def _print_blocks(
+    header: tuple[str, ...],
+    figures: range,
+    blocks: Sequence[tuple[str, str, list[rows.Line]]],
+    console: Console,
+) -> None:
+    # One set of widths for all metrics, so that the eye can run down a column.
+    every_row = [header, *(line.cells for *_, lines in blocks for line in lines)]
+    widths = [max(map(cell_len, column)) for column in zip(*every_row, strict=True)]
+    console.print()
+    console.print(_aligned(header, widths, figures, ""), style="dim", soft_wrap=True)
+    for title, small_print, lines in blocks:
+        console.print(Text.assemble((title, "bold"), (f"  {small_print}".rstrip(), "dim")))
+        for line in lines:
+            text = _aligned(line.cells, widths, figures, _STYLES.get(line.verdict, "dim"))
+            console.print(_with_remark(text, line, console.width), soft_wrap=True)
+        console.print()
+
+
 def print_isolation(isolation: dict[str, facts.Facts], console: Console) -> None:
     for engine, own in isolation.items():
         console.print(Text(f"\nIsolation of {engine}", "bold"))
@@ -53,8 +78,7 @@ def print_isolation(isolation: dict[str, facts.Facts], console: Console) -> None
             console.print(Text.assemble((f" {key}: ", "dim"), " / ".join(texts), changed))
 
 
-def _with_remark(line: rows.Line, widths: list[int], room: int) -> Text:
-    text = _aligned(line.cells, widths, _STYLES.get(line.verdict, "dim"))
+def _with_remark(text: Text, line: rows.Line, room: int) -> Text:
     if line.remark:
         fits = text.cell_len + 2 + cell_len(line.remark) <= room
         style = "yellow" if "left out" in line.remark else "dim"
@@ -62,11 +86,11 @@ def _with_remark(line: rows.Line, widths: list[int], room: int) -> Text:
     return text
 
 
-def _aligned(cells: tuple[str, ...], widths: list[int], last_style: str) -> Text:
+def _aligned(cells: tuple[str, ...], widths: list[int], figures: range, last_style: str) -> Text:
     text = Text()
     for place, (cell, width) in enumerate(zip(cells[:-1], widths, strict=False)):
         gap = " " * (width - cell_len(cell))
-        text.append(f"  {gap}{cell}" if place in rows.RIGHT_ALIGNED else f" {cell}{gap}")
+        text.append(f"  {gap}{cell}" if place in figures else f" {cell}{gap}")
     text.append(f"  {cells[-1]}", last_style)
     text.rstrip()
     return text

@@ -1,0 +1,70 @@
+"""Engines against their earlier selves, as rows of words for every format."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from ctbench.analysis import metrics, wording
+from ctbench.analysis.comparison import Comparison
+from ctbench.analysis.findings import MetricFindings
+from ctbench.analysis.output.rows import Line
+from ctbench.analysis.text import counted, listed
+from ctbench.analysis.trend import Course, Trend
+from ctbench.analysis.wording import Digits
+
+HEADER = ("Engine", "Release", "n", "Mean", "Diff.", "95 % interval", "Change", "Verdict")
+RIGHT_ALIGNED = range(2, 7)
+KEY = "n counts boots. An earlier release's row says how today differs from it."
+
+_NOW = "now"
+
+
+class Block(NamedTuple):
+    title: str
+    small_print: str
+    lines: list[Line]
+
+
+def headline(trend: Trend, shown: Sequence[Course]) -> str:
+    """What became better or worse since the last release."""
+    latest = [one for course in shown for one in course.latest]
+    said = []
+    for verdict in ("worse", "better"):
+        if own := [one for one in latest if wording.verdict(one) == verdict]:
+            names = (f"{one.engine.engine} in {one.metric.name}" for one in own)
+            said.append(f"{verdict}: {listed(names, 3)}")
+    for verdict in ("equivalent", "inconclusive", "no verdict"):
+        if count := sum(wording.verdict(one) == verdict for one in latest):
+            said.append(f"{verdict}: {counted(count, 'figure')}")
+    return f"Since {trend.earlier[-1]}, {'; '.join(said)}."
+
+
+def block(trend: Trend, course: Course) -> Block:
+    metric, title = course.metric, metrics.title(course.metric)
+    digits = Digits.of(MetricFindings(metric, course.latest[0].baseline, course.latest))
+    lines = []
+    for engine, own in course.by_engine.items():
+        lines += [_then(name, one, digits) for name, one in zip(trend.earlier, own, strict=True)]
+        now = own[-1].engine
+        cells = (engine, _NOW, str(now.n), digits.mean(now.mean), "", "", "", "")
+        lines.append(Line(cells, "", now.left_out_words and f"left out: {now.left_out_words}"))
+    small_print = (
+        metric.name if title != metric.name else "",
+        "higher is better" if metric.better == "higher" else "",
+    )
+    title = f"{title} ({metric.unit})" if metric.unit else title
+    return Block(title, ", ".join(filter(None, small_print)), lines)
+
+
+def _then(release: str, comparison: Comparison, digits: Digits) -> Line:
+    then, note = comparison.baseline, wording.verdict_note(comparison)
+    if comparison.obstacle:
+        verdict = f"none: {note if then.n else 'no data'}"
+    else:
+        verdict = f"{comparison.verdict} ({note})" if note else comparison.verdict
+    cells = (
+        *(then.engine, release, str(then.n), digits.mean(then.mean)),
+        *(digits.difference(comparison.difference), digits.span(comparison)),
+        *(wording.percent(comparison.percent), verdict),
+    )
+    remark = then.left_out_words and f"left out: {then.left_out_words}"
+    return Line(cells, wording.verdict(comparison), remark)

@@ -1,0 +1,90 @@
+"""Each engine against itself in earlier releases, in every metric."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from ctbench.analysis import brevity, metrics, reality, releases
+from ctbench.analysis.comparison import Comparison, compare
+from ctbench.analysis.evidence import Evidence, Metric
+from ctbench.analysis.margins import Margin, require_used
+from ctbench.analysis.summary import summarise
+from ctbench.analysis.text import listed
+from ctbench.formats.errors import InputError
+
+
+@dataclass(frozen=True)
+class Course:
+    """One metric through the releases. A comparison's `baseline` is the engine as it was."""
+
+    metric: Metric
+    by_engine: dict[str, list[Comparison]]  # Today against each earlier release, oldest first.
+
+    @property
+    def latest(self) -> list[Comparison]:
+        return [own[-1] for own in self.by_engine.values()]
+
+
+@dataclass(frozen=True)
+class Trend:
+    evidence: Evidence
+    courses: dict[str, Course]
+    platform: str
+    caveats: list[str]
+    warnings: list[str]
+
+    @property
+    def earlier(self) -> list[str]:
+        return [release.name for release in self.evidence.earlier]
+
+    @property
+    def metrics(self) -> list[Metric]:
+        return [course.metric for course in self.courses.values()]
+
+    @property
+    def deciding(self) -> list[Metric]:
+        return metrics.deciding(self.metrics)
+
+    def of(self, chosen: Sequence[Metric]) -> list[Course]:
+        return [self.courses[metric.name] for metric in chosen]
+
+
+def follow(evidence: Evidence, margins: Sequence[Margin] = ()) -> Trend:
+    """`evidence` has been given its earlier releases by `load_earlier`."""
+    require_used(margins, evidence.metrics.values())
+    last = evidence.earlier[-1]
+    gone = [one for one in last.engines if not releases.spelling(evidence.engines, one)]
+    new = [one for one in evidence.engines if not releases.spelling(last.engines, one)]
+    courses = {}
+    for metric in metrics.in_order(evidence.metrics.values()):
+        by_engine = {}
+        for engine in (*evidence.engines, *gone):
+            now = summarise(engine, evidence.of(engine, metric.name))
+            then = [releases.side(earlier, engine, metric) for earlier in evidence.earlier]
+            if now.n or now.left_out["failed"] or any(side.n for side in then):
+                by_engine[engine] = [compare(metric, now, side, margins) for side in then]
+        if by_engine:
+            courses[metric.name] = Course(metric, by_engine)
+
+    every = [one for course in courses.values() for own in course.by_engine.values() for one in own]
+    if not any(one.difference is not None for one in every):
+        raise InputError(
+            "no engine has a metric both here and in the earlier results",
+            f"These are of {listed(evidence.engines)}, and those of {listed(last.engines)}. "
+            "Give --against results of the same engine and plan.",
+            last.name,
+        )
+    warnings = list(evidence.warnings)
+    warnings += [f"{engine}: only {last.name} has it." for engine in gone]
+    warnings += [f"{engine}: {last.name} does not have it." for engine in new]
+    if lost := [name for name in last.metrics if not releases.spelling(evidence.metrics, name)]:
+        warnings.append(f"Only {last.name} has {listed(lost, 3)}.")
+    if any(one.obstacle == "one boot" for one in every):
+        warnings.append("One boot gives no interval and no verdict. Measure three or more.")
+    caveats = (line for one in (evidence, *evidence.earlier) for line in reality.caveats(one))
+    return Trend(
+        evidence,
+        courses,
+        reality.platform(evidence),
+        list(dict.fromkeys(caveats)),
+        brevity.merged(warnings, evidence.engines),
+    )

@@ -41,7 +41,9 @@ def results(tmp_path):
 def gate(tmp_path):
     def run(*arguments, status, rule='max_overhead = "20 MiB"', metric=MEMORY):
         budget = saved(tmp_path, f'[[limit]]\nmetric = "{metric}"\n{rule}\n', "budget.toml")
-        return " ".join(ctbench("check", *arguments, "--budget", budget, status=status).output.split())
+        return " ".join(
+            ctbench("check", *arguments, "--budget", budget, status=status).output.split()
+        )
 
     return run
 
@@ -65,7 +67,10 @@ def doubled(root):
 
 # What befell docker, and the outcome.
 MISHAPS = {
-    "nested deeper": (lambda r: boots(r / "card2" / "ctbench" / "results", "docker", 150), "broken"),
+    "nested deeper": (
+        lambda r: boots(r / "card2" / "ctbench" / "results", "docker", 150),
+        "broken",
+    ),
     "only a journal": (lambda r: left(r / "docker" / "0002-aa", "journal.txt"), "failed"),
     "empty records": (lambda r: left(r / "docker" / "0002-aa", "records.jsonl"), "failed"),
     "an empty run": (lambda r: (boots(r, "docker"), left(r / "docker" / "0005-aa")), "failed"),
@@ -88,7 +93,9 @@ MISHAPS = {
 
 
 @pytest.mark.parametrize("mishap", MISHAPS)
-def test_no_mishap_passes_as_runs_or_as_their_export_or_their_copy(results, gate, mishap, monkeypatch):
+def test_no_mishap_passes_as_runs_or_as_their_export_or_their_copy(
+    results, gate, mishap, monkeypatch
+):
     monkeypatch.setenv("XDG_STATE_HOME", str(results.parent))
     befall, outcome = MISHAPS[mishap]
     gate(results, status=0)
@@ -142,7 +149,9 @@ def test_an_engine_that_only_plan_sets_aside_is_missing(results, gate):
 
 
 def test_the_baseline_is_judged_only_when_named(results, gate):
-    assert "only results are the baseline's" in gate(results / "baseline", rule="max = 70", status=2)
+    assert "only results are the baseline's" in gate(
+        results / "baseline", rule="max = 70", status=2
+    )
     gate(results / "baseline", rule='max = 70\nengines = ["baseline"]', status=0)
 
 

@@ -28,7 +28,9 @@ def budget(tmp_path, monkeypatch):
 
 
 def gate(*arguments, status):
-    return " ".join(ctbench("check", *arguments, "--budget", "b.toml", status=status).output.split())
+    return " ".join(
+        ctbench("check", *arguments, "--budget", "b.toml", status=status).output.split()
+    )
 
 
 def test_an_engine_is_set_against_itself_and_what_changed_is_named(tmp_path):

@@ -3,7 +3,15 @@
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
 
-from ctbench.analysis import meter_step, metrics, releases, requirements, stand_in, statistics, wording
+from ctbench.analysis import (
+    meter_step,
+    metrics,
+    releases,
+    requirements,
+    stand_in,
+    statistics,
+    wording,
+)
 from ctbench.analysis.budget import Budget, Limit, Requirement
 from ctbench.analysis.comparison import compare, is_emulated
 from ctbench.analysis.evidence import Evidence, Lapse, Metric

@@ -21,6 +21,8 @@ DIGESTS = {
     "morabito": "c676098e",
     "babar": "07081dc3",
 }
+# Both engines' boots rise, by enough to explain the difference.
+WITHHELD = {("data/mosquitto", "lxc", "application.memory_used"): "may be drift"}
 
 
 def test_the_presets_keep_their_digests():
@@ -42,6 +44,8 @@ def test_kept_results_compare_as_they_did(folder):
     then = json.loads(lzma.decompress(pinned.read_bytes()))
     entries, now = compared(TESTS / folder)
     for old in then["comparisons"]:
+        if why := WITHHELD.get((folder, old["engine"], old["metric"])):
+            old |= {"verdict": "inconclusive", "no_verdict": why}
         new = entries[old["engine"], old["metric"]]
         assert {key: new[key] for key in old} == pytest.approx(old)
     for key in ("baseline", "platform", "growth", "facts"):

@@ -4,14 +4,22 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from ctbench.analysis import meter_step, statistics
+from ctbench.analysis import confounds, meter_step, statistics
 from ctbench.analysis.evidence import Metric
 from ctbench.analysis.margins import Margin, floor, margin_for
 from ctbench.analysis.statistics import Estimate, Interval
 from ctbench.analysis.summary import Summary
 
 Verdict = Literal["better", "worse", "equivalent", "inconclusive"]
-Obstacle = Literal["no data", "no baseline", "emulated", "one boot", "coarse meter", "coarse step"]
+Obstacle = Literal[
+    "no data",
+    "no baseline",
+    "emulated",
+    "one boot",
+    "coarse meter",
+    "coarse step",
+    confounds.Confound,
+]
 
 
 @dataclass(frozen=True)
@@ -25,7 +33,7 @@ class Comparison:
     percent_interval: Interval | None = None
     margin: float | None = None
     verdict: Verdict = "inconclusive"
-    obstacle: Obstacle | None = None  # Why no verdict could be sought at all.
+    obstacle: Obstacle | None = None  # Why no verdict could be sought, or why it is withheld.
     more_boots: int | None = None
 
 
@@ -57,9 +65,25 @@ def compare(
             result, obstacle="coarse meter" if meter_step.is_metered(metric) else "coarse step"
         )
     verdict = _verdict(interval or Interval(difference, difference), margin, metric.better)
-    if verdict == "inconclusive" and not metric.is_exact:
+    if metric.is_exact:
+        return replace(result, verdict=verdict)
+    if verdict == "inconclusive":
         return replace(result, more_boots=statistics.more_boots(ours, theirs, margin))
-    return replace(result, verdict=verdict)
+    return _if_borne(result, verdict, ours, margin - abs(difference))
+
+
+def _if_borne(result: Comparison, verdict: Verdict, ours: Estimate, to_spare: float) -> Comparison:
+    """`to_spare` is how far inside the margin the difference lies."""
+    sides = result.engine, result.baseline
+    if to_spare >= 0 and (confound := confounds.of_likeness(*sides, to_spare)):
+        return replace(result, obstacle=confound)
+    confound = confounds.of_difference(*sides, result.metric.better)
+    if verdict == "equivalent" or not confound:
+        return replace(result, verdict=verdict)
+    if to_spare > 0:  # Too small to matter, whatever made it: more boots would show just that.
+        level = Estimate.of(result.baseline.units)._replace(mean=ours.mean)
+        return replace(result, more_boots=statistics.more_boots(ours, level, to_spare))
+    return replace(result, obstacle=confound)
 
 
 def is_emulated(metric: Metric, *sides: Summary) -> bool:

@@ -1,4 +1,4 @@
-"""Intervals for the difference and the ratio of two means. docs/compare.md has the reasoning."""
+"""Intervals for the difference and the ratio of two means. docs/statistics.md has the reasoning."""
 
 import math
 from collections.abc import Sequence
@@ -41,15 +41,15 @@ def average(values: Sequence[float]) -> float:
 def mean_interval(side: Estimate) -> Interval | None:
     if side.n < 2:
         return None
-    reach = _t(side.n - 1) * math.sqrt(side.squared_error)
-    return Interval(side.mean - reach, side.mean + reach)
+    half = t_quantile(side.n - 1) * math.sqrt(side.squared_error)
+    return Interval(side.mean - half, side.mean + half)
 
 
 def difference_interval(engine: Estimate, baseline: Estimate) -> Interval | None:
     if min(engine.n, baseline.n) < 2:
         return None
-    difference, reach = engine.mean - baseline.mean, _reach(engine, baseline)
-    return Interval(difference - reach, difference + reach)
+    difference, half = engine.mean - baseline.mean, reach(engine, baseline)
+    return Interval(difference - half, difference + half)
 
 
 def percent_interval(engine: Estimate, baseline: Estimate) -> Interval | None:
@@ -58,12 +58,12 @@ def percent_interval(engine: Estimate, baseline: Estimate) -> Interval | None:
         return None
     ratio = engine.mean / baseline.mean
     scaled = baseline._replace(variance=baseline.variance * ratio * ratio)
-    t_per_mean = _t(_degrees_of_freedom(engine, scaled)) / abs(baseline.mean)
+    t_per_mean = t_quantile(_degrees_of_freedom(engine, scaled)) / abs(baseline.mean)
     doubt = t_per_mean * t_per_mean * baseline.squared_error
     if not doubt < 1:
         return None
-    reach = t_per_mean * math.sqrt(scaled.squared_error + (1 - doubt) * engine.squared_error)
-    return Interval(*(100 * ((ratio + side) / (1 - doubt) - 1) for side in (-reach, reach)))
+    half = t_per_mean * math.sqrt(scaled.squared_error + (1 - doubt) * engine.squared_error)
+    return Interval(*(100 * ((ratio + side) / (1 - doubt) - 1) for side in (-half, half)))
 
 
 def more_boots(engine: Estimate, baseline: Estimate, margin: float) -> int | None:
@@ -72,13 +72,14 @@ def more_boots(engine: Estimate, baseline: Estimate, margin: float) -> int | Non
     enough = max(distance, margin - distance)
     have = min(engine.n, baseline.n)
     for n in range(have + 1, have + MOST_BOOTS + 1):
-        if _reach(*(side._replace(n=max(side.n, n)) for side in (engine, baseline))) < enough:
+        if reach(*(side._replace(n=max(side.n, n)) for side in (engine, baseline))) < enough:
             return n - have
     return None
 
 
-def _reach(a: Estimate, b: Estimate) -> float:
-    return _t(_degrees_of_freedom(a, b)) * math.sqrt(a.squared_error + b.squared_error)
+def reach(a: Estimate, b: Estimate) -> float:
+    """Half the width of the difference's interval."""
+    return t_quantile(_degrees_of_freedom(a, b)) * math.sqrt(a.squared_error + b.squared_error)
 
 
 def _degrees_of_freedom(a: Estimate, b: Estimate) -> float:
@@ -91,5 +92,5 @@ def _degrees_of_freedom(a: Estimate, b: Estimate) -> float:
     return min(welch, 2 * (fewest - 1))
 
 
-def _t(degrees_of_freedom: float) -> float:
-    return float(stdtrit(degrees_of_freedom, (1 + CONFIDENCE) / 2))
+def t_quantile(degrees_of_freedom: float, share: float = (1 + CONFIDENCE) / 2) -> float:
+    return float(stdtrit(degrees_of_freedom, share))

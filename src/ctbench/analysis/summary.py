@@ -1,10 +1,14 @@
 """One engine's samples of one metric, reduced to its boots."""
 
+import re
 from collections import Counter
 from dataclasses import dataclass
 
 from ctbench.analysis.evidence import Sample
 from ctbench.analysis.statistics import Estimate, average
+
+_BOOT_ID = re.compile(r"(?<=^\d{4})-[0-9a-f]{8}\+*$")
+_COUNT = re.compile(r"\d{1,20}")
 
 
 @dataclass(frozen=True)
@@ -19,6 +23,8 @@ class Summary:
     why_left_out: str
     emulated: bool
     stand_in: str = ""  # The metric that these figures are of, where it is another.
+    places: tuple[int, ...] = ()  # Each unit's among the boots in time; empty if one has no boot.
+    card: str = ""  # Engines with the same one booted in turn.
 
     @property
     def n(self) -> int:
@@ -51,4 +57,15 @@ def summarise(engine: str, samples: list[Sample]) -> Summary:
         Counter(sample.status for sample in left_out),
         f"{left_out[0].status}: {left_out[0].note}" if left_out else "",
         any(sample.emulated for sample in samples),
+        places=_places(list(boots), [sample.boot for sample in samples]),
     )
+
+
+def _places(counted: list[str | int], every: list[str]) -> tuple[int, ...]:
+    """By number where the names differ only in that, else as they came."""
+    names = {name: _BOOT_ID.sub("", name) for name in dict.fromkeys(every) if name}
+    order = list(names)
+    if len({_COUNT.sub("0", name) for name in names.values()}) == 1:
+        order.sort(key=lambda name: [int(count) for count in _COUNT.findall(names[name])])
+    place: dict[str | int, int] = {name: index for index, name in enumerate(order)}
+    return tuple(place[boot] for boot in counted) if place.keys() >= set(counted) else ()

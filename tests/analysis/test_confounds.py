@@ -1,0 +1,121 @@
+import runpy
+from dataclasses import replace
+from pathlib import Path
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from support.commands import compared, ctbench, saved, table
+
+from ctbench.analysis.comparison import compare
+from ctbench.analysis.evidence import Metric, Sample
+from ctbench.analysis.summary import summarise
+
+SIMULATION = runpy.run_path(str(Path(__file__).parents[2] / "benchmarks/false_verdicts.py"))
+UNNAMED = "".format
+EARLY, LATE = (100.2, 100.9, 102.3, 102.9, 104.0), (105.1, 105.8, 107.2, 108.1, 108.8)
+
+
+def side(values, card="", name=str):
+    samples = [Sample(name(boot), 1, value) for boot, value in enumerate(values)]
+    return replace(summarise("", samples), card=card)
+
+
+def judged(a, b, better="lower"):
+    found = compare(Metric("m", "ms", better), a, b)
+    return found.obstacle or found.verdict
+
+
+@pytest.mark.parametrize(
+    ("case", "boots"),
+    [
+        ("drift of 1 σ a boot", (3, 3)),
+        ("drift of 1 σ a boot", (5, 5)),
+        ("exponential against steady", (5, 5)),
+        ("rounded to 3 σ, mean halfway", (2, 2)),
+        ("rounded to 3 σ, mean halfway", (3, 10)),
+    ],
+)
+def test_alike_engines_seldom_get_a_verdict(case, boots):
+    intervals, verdicts = SIMULATION["rates"](SIMULATION["PROMISED"][case], boots, 800)
+    assert verdicts <= SIMULATION["TARGET"] < intervals
+
+
+@pytest.mark.parametrize("case", ["10 σ, one after the other", "50 σ, against a drift of 1 σ"])
+def test_a_large_difference_keeps_its_verdict(case):
+    assert SIMULATION["rates"](SIMULATION["POWER"][case], (3, 3), 200)[1] > 0.95
+
+
+@pytest.mark.parametrize("name", ["{}", "boot {}", "{:04}-c0ffee42"])
+def test_drift_is_named_whatever_the_order_of_the_rows(tmp_path, name):
+    rows = [
+        f"{engine},m,{values[place]},{name.format(place + 8)}\n"
+        for place in (2, 4, 0, 3, 1)
+        for engine, values in (("lxc", LATE), ("native", EARLY))
+    ]
+    path = saved(tmp_path, "engine,metric,value,boot\n" + "".join(rows))
+    found = compared(path)[0]["lxc", "m"]
+    assert (found["verdict"], found["no_verdict"]) == ("inconclusive", "may be drift")
+    assert found["difference_low"] > 0
+    assert "shootout" in ctbench("compare", path).stdout
+
+
+@pytest.mark.parametrize(
+    ("cards", "outcome"), [("77", "worse"), ("78", "may be drift"), (("", ""), "may be drift")]
+)
+def test_drift_is_no_confound_on_one_shootout_card(cards, outcome):
+    assert judged(side(LATE, cards[0]), side(EARLY, cards[1])) == outcome
+
+
+def test_rows_without_a_boot_have_no_order(tmp_path):
+    assert compared(table(tmp_path, native=EARLY, lxc=LATE))[0]["lxc", "m"]["verdict"] == "worse"
+
+
+def test_drift_can_hide_a_difference_too():
+    rising = [100 + 0.5 * boot for boot in range(5)]
+    assert judged(side(rising), side(rising)) == "may be drift"
+    assert judged(side(rising, "7"), side(rising, "7")) == "equivalent"
+
+
+@pytest.mark.parametrize(
+    ("ours", "theirs", "outcome"),
+    [
+        ((6, 6), (5, 5), "may be rounding"),
+        ((0.02, 0.02), (0.01, 0.01), "may be rounding"),
+        ((8192,) * 3, (4096,) * 7 + (8192,) * 3, "may be rounding"),
+        ((6, 6, 6), (5, 5, 5), "worse"),
+        ((8, 8), (5, 5), "worse"),
+        ((200, 200), (100, 100), "worse"),
+        ((4.156, 4.156), (0, 0), "worse"),
+    ],
+)
+def test_few_boots_one_step_apart_may_be_rounding(ours, theirs, outcome):
+    assert judged(side(ours, name=UNNAMED), side(theirs, name=UNNAMED)) == outcome
+
+
+def test_only_a_lead_of_the_noisier_side_may_be_skew():
+    noisy, steady = side((89, 92.1, 94.2), "7"), side((100.1, 99.9, 100), "7")
+    assert (judged(noisy, steady), judged(noisy, steady, "higher")) == ("may be skew", "worse")
+
+
+boots = st.lists(st.integers(900, 1100).map(lambda tenths: tenths / 10), min_size=2, max_size=6)
+
+
+@given(boots, boots, st.integers(0, 30))
+def test_neither_the_sides_nor_the_direction_of_time_matter(a, b, shift):
+    def withheld(*sides):
+        margin = SIMULATION["NO_MARGIN"]
+        return compare(Metric("m", "ms"), *map(side, sides), margin).obstacle
+
+    b = [value + shift for value in b]
+    assert withheld(a, b) == withheld(b, a) == withheld(a[::-1], b[::-1])
+
+
+def test_an_engine_that_missed_most_rounds_did_not_share_their_drift():
+    assert judged(side(EARLY[:3], "7"), side(EARLY + LATE, "7")) == "may be drift"
+
+
+def test_a_doubtful_difference_inside_the_margin_only_needs_more_boots():
+    found = compare(Metric("m", "ms"), side((101.2, 102.2, 101.8)), side((99.6, 100.4, 100.1)))
+    assert found.interval.low > 0
+    assert (found.verdict, found.obstacle, found.more_boots > 0) == ("inconclusive", None, True)

@@ -105,6 +105,13 @@ def test_a_winner_in_memory_leads_in_both_figures(tmp_path, second, best):
         assert (said["best"], said["ranked_by"]) == (best, [[FIRST, SECOND]])
 
 
+def test_to_fit_by_one_figure_of_memory_alone_is_said(tmp_path):
+    path = means(tmp_path, (FIRST, SECOND), baseline=(56, 70), a=(119, 245), b=(128, 190))
+    said = chosen(path, limit("max = 200", FIRST))
+    assert (said["fit"], list(said["reservations"])) == (["a", "b"], ["a"])
+    assert "with programs' code: 45 over" in said["reservations"]["a"][0]
+
+
 def test_compare_shows_the_second_figure_after_the_first(tmp_path):
     for engine in ("baseline", "lxc"):
         records = synthetic.boot_records(engine, 1, iterations=1)
@@ -180,6 +187,15 @@ def test_a_budget_requires_facts(with_facts, required, fit, out):
     ctbench("check", with_facts, "--budget", with_facts.parent / "budget.toml", status=1)
 
 
+def test_a_fact_that_holds_does_not_hide_a_failed_boot(tmp_path):
+    results = synthetic_suites.write_results(tmp_path / "r", ("baseline", "lxc"), 1, ["isolation"])
+    budget = '[[require]]\nfact = "seccomp"\nis = "filter"'
+    assert chosen(results, budget)["fit"] == ["lxc"]
+    problem = {"type": "problem", "failure": {"kind": "engine", "detail": "it did not start"}}
+    synthetic.write_run(results, "lxc", 9, [problem], end="failed")
+    assert list(chosen(results, budget, status=1)["undecided"]) == ["lxc"]
+
+
 def test_a_misspelt_fact_lets_nothing_fit(with_facts):
     said = chosen(with_facts, '[[require]]\nfact = "secomp"\nis_not = "off"', status=1)
     assert "Did you mean seccomp?" in said["undecided"]["docker"][0]
@@ -194,6 +210,7 @@ def test_a_misspelt_fact_lets_nothing_fit(with_facts):
         (limit("max = 1") + '[[require]]\nfact = "seccomp"', "line 5: nothing is required"),
         ('[[require]]\nfact = "f"\nis = "x"\n' + limit("maxx = 1"), 'line 6: "maxx" is not'),
         ('[[require]]\nis = "x"', "names no fact"),
+        ("a." * 99 + "b = 1", "line 1: This is nested deeper"),
         ('require = ["seccomp"]', "Write [[require]]"),
     ],
 )

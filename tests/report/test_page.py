@@ -83,6 +83,8 @@ def test_the_ram_and_the_date_are_named(tmp_path):
 
     dates = "collected or last copied 2024-05-03 to 2024-05-04"
     assert described() == ["991 MiB of RAM", "1 boot each", dates]
+    synthetic.write_run(tmp_path / "results", "lxc", 2, [record], reality={"ram_mib": 427})
+    assert described()[:2] == ["427 MiB of RAM", "1 to 2 boots each"]
     (tmp_path / "STATUS.txt").touch()
     assert described()[-1].startswith("read from the card on ")
 

@@ -81,6 +81,8 @@ def _nobody(choice: Choice) -> str:
 
 def _winner(choice: Choice) -> Answer:
     (best,) = choice.best
+    if len(choice.engines) == 1 and not choice.outcomes:
+        return Answer(f"{best} is the only engine in these results.", [])
     if len(choice.fit) == 1:
         only = "shown to fit" if choice.having("undecided") else "that fits the budget"
         only = only if choice.outcomes else "that can be judged"

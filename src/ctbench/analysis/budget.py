@@ -7,8 +7,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from ctbench.analysis.text import printable, quoted, read_text, suggestion
+from ctbench.analysis.text import printable, quoted, suggestion
 from ctbench.analysis.units import Amount
+from ctbench.formats import toml_limits
 from ctbench.formats.errors import InputError
 
 FORMAT = 1
@@ -101,10 +102,11 @@ class _Section:
 
 def read_budget(path: Path, *, may_only_prefer: bool = False) -> Budget:
     """A gate needs a limit; a choice can do with an order of preference."""
-    text = read_text(path)
+    text = toml_limits.read(path)
+    toml_limits.require_within(text, path)
     try:
         document = tomllib.loads(text)
-    except (ValueError, RecursionError) as error:
+    except ValueError as error:
         cause, *where = re.split(r" \(at line (\d+)", str(error))
         remedy = 'Put text and amounts with a unit in straight quotes, as in max = "20 MiB".'
         line = int(where[0]) if where else None

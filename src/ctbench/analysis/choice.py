@@ -2,17 +2,17 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NamedTuple
 
-from ctbench.analysis import metrics, requirements
+from ctbench.analysis import metrics
 from ctbench.analysis.budget import Budget, Limit
 from ctbench.analysis.check import check
 from ctbench.analysis.contest import Contest, contests
 from ctbench.analysis.evidence import Evidence, Metric
 from ctbench.analysis.findings import BASELINE_NAMES, Findings
-from ctbench.analysis.fitting import Fitting, fitting, unranked
+from ctbench.analysis.fitting import Fitting, fitting, unranked, with_second_figures
 from ctbench.analysis.outcome import Outcome
 from ctbench.analysis.units import Amount
 from ctbench.formats.errors import InputError
@@ -59,8 +59,7 @@ def outcomes_of(
 ) -> list[Outcome]:
     if not budget or not budget.limits:
         return []
-    outcomes = check(evidence, budget, baseline=baseline, earlier=earlier)
-    return [requirements.judged(outcome, evidence) for outcome in outcomes]
+    return check(evidence, budget, baseline=baseline, earlier=earlier)
 
 
 def choose(
@@ -79,15 +78,19 @@ def choose(
     basis = order or [contest for contest in every if contest.ranks(present)]
 
     gaps = _gaps(findings.evidence, baseline, basis or every)
+    seconded = _by_second_figures(findings, baseline, outcomes)
     needed = order[:1] or basis or every
     engines = {}
-    for engine in dict.fromkeys([*present, *(outcome.engine for outcome in outcomes)]):
+    absent = (o.engine for o in outcomes if o.engine not in findings.engines)
+    for engine in dict.fromkeys([*present, *absent]):
         own, lacks = ([o for o in some if o.engine == engine] for some in (outcomes, gaps))
         its = _fitting(findings, engine, own, lacks, needed)
         if outcomes and not own:
             its = Fitting("undecided", ["the budget has no limit for it"])
         elif its.status == "fits" and engine not in present:
-            its = Fitting("undecided", ["it has no results as an engine"])
+            its = Fitting("undecided", ["it has no results"])
+        elif its.status == "fits":
+            its = with_second_figures(findings, its, [o for o in seconded if o.engine == engine])
         engines[engine] = its
 
     fit = [engine for engine, its in engines.items() if its.status == "fits"]
@@ -122,6 +125,20 @@ def _gaps(evidence: Evidence, baseline: str | None, basis: list[Contest]) -> lis
     limits = [Limit(name, "max", Amount(math.inf), (), (), None) for name in names]
     outcomes = outcomes_of(evidence, Budget(Path(), None, limits), baseline)
     return [o for o in outcomes if o.status in ("failed", "missing") and o.metric in names]
+
+
+def _by_second_figures(
+    findings: Findings, baseline: str | None, outcomes: Sequence[Outcome]
+) -> list[Outcome]:
+    """How the limits would fare on the second figure of what they limit."""
+    known = findings.evidence.metrics
+    limits = dict.fromkeys(
+        replace(outcome.limit, metric=second)
+        for outcome in outcomes
+        if outcome.metric in known and outcome.limit.rule != "max_regression"
+        if (second := metrics.second_of(known[outcome.metric])) in known
+    )
+    return outcomes_of(findings.evidence, Budget(Path(), None, list(limits)), baseline)
 
 
 def tries_at(place: int, order: Sequence[Contest]) -> int:

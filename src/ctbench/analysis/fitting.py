@@ -1,7 +1,7 @@
 """Whether one engine fits, why not, and how many more boots would tell."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from ctbench.analysis import metrics, statistics
@@ -32,6 +32,13 @@ def fitting(findings: Findings, outcomes: list[Outcome]) -> Fitting:
         return Fitting("undecided", _reasons(findings, doubts), most)
     allowed = [outcome for outcome in outcomes if outcome.status != "holds"]
     return Fitting("fits", [f"allowed: {reason}" for reason in _reasons(findings, allowed)])
+
+
+def with_second_figures(findings: Findings, fits: Fitting, seconded: list[Outcome]) -> Fitting:
+    """A limit is on the figure that it names, but to fit by one of two alone must be known."""
+    broken = _reasons(findings, [outcome for outcome in seconded if outcome.status == "broken"])
+    notes = [f"fits by one figure only. {reason}" for reason in broken]
+    return replace(fits, reasons=[*fits.reasons, *notes])
 
 
 def unranked(engine: str, basis: Sequence[Contest]) -> Fitting:

@@ -11,7 +11,7 @@ from rich.text import Text
 from ctbench.analysis import provenance
 from ctbench.analysis.answer import answer, fates
 from ctbench.analysis.choice import Choice
-from ctbench.analysis.output.markdown import _row, _text
+from ctbench.analysis.output.markdown import _notes, _table, _text
 from ctbench.analysis.scoreboard import Column, Score, Scoreboard, scoreboard
 
 FORMAT = 1
@@ -30,6 +30,9 @@ def as_json(choice: Choice) -> str:
         "ruled_out": {engine: every[engine].reasons for engine in choice.having("ruled out")},
         "undecided": {engine: every[engine].reasons for engine in choice.having("undecided")},
         "beaten": {engine: every[engine].reasons for engine in choice.losses},
+        "reservations": {
+            e: choice.engines[e].reasons for e in choice.fit if choice.engines[e].reasons
+        },
         "more_boots": {e: own.more_boots for e, own in choice.engines.items() if own.more_boots},
         "ranked_by": [
             [figure.metric.name for figure in contest.figures]
@@ -44,20 +47,16 @@ def as_json(choice: Choice) -> str:
 
 def as_markdown(choice: Choice) -> str:
     said, board = answer(choice), scoreboard(choice)
-    table = [
-        _row(["Engine", "Outcome", *map(_heading, board.columns), "Why"]),
-        _row(["---", "---", *["---:"] * len(board.columns), "---"]),
-    ]
+    rows = []
     for engine, fate in board.rows.items():
-        cells = (_cell(column.scores[engine]).strip() for column in board.columns)
         word, why = (fate.word, "; ".join(fate.reasons)) if fate else ("", "")
-        table.append(_row([engine, word, *cells, why]))
-    notices = [*_context(choice, board), *choice.findings.warnings]
+        rows.append([engine, word, *(_cell(one.scores[engine]) for one in board.columns), why])
+    header = ["Engine", "Outcome", *map(_heading, board.columns), "Why"]
     blocks = (
         f"**{_text(said.sentence)}** {_text(' '.join(said.notes))}".strip(),
-        "\n".join(table),
+        _table(header, rows, range(2, len(header) - 1)),
         _text(_KEY) if board.columns else "",
-        "\n".join(f"- Note: {_text(notice)}" for notice in notices),
+        _notes([*_context(choice, board), *choice.findings.warnings]),
     )
     return "\n\n".join(filter(None, blocks)) + "\n"
 

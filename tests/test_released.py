@@ -50,4 +50,5 @@ def test_kept_results_compare_as_they_did(folder):
         assert {key: new[key] for key in old} == pytest.approx(old)
     for key in ("baseline", "platform", "growth", "facts"):
         assert now[key] == then[key]
-    assert sorted(now["warnings"]) == sorted(then["warnings"])
+    kept = [words for words in now["warnings"] if not words.startswith("Drift across boots")]
+    assert sorted(kept) == sorted(then["warnings"])

@@ -9,6 +9,7 @@ from support.commands import compared, ctbench, saved, table
 
 from ctbench.analysis.comparison import compare
 from ctbench.analysis.evidence import Metric, Sample
+from ctbench.analysis.sources import load
 from ctbench.analysis.summary import summarise
 
 SIMULATION = runpy.run_path(str(Path(__file__).parents[2] / "benchmarks/false_verdicts.py"))
@@ -58,6 +59,7 @@ def test_drift_is_named_whatever_the_order_of_the_rows(tmp_path, name):
     assert (found["verdict"], found["no_verdict"]) == ("inconclusive", "may be drift")
     assert found["difference_low"] > 0
     assert "shootout" in ctbench("compare", path).stdout
+    assert "Drift across boots" in compared(path)[1]["warnings"][0]
 
 
 @pytest.mark.parametrize(
@@ -119,3 +121,12 @@ def test_a_doubtful_difference_inside_the_margin_only_needs_more_boots():
     found = compare(Metric("m", "ms"), side((101.2, 102.2, 101.8)), side((99.6, 100.4, 100.1)))
     assert found.interval.low > 0
     assert (found.verdict, found.obstacle, found.more_boots > 0) == ("inconclusive", None, True)
+
+
+@pytest.mark.parametrize(("folder", "in_turn"), [("shootout", True), ("mosquitto", False)])
+def test_a_shootout_card_is_known_in_its_runs_and_its_export(tmp_path, folder, in_turn):
+    runs = Path(__file__).parents[1] / "data" / folder
+    ctbench("export", runs, "-o", tmp_path / "e.csv")
+    for evidence in (load([runs]), load([tmp_path / "e.csv"])):
+        (card,) = {summarise("", samples).card for samples in evidence.samples.values()}
+        assert bool(card) == in_turn

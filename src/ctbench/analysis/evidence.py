@@ -43,6 +43,7 @@ class Sample(NamedTuple):
     note: str = ""
     emulated: bool = False
     compare_with: str = ""  # Of a missing one: the metric that may stand in for it.
+    card: str = ""  # The shootout card that it is from, whose engines booted in turn.
 
 
 class Lapse(NamedTuple):

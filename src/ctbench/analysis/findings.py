@@ -99,6 +99,7 @@ def analyse(
     growth = find_growth(evidence)
     warnings = [*evidence.warnings, *map(str, growth), *leftover_warnings(evidence)]
     warnings += _thin_evidence(list(by_metric.values()))
+    warnings += _drift(list(by_metric.values()))
     warnings += meter_step.notices((f.metric, f.comparisons) for f in by_metric.values())
     warnings = brevity.merged(warnings, evidence.engines)
     platform, caveats = reality.platform(evidence), reality.caveats(evidence)
@@ -121,6 +122,17 @@ def choose_baseline(evidence: Evidence, wanted: str | None) -> str:
         "no engine is called baseline or native",
         f"Add the baseline's results, or give --baseline one of: {listed(evidence.engines)}.",
     )
+
+
+def _drift(found: list[MetricFindings]) -> list[str]:
+    withheld = [c for each in found for c in each.comparisons if c.obstacle == "may be drift"]
+    engines = listed(dict.fromkeys(c.engine.engine for c in withheld))
+    names = listed(dict.fromkeys(c.metric.name for c in withheld), 3)
+    words = (
+        f"Drift across boots cannot be ruled out for {engines} in {names}, so there is no verdict. "
+        "Measure on a shootout card, whose engines boot in turn."
+    )
+    return [words] if withheld else []
 
 
 def _thin_evidence(found: list[MetricFindings]) -> list[str]:

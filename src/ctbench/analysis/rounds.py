@@ -32,6 +32,12 @@ def cards(runs: list[Run]) -> list[Card]:
     return found
 
 
+def card_names(runs: list[Run]) -> dict[int, str]:
+    """By seed. A plan may fix the seed, so a card's first boot tells it from another."""
+    placed = sorted((place, run.name) for run in runs if (place := run.place))
+    return {place.seed: name for place, name in reversed(placed)}
+
+
 def warnings(runs: list[Run]) -> list[str]:
     return [
         f"The last round ({max(card.order)}) is incomplete: {listed(card.absent)} did not finish "

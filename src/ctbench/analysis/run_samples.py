@@ -3,7 +3,7 @@
 import math
 from dataclasses import replace
 
-from ctbench.analysis import possible, units
+from ctbench.analysis import possible, rounds, units
 from ctbench.analysis.evidence import Evidence, Metric, Sample
 from ctbench.analysis.runs import Run, failure_words
 from ctbench.analysis.text import printable
@@ -24,11 +24,13 @@ def add_runs(evidence: Evidence, runs: list[Run]) -> None:
         for record in run.measurements:
             suites.setdefault(record["suite"], {}).update(dict.fromkeys(record["values"]))
 
+    cards = rounds.card_names(measuring)
     for run, boot in zip(measuring, _boot_names(measuring), strict=True):
         engine = run.engine
         emulated = run.reality["cpu"] == "emulated" if "cpu" in run.reality else any_emulated
+        card = cards[run.place.seed] if run.place else ""
         for record in run.measurements:
-            blank = Sample(boot, record["iteration"], None, emulated=emulated)
+            blank = Sample(boot, record["iteration"], None, emulated=emulated, card=card)
             if record.get("failure"):
                 failed = blank._replace(status="failed", note=failure_words(record))
                 for name in suites[record["suite"]]:

@@ -47,6 +47,7 @@ def summarise(engine: str, samples: list[Sample]) -> Summary:
     units = [average(values) for values in boots.values()]
     values = [value for boot in boots.values() for value in boot]
     left_out = [sample for sample in samples if sample.status != "ok"]
+    cards = {sample.card for sample in samples}
     return Summary(
         engine,
         units,
@@ -58,6 +59,7 @@ def summarise(engine: str, samples: list[Sample]) -> Summary:
         f"{left_out[0].status}: {left_out[0].note}" if left_out else "",
         any(sample.emulated for sample in samples),
         places=_places(list(boots), [sample.boot for sample in samples]),
+        card=cards.pop() if len(cards) == 1 else "",
     )
 
 

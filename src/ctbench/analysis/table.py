@@ -17,7 +17,9 @@ from ctbench.formats.errors import InputError
 
 REQUIRED = ("engine", "metric", "value")
 # `export` adds these, so that its table is judged as the runs would be.
-EXPORTED = tuple(f"ctbench_{key}" for key in ("kind", "cpu", "note", "resolution", "compare_with"))
+EXPORTED = tuple(
+    f"ctbench_{key}" for key in ("kind", "cpu", "note", "resolution", "compare_with", "card")
+)
 OPTIONAL = ("unit", "better", "boot", *EXPORTED)
 ROW_LIMIT = 500_000
 LINE_LIMIT = 100_000  # Characters.
@@ -57,6 +59,7 @@ class Row(NamedTuple):
     note: str
     resolution: str
     compare_with: str
+    card: str = ""
 
     @property
     def boot_name(self) -> str:

@@ -58,7 +58,9 @@ def add_tables(evidence: Evidence, tables: list[Table]) -> None:
                     _note_conflict(evidence, engine, row, path)
                 continue
             iterations[key] += 1
-            sample = Sample(key[2], iterations[key], value, emulated=row.cpu == "emulated")
+            sample = Sample(
+                key[2], iterations[key], value, emulated=row.cpu == "emulated", card=row.card
+            )
             if row.note.startswith(table_doubts.SETTINGS):
                 sample = sample._replace(note=row.note)
             evidence.add(engine, name, sample if value is not None else _left_out(sample, row))

@@ -16,7 +16,7 @@ def as_samples_table(evidence: Evidence) -> str:
             *(_guarded(engine), metric.name, sample.value if sample.status == "ok" else None),
             *(metric.unit, metric.better, sample.boot, sample.iteration, metric.kind),
             *("emulated" if sample.emulated else "", _note(sample), metric.resolution),
-            sample.compare_with,
+            *(sample.compare_with, sample.card),
         )
         for engine in evidence.engines
         for metric in evidence.metrics.values()

@@ -3,6 +3,7 @@
 import importlib
 import json
 import lzma
+import re
 from pathlib import Path
 
 import pytest
@@ -12,6 +13,7 @@ from ctbench.agent import plans
 
 TESTS = Path(__file__).parent
 RELEASED = TESTS / "data/released"
+COUNTED_TWICE = ("storage.store", "storage.total")
 DIGESTS = {
     "smoke": "6ec52efd",
     "hour": "a3a6bf43",
@@ -44,11 +46,14 @@ def test_kept_results_compare_as_they_did(folder):
     then = json.loads(lzma.decompress(pinned.read_bytes()))
     entries, now = compared(TESTS / folder)
     for old in then["comparisons"]:
+        if old["engine"] in ("docker", "balena") and old["metric"] in COUNTED_TWICE:
+            assert entries[old["engine"], old["metric"]]["mean"] is None
+            continue
         if why := WITHHELD.get((folder, old["engine"], old["metric"])):
             old |= {"verdict": "inconclusive", "no_verdict": why}
         new = entries[old["engine"], old["metric"]]
         assert {key: new[key] for key in old} == pytest.approx(old)
     for key in ("baseline", "platform", "growth", "facts"):
         assert now[key] == then[key]
-    kept = [words for words in now["warnings"] if not words.startswith("Drift across boots")]
+    kept = [words for words in now["warnings"] if not re.search("^Drift across|store twice", words)]
     assert sorted(kept) == sorted(then["warnings"])

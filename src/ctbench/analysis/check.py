@@ -20,6 +20,7 @@ from ctbench.analysis.outcome import Outcome, Status
 from ctbench.analysis.statistics import Interval
 from ctbench.analysis.summary import Summary, summarise
 from ctbench.analysis.text import counted, listed, suggestion
+from ctbench.formats import counting
 from ctbench.formats.errors import InputError
 
 
@@ -119,6 +120,10 @@ class _Judge:
         is_absolute = limit.rule in ("max", "min")
         in_percent = limit.amount.unit == "%" and not is_absolute
         bound = limit.amount.number if in_percent else limit.amount.to(metric.unit)
+        if not in_percent and _is_for_a_board(limit, metric):
+            reason = f"a counted clock gives {metric.unit}; write the limit in those"
+            apart = replace(outcome, status="inconclusive", reason=reason, emulated=True)
+            return _with_lapses(apart, _lapses(self.evidence, outcome.engine, ""))
         if bound is None:
             cause = f"{limit} does not fit {metric.name}, which is in {metric.unit or 'no unit'}"
             remedy = "Give the limit in a unit of that kind."
@@ -161,6 +166,12 @@ class _Judge:
         return replace(
             outcome, reason="; ".join(filter(None, (outcome.reason, left_out, *against)))
         )
+
+
+def _is_for_a_board(limit: Limit, metric: Metric) -> bool:
+    """Whether it limits a time or a load, and the metric is a count of instructions."""
+    timed = (unit for unit, (as_count, _) in counting.UNITS.items() if as_count == metric.unit)
+    return any(limit.amount.to(unit) is not None for unit in timed)
 
 
 def _lapses(evidence: Evidence, engine: str, where: str) -> list[Lapse]:
@@ -207,6 +218,8 @@ def _measured(
 def _decided(outcome: Outcome, metric: Metric, sides: list[Summary]) -> Outcome:
     if is_emulated(metric, *sides):
         return replace(outcome, status="inconclusive", reason="the CPU was emulated", emulated=True)
+    if doubt := next((side.doubt for side in sides if side.doubt), ""):
+        return replace(outcome, status="inconclusive", reason=doubt, interval=None)
     if min(side.n for side in sides) < 2 and not metric.is_exact:
         reason = "one boot gives no interval"
     elif outcome.interval is None:

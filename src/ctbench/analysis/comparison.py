@@ -9,12 +9,14 @@ from ctbench.analysis.evidence import Metric
 from ctbench.analysis.margins import Margin, floor, margin_for
 from ctbench.analysis.statistics import Estimate, Interval
 from ctbench.analysis.summary import Summary
+from ctbench.formats.results import SURVIVING
 
 Verdict = Literal["better", "worse", "equivalent", "inconclusive"]
 Obstacle = Literal[
     "no data",
     "no baseline",
     "emulated",
+    "miscalibrated",
     "one boot",
     "coarse meter",
     "coarse step",
@@ -58,6 +60,8 @@ def compare(
 
     if is_emulated(metric, engine, baseline):
         return replace(result, obstacle="emulated")
+    if engine.doubt or baseline.doubt:
+        return replace(result, obstacle="miscalibrated")
     if interval is None and not metric.is_exact:
         return replace(result, obstacle="one boot")
     if interval and meter_step.forbids_verdict(metric, difference, interval, margin):
@@ -88,6 +92,9 @@ def _if_borne(result: Comparison, verdict: Verdict, ours: Estimate, to_spare: fl
 
 def is_emulated(metric: Metric, *sides: Summary) -> bool:
     """Whether the metric says more of an emulator than of the engine."""
+    if any(side.counted for side in sides):
+        is_alike = all(side.counted for side in sides if side.n)
+        return not (is_alike and metric.kind in SURVIVING["counted"])
     return not metric.survives_emulation and any(side.emulated for side in sides)
 
 

@@ -113,7 +113,8 @@ def _skew_may_explain(a: Estimate, b: Estimate, better: str) -> bool:
 
 def _boots_apart(a: Summary, b: Summary) -> float:
     """From the middle of one side's boots to the other's. On a card, one may have missed rounds."""
-    if a.card and a.card == b.card:
+    # A counted guest knows nothing of when it ran.
+    if (a.card and a.card == b.card) or (a.counted and b.counted):
         return abs(statistics.average(a.places) - statistics.average(b.places))
     return sum(max(side.places) - min(side.places) + 1 for side in (a, b)) / 2
 

@@ -6,6 +6,7 @@ from typing import Literal, NamedTuple
 from ctbench.analysis import catalogue
 from ctbench.analysis.runs import Run
 from ctbench.formats.metrics import Quantity
+from ctbench.formats.results import SURVIVING
 
 Status = Literal["ok", "failed", "throttled", "missing"]
 
@@ -30,7 +31,7 @@ class Metric:
 
     @property
     def survives_emulation(self) -> bool:
-        return self.kind in ("memory", "storage")
+        return self.kind in SURVIVING["emulated"]
 
 
 class Sample(NamedTuple):
@@ -40,10 +41,19 @@ class Sample(NamedTuple):
     iteration: int
     value: float | None
     status: Status = "ok"
-    note: str = ""
+    note: str = ""  # Why it is left out; of an `ok` one, its settings or a doubt.
     emulated: bool = False
     compare_with: str = ""  # Of a missing one: the metric that may stand in for it.
     card: str = ""  # The shootout card that it is from, whose engines booted in turn.
+    counted: bool = False  # Emulated, on a clock that counts instructions.
+
+    @property
+    def cpu(self) -> str:
+        """Empty for a real or a virtual one."""
+        return "counted" if self.counted else "emulated" * self.emulated
+
+    def on(self, cpu: str) -> "Sample":
+        return self._replace(emulated=cpu in SURVIVING, counted=cpu == "counted")
 
 
 class Lapse(NamedTuple):

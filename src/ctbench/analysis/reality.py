@@ -1,6 +1,6 @@
 """Says what was measured on, and what was emulated or simulated."""
 
-from ctbench.analysis import facts
+from ctbench.analysis import calibration, facts
 from ctbench.analysis.evidence import Evidence
 from ctbench.analysis.text import listed
 from ctbench.formats.suites import network
@@ -17,15 +17,21 @@ def platform(evidence: Evidence) -> str:
 def caveats(evidence: Evidence) -> list[str]:
     stated = {pair for reality in _realities(evidence) for pair in reality.items()}
     found = []
-    if ("cpu", "emulated") in stated or any(s[0].emulated for s in evidence.samples.values()):
+    stated |= {("cpu", samples[0].cpu) for samples in evidence.samples.values()}
+    if ("cpu", "emulated") in stated:
         found.append("The CPU was emulated: only memory and storage get a verdict.")
+    if ("cpu", "counted") in stated:
+        found.append(
+            "The CPU was emulated, and its cost is a count of instructions, not a board's time. "
+            "Times and rates get no verdict."
+        )
     if ("cpu", "virtual") in stated:
         found.append("This was a virtual machine, not a board: its times and rates are the host's.")
     simulated = sorted(key.replace("_", " ") for key, value in stated if value == "simulated")
     if simulated:
         verb = "was" if len(simulated) == 1 else "were"
         found.append(f"The {' and the '.join(simulated)} {verb} simulated.")
-    return found + _network_peers(evidence)
+    return found + _network_peers(evidence) + calibration.line(evidence.runs)
 
 
 def _realities(evidence: Evidence) -> list[dict[str, str]]:

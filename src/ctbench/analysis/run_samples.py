@@ -3,12 +3,12 @@
 import math
 from dataclasses import replace
 
-from ctbench.analysis import possible, rounds, units
+from ctbench.analysis import calibration, possible, rounds, units
 from ctbench.analysis.evidence import Evidence, Metric, Sample
 from ctbench.analysis.runs import Run, failure_words
 from ctbench.analysis.text import printable
 from ctbench.formats.errors import InputError
-from ctbench.formats.results import Value
+from ctbench.formats.results import SURVIVING, Value
 from ctbench.formats.suites import headroom
 
 
@@ -16,7 +16,9 @@ def add_runs(evidence: Evidence, runs: list[Run]) -> None:
     evidence.runs += runs
     evidence.engines += list(dict.fromkeys(run.engine for run in runs))
     measuring = evidence.measuring_runs()
-    any_emulated = any(run.reality.get("cpu") == "emulated" for run in measuring)
+    cpus, doubts = _cpus(measuring), calibration.doubts(runs)
+    # For a run that has lost its first record.
+    likely = next((cpu for cpu in SURVIVING if cpu in cpus), "")
 
     # A failed iteration has no values, so it counts against all that its suite gives elsewhere.
     suites: dict[str, dict[str, None]] = {}
@@ -27,10 +29,10 @@ def add_runs(evidence: Evidence, runs: list[Run]) -> None:
     cards = rounds.card_names(measuring)
     for run, boot in zip(measuring, _boot_names(measuring), strict=True):
         engine = run.engine
-        emulated = run.reality["cpu"] == "emulated" if "cpu" in run.reality else any_emulated
+        cpu = run.reality.get("cpu", likely)
         card = cards[run.place.seed] if run.place else ""
         for record in run.measurements:
-            blank = Sample(boot, record["iteration"], None, emulated=emulated, card=card)
+            blank = Sample(boot, record["iteration"], None, card=card).on(cpu)
             if record.get("failure"):
                 failed = blank._replace(status="failed", note=failure_words(record))
                 for name in suites[record["suite"]]:
@@ -41,10 +43,21 @@ def add_runs(evidence: Evidence, runs: list[Run]) -> None:
                 name = printable(name)
                 scale = _register(evidence, run, name, value)
                 sample = _sample(blank, value, scale, throttled)
+                if sample.status == "ok":
+                    sample = sample._replace(note=doubts.get((engine, value["kind"]), ""))
                 if cause := possible.objection(evidence.metrics[name], sample.value or 0):
                     raise InputError(cause, "Move this run aside.", run.folder)
                 evidence.add(engine, name, sample)
     _share_headroom_step(evidence.metrics)
+
+
+def _cpus(runs: list[Run]) -> dict[str, Run]:
+    cpus = {run.reality["cpu"]: run for run in runs if "cpu" in run.reality}
+    if "counted" in cpus and len(cpus) > 1:
+        other = next(run for cpu, run in cpus.items() if cpu != "counted")
+        cause = f"a counted run is never compared with others, such as {other.label}"
+        raise InputError(cause, "Give only runs on one clock.", cpus["counted"].folder)
+    return cpus
 
 
 def _share_headroom_step(metrics: dict[str, Metric]) -> None:

@@ -7,7 +7,7 @@ from typing import NamedTuple, TypeVar, cast, get_args
 
 import msgspec
 
-from ctbench.analysis import record_limits
+from ctbench.analysis import corrections, record_limits
 from ctbench.analysis.catalogue import current_name
 from ctbench.analysis.text import printable, read_limited
 from ctbench.cards import layout
@@ -145,6 +145,7 @@ def load_run(folder: Path) -> Run:
             measurement["values"] |= {current_name(n): v for n, v in record["values"].items()}
     for measurement in run.measurements:
         measurement["suite"] = printable(measurement["suite"])
+        corrections.apply(measurement)
     return run
 
 

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from dataclasses import dataclass
 
+from ctbench.analysis.calibration import DOUBT
 from ctbench.analysis.evidence import Sample
 from ctbench.analysis.statistics import Estimate, average
 
@@ -25,6 +26,8 @@ class Summary:
     stand_in: str = ""  # The metric that these figures are of, where it is another.
     places: tuple[int, ...] = ()  # Each unit's among the boots in time; empty if one has no boot.
     card: str = ""  # Engines with the same one booted in turn.
+    counted: bool = False
+    doubt: str = ""  # Why calibration allows it no verdict.
 
     @property
     def n(self) -> int:
@@ -60,6 +63,8 @@ def summarise(engine: str, samples: list[Sample]) -> Summary:
         any(sample.emulated for sample in samples),
         places=_places(list(boots), [sample.boot for sample in samples]),
         card=cards.pop() if len(cards) == 1 else "",
+        counted=bool(samples) and all(sample.counted for sample in samples),
+        doubt=next((one.note for one in samples if one.note.startswith(DOUBT)), ""),
     )
 
 

@@ -6,7 +6,7 @@ from math import isclose
 from pathlib import Path
 from typing import Literal
 
-from ctbench.analysis import catalogue, possible, table_doubts, table_numbers, units
+from ctbench.analysis import calibration, catalogue, possible, table_doubts, table_numbers, units
 from ctbench.analysis.evidence import Evidence, Lapse, Metric, Sample, Status
 from ctbench.analysis.table import ABOUT_ENGINE, Row, Table
 from ctbench.analysis.text import printable
@@ -58,10 +58,8 @@ def add_tables(evidence: Evidence, tables: list[Table]) -> None:
                     _note_conflict(evidence, engine, row, path)
                 continue
             iterations[key] += 1
-            sample = Sample(
-                key[2], iterations[key], value, emulated=row.cpu == "emulated", card=row.card
-            )
-            if row.note.startswith(table_doubts.SETTINGS):
+            sample = Sample(key[2], iterations[key], value, card=row.card).on(row.cpu)
+            if row.note.startswith((table_doubts.SETTINGS, calibration.DOUBT)):
                 sample = sample._replace(note=row.note)
             evidence.add(engine, name, sample if value is not None else _left_out(sample, row))
     evidence.warnings += possible.doubts(evidence)

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator
 
-from ctbench.analysis import facts, rounds
+from ctbench.analysis import calibration, facts, rounds
 from ctbench.analysis.runs import DAMAGED_STORE, Run, failures
 from ctbench.analysis.text import counted, listed, printable
 
@@ -25,7 +25,7 @@ def run_warnings(runs: list[Run]) -> list[str]:
             warnings += [f"{engine}: {text}" for text in find(own)]
     for run in runs:
         warnings += _damage(run)
-    warnings += rounds.warnings(runs)
+    warnings += rounds.warnings(runs) + calibration.warnings(runs)
     headers = (run.header for run in runs if not run.root_failed)
     agents = sorted({printable(header["agent"]) for header in headers if "agent" in header})
     if len(agents) > 1:

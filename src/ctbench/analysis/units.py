@@ -4,7 +4,8 @@ import re
 from dataclasses import dataclass
 from functools import cache
 
-_DECIMAL = {"": 1.0, "k": 1e3, "M": 1e6, "G": 1e9, "T": 1e12}
+_LARGE = {"k": 1e3, "M": 1e6, "G": 1e9, "T": 1e12}
+_DECIMAL = {"": 1.0} | _LARGE
 _BYTES = _DECIMAL | {"Ki": 2.0**10, "Mi": 2.0**20, "Gi": 2.0**30, "Ti": 2.0**40}
 _SMALL = {"": 1.0, "m": 1e-3, "u": 1e-6, "µ": 1e-6, "μ": 1e-6, "n": 1e-9}
 
@@ -23,6 +24,8 @@ _UNITS: _Units = {
     **_family("power", "W", _SMALL | {"k": 1e3}),
     **_family("energy", "J", _SMALL | {"k": 1e3}),
     **_family("energy", "Wh", {"": 1, "m": 1e-3}, 3600),
+    **_family("instructions", " instructions", _LARGE),
+    **_family("instruction rate", " instructions/s", _LARGE),
     "bytes": ("size", 1),
     "min": ("time", 60),
     "h": ("time", 3600),

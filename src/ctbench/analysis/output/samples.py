@@ -2,6 +2,7 @@
 
 from itertools import chain
 
+from ctbench.analysis.calibration import DOUBT
 from ctbench.analysis.evidence import Evidence, Sample
 from ctbench.analysis.output.data import csv_text
 from ctbench.analysis.table import ABOUT_ENGINE, EXPORTED, REMARK
@@ -15,7 +16,7 @@ def as_samples_table(evidence: Evidence) -> str:
         (
             *(_guarded(engine), metric.name, sample.value if sample.status == "ok" else None),
             *(metric.unit, metric.better, sample.boot, sample.iteration, metric.kind),
-            *("emulated" if sample.emulated else "", _note(sample), metric.resolution),
+            *(sample.cpu, _note(sample), metric.resolution),
             *(sample.compare_with, sample.card),
         )
         for engine in evidence.engines
@@ -37,6 +38,6 @@ def _guarded(first_cell: str) -> str:
 def _note(sample: Sample) -> str:
     """A throttled value stands here, where no spreadsheet will average it in."""
     if sample.status == "ok":
-        return sample.note if sample.note.startswith(SETTINGS) else ""
+        return sample.note if sample.note.startswith((SETTINGS, DOUBT)) else ""
     kept = "" if sample.value is None else f" (measured {sample.value:g})"
     return f"{sample.status}: {sample.note}{kept}"

@@ -9,7 +9,7 @@ SECONDS = whole("applications.seconds", 120, 2, 86_400)
 WARMUP_SECONDS = whole("applications.warmup_seconds", 10, 0, 3600)
 
 WORK = Quantity("application.work", RATE, "Application's work")
-CPU_EACH = Quantity("application.cpu_per_unit", CPU_TIME, "CPU time per unit of work", decides=20)
+CPU_EACH = Quantity("application.cpu_per_unit", CPU_TIME, "CPU per unit of work", decides=20)
 READY = Quantity("application.ready", ELAPSED, "Time to ready", percent=5, least=0.05, decides=30)
 ENERGY_EACH = Quantity(
     "application.energy_per_unit",

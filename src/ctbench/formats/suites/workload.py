@@ -27,7 +27,7 @@ TOKEN = text("database.token", "", r"[ -~]*", "the token, or in 1.x user:passwor
 SETTINGS = (RATE, NETWORK, PORT, BAUD, URL, API, NAME, ORG, TOKEN)
 
 MESSAGES = Quantity("workload.messages", metrics.RATE, "Messages")
-CPU_EACH = Quantity("workload.cpu_per_message", CPU_TIME, "CPU time per message", decides=70)
+CPU_EACH = Quantity("workload.cpu_per_message", CPU_TIME, "CPU per message", decides=70)
 ENERGY_EACH = Quantity(
     "workload.energy_per_message", phases.ENERGY_EACH, "Energy per message", decides=140
 )

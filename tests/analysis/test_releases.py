@@ -141,3 +141,9 @@ def test_waiving_one_likeness_leaves_the_others(tmp_path):
     assert ("b2ffff" in said, "board:" in said) == (True, False)
     both = ("--allow-different", "board", "--allow-different", "plan")
     assert "They differ in board" in gate("new", "--against", "old", *both, status=0)
+
+
+def test_a_release_may_not_change_the_architecture(tmp_path):
+    for name, architecture in (("old", "armv7l"), ("new", "aarch64")):
+        release(tmp_path / name, 50, reality={"architecture": architecture})
+    assert "architecture: armv7l" in refusal("compare", "new", "--against", "old")

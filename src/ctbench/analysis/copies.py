@@ -18,13 +18,9 @@ def each_run_once(runs: list[Run]) -> list[Run]:
         if other := kept.get(key):
             run.differing_copy = other.folder if _differ(other, run) else other.differing_copy
         kept[key] = run
-    named = {_original(run) for run in kept.values() if run.header}
-    unique = (run for run in kept.values() if run.header or _original(run) not in named)
+    named = {run.original for run in kept.values() if run.header}
+    unique = (run for run in kept.values() if run.header or run.original not in named)
     return sorted(unique, key=lambda run: (run.engine, run.counter, run.name))
-
-
-def _original(run: Run) -> str:
-    return run.label.partition(".copy")[0]
 
 
 def _differ(shorter: Run, fuller: Run) -> bool:

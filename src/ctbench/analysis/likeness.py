@@ -152,7 +152,7 @@ def _value(run: Run, trait: str) -> str | None:
         # The agent appends each application's checksum to the payload's.
         payload, *checksums = run.identity["payload"].split("+")
         return payload if trait == "payload" else "+".join(sorted(checksums)) or "none"
-    return (run.reality if trait == "cpu" else run.identity).get(trait)
+    return (run.reality | run.identity).get(trait)
 
 
 def _by_engine(runs: list[Run]) -> list[list[Run]]:

@@ -75,6 +75,11 @@ class Run:
         return f"{self.engine}/{self.name}"
 
     @property
+    def original(self) -> str:
+        """The label, without what `collect` adds to the name of a second copy."""
+        return self.label.partition(".copy")[0]
+
+    @property
     def counter(self) -> int:
         if self.first:
             return self.first["counter"]

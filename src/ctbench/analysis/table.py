@@ -178,7 +178,7 @@ def _body(
     try:
         for raw in reader:
             line, next_line = next_line, header_line + reader.line_num + 1
-            cells = [cleaned.get(cell) or cleaned.setdefault(cell, _clean(cell)) for cell in raw]
+            cells = [c and (cleaned.get(c) or cleaned.setdefault(c, _clean(c))) for c in raw]
             filled = len(cells) - cells.count("")
             row = [cells[p] if p is not None and p < len(cells) else "" for p in places]
             if not filled:

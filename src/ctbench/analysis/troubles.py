@@ -110,7 +110,7 @@ def _damage(run: Run) -> Iterator[str]:
         yield f"{run.label}/{file}: line {listed(map(str, lines))} is torn; the rest is used."
     if run.differing_copy:
         yield (
-            f"Two copies of {run.label} differ: {printable(run.folder)} is used, and "
+            f"Two copies of {run.original} differ: {printable(run.folder)} is used, and "
             f"{printable(run.differing_copy)} is not. Move the wrong one aside."
         )
     if not run.records:

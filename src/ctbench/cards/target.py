@@ -18,7 +18,7 @@ Device = dict[str, Any]
 
 _COLUMNS = "PATH,TYPE,SIZE,RM,HOTPLUG,RO,TRAN,MODEL,LABEL,MOUNTPOINTS"
 _SYSTEM_MOUNTS = {"/", "/boot", "/boot/efi", "/boot/firmware", "/efi", "/home", "/usr", "/var"}
-_SEARCHED = 520 * image.MIB  # To the end of the largest boot partition that is built.
+_SEARCHED = 260 * image.MIB  # To the end of an image's boot partition.
 _FIND_THE_CARD = "Find the card with lsblk: it is the disk that appears when you plug it in."
 
 

@@ -25,17 +25,28 @@ class Block(NamedTuple):
 
 
 def headline(trend: Trend, shown: Sequence[Course]) -> str:
-    """What became better or worse since the last release."""
+    """What became better or worse since the last release, and what only since one before."""
     latest = [one for course in shown for one in course.latest]
-    said = []
-    for verdict in ("worse", "better"):
-        if own := [one for one in latest if wording.verdict(one) == verdict]:
-            names = (f"{one.engine.engine} in {one.metric.name}" for one in own)
-            said.append(f"{verdict}: {listed(names, 3)}")
+    said = [
+        f"{verdict}: {_named(own)}"
+        for verdict in ("worse", "better")
+        if (own := [one for one in latest if wording.verdict(one) == verdict])
+    ]
     for verdict in ("equivalent", "inconclusive", "no verdict"):
         if count := sum(wording.verdict(one) == verdict for one in latest):
             said.append(f"{verdict}: {counted(count, 'figure')}")
-    return f"Since {trend.earlier[-1]}, {'; '.join(said)}."
+    crept = [
+        own[-1]
+        for course in shown
+        for own in course.by_engine.values()
+        if own[-1].verdict != "worse" and any(one.verdict == "worse" for one in own)
+    ]
+    creep = f" Worse than in an older release: {_named(crept)}." if crept else ""
+    return f"Since {trend.earlier[-1]}, {'; '.join(said)}.{creep}"
+
+
+def _named(comparisons: list[Comparison]) -> str:
+    return listed((f"{one.engine.engine} in {one.metric.name}" for one in comparisons), 3)
 
 
 def block(trend: Trend, course: Course) -> Block:

@@ -88,6 +88,7 @@ MISHAPS = {
         "failed",
     ),
     "a boot is gone": (lambda r: boots(r, "docker", counters=(2, 4)), "missing"),
+    "two copies differ": (doubled, "missing"),
     "a record is torn": (lambda r: torn(boots(r, "docker")[0]), "missing"),
 }
 

@@ -49,7 +49,7 @@ def test_an_engine_is_set_against_itself_and_what_changed_is_named(tmp_path):
     }
     for style in ("table", "markdown"):
         text = ctbench("compare", "new", "--against", "old", "--format", style).stdout
-        assert f"Since old, worse: lxc in {MEMORY}" in text
+        assert "Since old, worse: lxc (Memory)" in text
         assert "engine version: 1.0 → 2.0 (lxc)" in text
     assert "engine version: 1.0 → 2.0" in gate("new", "--against", "old", status=1)
 

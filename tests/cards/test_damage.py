@@ -2,6 +2,10 @@
 
 import itertools
 import lzma
+import os
+import signal
+import subprocess
+import time
 from contextlib import suppress
 
 import pytest
@@ -104,3 +108,29 @@ def test_an_application_is_replaced_where_two_would_not_fit(tmp_path):
         added = application(tmp_path, version, 800_000)
         contents.put(boot, *added)
         assert contents.first_mismatch(boot, *added) is None
+
+
+def test_the_renaming_outlives_a_kill(tmp_path, boot):
+    new = application(tmp_path, "new")
+    if not (child := os.fork()):
+        os.setpgid(0, 0)
+        start = subprocess.Popen.communicate
+
+        def killed_once_it_renames(process, *arguments, **options):
+            if "replace" in str(process.args) or "mmove" in str(process.args):
+                any(os.getsid(process.pid) != os.getsid(0) or time.sleep(0.01) for _ in range(99))
+                os.killpg(0, signal.SIGKILL)
+            return start(process, *arguments, **options)
+
+        subprocess.Popen.communicate = killed_once_it_renames
+        try:
+            contents.put(boot, *new)
+        finally:
+            os._exit(0)
+    assert os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]) == -signal.SIGKILL
+    for _ in range(100):
+        with suppress(InputError):
+            if not boot.names("ctbench/.incoming"):
+                break
+        time.sleep(0.1)
+    assert contents.first_mismatch(boot, *new) is None

@@ -59,7 +59,7 @@ class Sample(NamedTuple):
 class Lapse(NamedTuple):
     """Why an engine's samples are not the whole story, whichever metric is asked for."""
 
-    status: Literal["failed", "missing", "inconclusive"]
+    status: Literal["failed", "missing"]
     reason: str
 
 

@@ -47,7 +47,7 @@ def _incomplete(runs: list[Run]) -> Iterator[Lapse]:
     elif headless := [run.name for run in measuring if run.records and not run.first]:
         yield Lapse("missing", f"a first record is lost ({listed(headless, 3)})")
     if doubled := [run.name for run in measuring if run.differing_copy]:
-        yield Lapse("inconclusive", f"two copies of a run differ ({listed(doubled, 3)})")
+        yield Lapse("missing", f"two copies of a run differ ({listed(doubled, 3)})")
 
 
 def _finished(runs: list[Run]) -> int:

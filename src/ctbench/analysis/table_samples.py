@@ -4,7 +4,6 @@ from collections import Counter
 from collections.abc import Iterable
 from math import isclose
 from pathlib import Path
-from typing import Literal
 
 from ctbench.analysis import calibration, catalogue, possible, table_doubts, table_numbers, units
 from ctbench.analysis.evidence import Evidence, Lapse, Metric, Sample, Status
@@ -13,10 +12,6 @@ from ctbench.analysis.text import printable
 from ctbench.formats.errors import InputError
 
 _LEFT_OUT: dict[str, Status] = {"failed": "failed", "throttled": "throttled", "missing": "missing"}
-_LAPSES: dict[str, Literal["missing", "inconclusive"]] = {
-    "missing": "missing",
-    "inconclusive": "inconclusive",
-}
 
 
 def add_tables(evidence: Evidence, tables: list[Table]) -> None:
@@ -82,14 +77,16 @@ def _spellings(settled: Iterable[str], names: Iterable[str]) -> dict[str, str]:
 
 def _lapse(evidence: Evidence, row: Row) -> Lapse:
     word, _, reason = row.note.partition(": ")
-    lapse = Lapse(_LAPSES.get(word.lower(), "failed"), reason or "the table does not say why")
+    lapse = Lapse(
+        "missing" if word == "missing" else "failed", reason or "the table does not say why"
+    )
     if lapse not in evidence.lapses.get(row.engine, []):
         evidence.warnings.append(f"{row.engine}: {lapse.reason}.")
     return lapse
 
 
 def _note_conflict(evidence: Evidence, engine: str, row: Row, path: Path) -> None:
-    lapse = Lapse("inconclusive", f"two copies of a run differ ({row.boot})")
+    lapse = Lapse("missing", f"two copies of a run differ ({row.boot})")
     if lapse not in evidence.lapses.get(engine, []):
         evidence.add_lapse(engine, lapse)
         evidence.warnings.append(

@@ -2,10 +2,15 @@
 
 import os
 import shutil
+import subprocess
+import sys
 from collections.abc import Mapping
 from pathlib import Path
 
 from ctbench.cards import space
+from ctbench.formats.errors import InputError
+
+_RENAME = "import os, sys; list(map(os.replace, sys.argv[1::2], sys.argv[2::2]))"
 
 
 class MountedPartition:
@@ -42,9 +47,14 @@ class MountedPartition:
         shutil.rmtree(self.folder / name)
 
     def move(self, files: Mapping[str, str]) -> None:
-        """Each in place of another of its name, in the folder given."""
-        for name, folder in files.items():
-            (self.folder / name).replace(self.folder / folder / Path(name).name)
+        """Each in place of another of its name, in the folder given; to the end, even if killed."""
+        pairs = ((name, Path(folder, Path(name).name)) for name, folder in files.items())
+        paths = [self.folder.absolute() / path for pair in pairs for path in pair]
+        command = [sys.executable, "-I", "-S", "-c", _RENAME, *map(str, paths)]
+        done = subprocess.run(command, capture_output=True, text=True, start_new_session=True)
+        if done.returncode:
+            cause = f"Cannot rename the new files: {''.join(done.stderr.splitlines()[-1:])}"
+            raise InputError(cause, "Close what has them open, and run this again.", self.folder)
 
     def make_folder(self, name: str) -> None:
         (self.folder / name).mkdir(parents=True, exist_ok=True)

@@ -11,9 +11,9 @@ from ctbench.analysis.text import counted, listed
 from ctbench.analysis.trend import Course, Trend
 from ctbench.analysis.wording import Digits
 
-HEADER = ("Engine", "Release", "n", "Mean", "Diff.", "95 % interval", "Change", "Verdict")
+HEADER = ("Engine", "Release", "n", "Mean", "Diff.", "95 % interval", "Change", "Now it is")
 RIGHT_ALIGNED = range(2, 7)
-KEY = "n counts boots. An earlier release's row says how today differs from it."
+KEY = "n counts boots. An earlier release's row says how now differs from then."
 
 _NOW = "now"
 
@@ -46,7 +46,10 @@ def headline(trend: Trend, shown: Sequence[Course]) -> str:
 
 
 def _named(comparisons: list[Comparison]) -> str:
-    return listed((f"{one.engine.engine} in {one.metric.name}" for one in comparisons), 3)
+    titles: dict[str, list[str]] = {}
+    for one in comparisons:
+        titles.setdefault(one.engine.engine, []).append(metrics.title(one.metric))
+    return listed((f"{engine} ({listed(own, 3)})" for engine, own in titles.items()), 3)
 
 
 def block(trend: Trend, course: Course) -> Block:

@@ -47,24 +47,35 @@ def command(
     Examples:
       ctbench report results -o report.html
       ctbench report results -o report.html --budget budget.toml --figures figures
+      ctbench report results -o report.html --against results-1.3 --against results-1.4
     """
     from ctbench.analysis.budget import read_budget
     from ctbench.analysis.choice import outcomes_of
-    from ctbench.analysis.findings import analyse
+    from ctbench.analysis.findings import BASELINE_NAMES, analyse
     from ctbench.analysis.margins import Margin
     from ctbench.analysis.sources import load, load_earlier
     from ctbench.analysis.text import printable
-    from ctbench.report.page import render
+    from ctbench.analysis.trend import follow
+    from ctbench.report.page import render, render_trend
 
-    if earlier_paths and not budget_file:
-        raise click.UsageError("--against needs a --budget with a max_regression.")
     _analysis.refuse_overwriting(output, (*paths, *earlier_paths, budget_file))
     parsed_margins = [Margin.parse(margin) for margin in margins]
     budget = read_budget(budget_file, may_only_prefer=True) if budget_file else None
     evidence = load(paths, reading)
     earlier = load_earlier(earlier_paths, reading, evidence)
-    findings = analyse(evidence, baseline or (budget.baseline if budget else None), parsed_margins)
-    outcomes = outcomes_of(evidence, budget, findings.baseline, earlier)
-    _analysis.deliver(render(findings, outcomes, printable(title), figures, budget=budget), output)
-    _analysis.warn(findings.warnings)
+    trend = follow(evidence, parsed_margins) if earlier else None
+    if not budget or all(limit.rule != "max_regression" for limit in budget.limits):
+        earlier = None
+    baseline = baseline or (budget.baseline if budget else None)
+    names = {engine.casefold() for engine in evidence.engines}
+    if trend and not baseline and (len(names) < 2 or names.isdisjoint(BASELINE_NAMES)):
+        outcomes = outcomes_of(evidence, budget, None, earlier)
+        page, warnings = render_trend(trend, outcomes, printable(title), figures), trend.warnings
+    else:
+        findings = analyse(evidence, baseline, parsed_margins)
+        outcomes = outcomes_of(evidence, budget, findings.baseline, earlier)
+        page = render(findings, outcomes, printable(title), figures, budget=budget, trend=trend)
+        warnings = findings.warnings
+    _analysis.deliver(page, output)
+    _analysis.warn(warnings)
     click.echo(f"Wrote {output}", err=True)

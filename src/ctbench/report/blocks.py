@@ -70,6 +70,7 @@ class Section:
     title: str
     introduction: str
     parts: list[Part]
+    is_open: bool = False
 
 
 def emulation_mark(found: MetricFindings) -> str:

@@ -12,11 +12,15 @@ from ctbench.analysis.answer import answer
 from ctbench.analysis.budget import Budget
 from ctbench.analysis.findings import Findings
 from ctbench.analysis.outcome import Outcome
+from ctbench.analysis.output import trend_rows
+from ctbench.analysis.output.outcomes import conclusion
 from ctbench.analysis.text import counted
-from ctbench.report import first_screen, palette
+from ctbench.analysis.trend import Trend
+from ctbench.report import first_screen, palette, releases
 from ctbench.report.blocks import Chart, Subject
 from ctbench.report.figures import canvas
 from ctbench.report.sections import SECTIONS
+from ctbench.report.sections.budget import of_outcomes
 from ctbench.version import __version__
 
 _PNG_DPI = 240
@@ -29,10 +33,42 @@ def render(
     figures_folder: Path | None = None,
     *,
     budget: Budget | None = None,
+    trend: Trend | None = None,
 ) -> str:
     """The page. Each figure is also saved in `figures_folder`, as SVG and PNG."""
     subject = Subject(findings, palette.looks(findings.engines), outcomes, budget)
     sections = [section for build in SECTIONS if (section := build(subject)).parts]
+    if trend:
+        sections.insert(0, releases.section(trend, subject.looks))
+    painter = _Painter(figures_folder, [findings.platform, *findings.caveats])
+    return _template("page.html", subject.looks, painter).render(
+        title=title,
+        findings=findings,
+        provenance=provenance.describe(findings),
+        answer=answer(subject.choice),
+        screen=first_screen.laid_out(subject.choice),
+        warnings=brevity.by_cause(findings.warnings, findings.engines),
+        sections=sections,
+    )
+
+
+def render_trend(
+    trend: Trend, outcomes: list[Outcome], title: str, figures_folder: Path | None = None
+) -> str:
+    """The page where there is no choice to make, only earlier releases to look back on."""
+    looks = palette.looks(trend.evidence.engines)
+    sections = (of_outcomes(outcomes), releases.section(trend, looks, with_headline=False))
+    painter = _Painter(figures_folder, [trend.platform, *trend.caveats])
+    return _template("releases.html", looks, painter).render(
+        title=title,
+        trend=trend,
+        headline=trend_rows.headline(trend, trend.of(trend.deciding)),
+        verdict=conclusion(outcomes) if outcomes else "",
+        sections=[section for section in sections if section.parts],
+    )
+
+
+def _template(name: str, looks: dict[str, palette.Look], painter: "_Painter") -> jinja2.Template:
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader("ctbench.report"),
         autoescape=True,
@@ -42,22 +78,14 @@ def render(
     )
     environment.globals.update(
         counted=counted,
-        looks=subject.looks,
-        drawn=_Painter(figures_folder, [findings.platform, *findings.caveats]).draw,
+        looks=looks,
+        drawn=painter.draw,
         folds=lambda parts: [
             (fold, list(own)) for fold, own in groupby(parts, key=lambda part: part.fold)
         ],
-    )
-    return environment.get_template("page.html").render(
-        title=title,
-        findings=findings,
-        provenance=provenance.describe(findings),
-        answer=answer(subject.choice),
-        screen=first_screen.laid_out(subject.choice),
-        warnings=brevity.by_cause(findings.warnings, findings.engines),
-        sections=sections,
         version=__version__,
     )
+    return environment.get_template(name)
 
 
 class _Painter:

@@ -1,17 +1,22 @@
 """Every limit of the budget."""
 
-from ctbench.analysis.output.outcomes import conclusion
+from ctbench.analysis.outcome import Outcome
+from ctbench.analysis.output.outcomes import conclusion, limit_words
 from ctbench.report.blocks import Cell, Part, Section, Subject, Table
 
 
 def limits(subject: Subject) -> Section:
-    if not subject.outcomes:
+    return of_outcomes(subject.outcomes)
+
+
+def of_outcomes(outcomes: list[Outcome]) -> Section:
+    if not outcomes:
         return Section("Budget", "", [])
     header = ("Engine", "Metric", "Limit", "Measured (95 %)", "Room", "Outcome")
     rows: list[list[str | Cell]] = [
-        [o.engine, o.metric, str(o.limit), o.measured, o.room, Cell(o.label, o.status, o.reason)]
-        for o in subject.outcomes
+        [o.engine, o.metric, limit_words(o), o.measured, o.room, Cell(o.label, o.status, o.reason)]
+        for o in outcomes
     ]
-    introduction = f"{conclusion(subject.outcomes)} A limit holds when the whole interval does."
+    introduction = f"{conclusion(outcomes)} A limit holds when the whole interval does."
     table = Table(header, rows, figures=(3, 4))
     return Section("Budget", introduction, [Part(tables=[table])])

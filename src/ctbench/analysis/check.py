@@ -188,6 +188,8 @@ def _with_lapses(outcome: Outcome, lapses: list[Lapse]) -> Outcome:
         causes += [each for each in every if each.status == "missing"]
         fitting = (each for each in causes if outcome.passes or not each.passes)
         return next(iter(refused if outcome.passes else []), next(fitting, outcome))
+    if outcome.status == "inconclusive" and refused:  # More boots would not mend it.
+        return refused[0]
     return next(iter(refused + every)) if outcome.passes and every else outcome
 
 

@@ -147,3 +147,13 @@ def test_a_release_may_not_change_the_architecture(tmp_path):
     for name, architecture in (("old", "armv7l"), ("new", "aarch64")):
         release(tmp_path / name, 50, reality={"architecture": architecture})
     assert "architecture: armv7l" in refusal("compare", "new", "--against", "old")
+
+
+def test_drift_from_one_release_into_the_next_gets_no_verdict(tmp_path):
+    def drifting(name, start):
+        rows = (f"lxc,m,{start + boot + boot % 2 / 5},ms,{boot}\n" for boot in range(5))
+        return saved(tmp_path, "engine,metric,value,unit,boot\n" + "".join(rows), name)
+
+    entries, document = compared(drifting("new.csv", 105), "--against", drifting("old.csv", 100))
+    assert entries["lxc", "m"]["no_verdict"] == "may be drift"
+    assert "drift could explain" in document["warnings"][0]

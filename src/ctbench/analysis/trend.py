@@ -80,6 +80,11 @@ def follow(evidence: Evidence, margins: Sequence[Margin] = ()) -> Trend:
         warnings.append(f"Only {last.name} has {listed(lost, 3)}.")
     if any(one.obstacle == "one boot" for one in every):
         warnings.append("One boot gives no interval and no verdict. Measure three or more.")
+    if drifting := [one.metric.name for one in every if one.obstacle == "may be drift"]:
+        warnings.append(
+            f"{listed(dict.fromkeys(drifting), 3)}: the boots rise or fall in turn, so drift could "
+            "explain the difference. Measure both releases again, in the other order."
+        )
     caveats = (line for one in (evidence, *evidence.earlier) for line in reality.caveats(one))
     return Trend(
         evidence,

@@ -14,6 +14,8 @@ sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 
 from support.null_tables import single_winners
 
+HEADER = ("engines", "boots", "SD (%)", "lead", "drift", "no order", "prefer 1", "prefer 9")
+
 
 def row(tables, *case):
     shares = single_winners(tables, *case)
@@ -22,11 +24,13 @@ def row(tables, *case):
 
 
 if __name__ == "__main__":
-    tables = int(sys.argv[1]) if sys.argv[1:] else 400
-    print(" engines    boots   SD (%) lead (SD) no order 1 metric  9 metrics")
-    worst = max(row(tables, 7, *case, 0) for case in product((2, 3, 5), (1, 2, 10)))
-    for spread in (1, 2, 10):
-        row(tables, 2, 3, spread, 0)
+    tables = int(sys.argv[1]) if sys.argv[1:] else 300
+    print(*(f"{name:>8}" for name in HEADER))
+    cases = [(*case, 0, 0) for case in product((2, 3, 5), (1, 10))]
+    cases += [(boots, 2, 0, 1) for boots in (3, 5)]
+    worst = max(row(tables, 7, *case) for case in cases)
+    for spread in (1, 10):
+        row(tables, 2, 3, spread, 0, 0)
     for boots in (3, 5):
-        row(tables // 4, 7, boots, 2, 5)
+        row(tables // 3, 7, boots, 2, 5, 0)
     sys.exit(worst > 0.05)

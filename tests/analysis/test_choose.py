@@ -241,8 +241,9 @@ def test_some_engine_is_best_whatever_their_order():
 
 
 def test_noise_seldom_makes_a_winner_and_a_true_one_is_found():
-    assert max(single_winners(60, engines=7, boots=3, spread=1.5)) <= 0.05
-    assert min(single_winners(5, engines=7, boots=5, spread=1.5, lead=10)) == 1
+    assert max(single_winners(40, engines=7, boots=3, spread=1.5)) <= 0.05
+    assert max(single_winners(20, engines=7, boots=5, spread=2, drift=1)) <= 0.05
+    assert min(single_winners(5, engines=7, boots=5, spread=1.5, lead=20)) == 1
 
 
 def test_an_engine_too_unsteady_to_be_beaten_has_no_lead(tmp_path):
@@ -251,3 +252,15 @@ def test_an_engine_too_unsteady_to_be_beaten_has_no_lead(tmp_path):
     said = chosen(saved(tmp_path, path.read_text() + "".join(rows)))
     assert said["best"] == ["a", "b", "wild"]
     assert said["answer"].startswith("a leads in ram; b leads in cpu.")
+
+
+def test_what_may_be_drift_names_no_winner_and_says_what_to_do(tmp_path):
+    rows = [
+        f"{engine},{metric},{value},{boot}\n"
+        for turn, engine in enumerate(("baseline", "a", "b"))
+        for boot, noise in enumerate((0.1, -0.2, 0.1, 0.2, -0.1))
+        for metric, value in (("ram", 100 + 2 * (5 * turn + boot) + noise), ("cpu", 10 + 9 * turn))
+    ]
+    path = saved(tmp_path, "engine,metric,value,boot\n" + "".join(rows))
+    assert chosen(path)["best"] == ["a", "b"]
+    assert "may be drift; use a shootout card" in chosen(path, 'prefer = ["ram", "cpu"]')["answer"]

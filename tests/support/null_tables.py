@@ -13,24 +13,28 @@ METRICS = tuple(f"m{number}" for number in range(9))
 ORDERS = ((), METRICS[:1], METRICS)
 
 
-def null_table(rng, engines, boots, spread, lead=0.0):
-    """`spread` is a boot's standard deviation in percent; e1 is truly lower by `lead` of them."""
+def null_table(rng, engines, boots, spread, lead=0.0, drift=0.0):
+    """`spread` is a boot's standard deviation in percent; e1 is truly lower by `lead` of them.
+
+    The engines run one after the other, and all values rise by `drift` of them with each boot.
+    """
     evidence = Evidence(["baseline", *(f"e{number + 1}" for number in range(engines))])
     for name in METRICS:
         evidence.metrics[name] = Metric(name, "MiB")
-        for engine in evidence.engines:
-            for _ in range(boots):
-                value = rng.gauss(100 - lead * spread * (engine == "e1"), spread)
-                evidence.add(engine, name, Sample("", 1, value))
+        for turn, engine in enumerate(evidence.engines):
+            for boot in range(boots):
+                shift = drift * (turn * boots + boot) - lead * (engine == "e1")
+                value = rng.gauss(100 + shift * spread, spread)
+                evidence.add(engine, name, Sample(str(boot), 1, value))
     return evidence
 
 
-def single_winners(tables, engines, boots, spread, lead=0.0):
+def single_winners(tables, engines, boots, spread, lead=0.0, drift=0.0):
     """For each of ORDERS, the share of the tables in which one engine alone is best."""
     rng = random.Random(f"{engines} {boots} {spread} {lead}")
     counts = [0] * len(ORDERS)
     for _ in range(tables):
-        findings = analyse(null_table(rng, engines, boots, spread, lead))
+        findings = analyse(null_table(rng, engines, boots, spread, lead, drift))
         for place, order in enumerate(ORDERS):
             counts[place] += len(choose(findings, [], Budget(Path(), None, [], order)).best) == 1
     return [count / tables for count in counts]

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from ctbench.analysis import facts
 from ctbench.analysis.choice import Choice, Loss, tries_at
-from ctbench.analysis.contest import Contest
+from ctbench.analysis.contest import Contest, with_remedy
 from ctbench.analysis.fitting import would_tell
 from ctbench.analysis.text import counted
 
@@ -70,7 +70,7 @@ def _fate(choice: Choice, engine: str, leads_in: list[str]) -> Fate:
 
 def _order(choice: Choice) -> list[Contest]:
     """One metric alone needs no order of preference."""
-    return choice.order or (choice.ranking if len(choice.ranking) == 1 else [])
+    return choice.basis if choice.order or len(choice.basis) == 1 else []
 
 
 def _nobody(choice: Choice) -> str:
@@ -111,7 +111,8 @@ def _tie(choice: Choice) -> Answer:
         if unsettled := [duel for duel in duels if duel.standing == "open"]:
             boots = [duel.more_boots or 0 for duel in unsettled]
             if obstacle := next(filter(None, (duel.obstacle for duel in unsettled)), None):
-                notes.append(f"There is no verdict between them in {_called(contest)}: {obstacle}.")
+                why = with_remedy(obstacle)
+                notes.append(f"There is no verdict between them in {_called(contest)}: {why}.")
             else:
                 more = would_tell(max(boots)) if all(boots) else "more boots may tell"
                 notes.append(f"The lead in {_called(contest)} is not sure; {more}.")

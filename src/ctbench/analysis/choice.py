@@ -30,6 +30,7 @@ class Choice:
     outcomes: list[Outcome]
     contests: list[Contest]  # All that may decide, whether they have verdicts or not.
     order: list[Contest]  # The budget's order of preference.
+    basis: list[Contest]  # What the best are found by: that order, or else all that count.
     engines: dict[str, Fitting]
     losses: dict[str, Loss]  # Of those that fit and are not best.
 
@@ -75,7 +76,7 @@ def choose(
     limited = findings.known(o.metric for o in outcomes if "*" not in o.limit.metric)
     every = contests(findings, [*preferred, *(f.metric for f in limited), *findings.deciding])
     order = [one for one in every if any(figure.metric in preferred for figure in one.figures)]
-    basis = order or [contest for contest in every if contest.ranks(present)]
+    basis = order or [contest for contest in every if contest.counts(present)]
 
     gaps = _gaps(findings.evidence, baseline, basis or every)
     seconded = _by_second_figures(findings, baseline, outcomes)
@@ -95,7 +96,7 @@ def choose(
 
     fit = [engine for engine, its in engines.items() if its.status == "fits"]
     losses = _by_preference(fit, order) if order else _in_everything(fit, basis)
-    return Choice(findings, baseline, list(outcomes), every, order, engines, losses)
+    return Choice(findings, baseline, list(outcomes), every, order, basis, engines, losses)
 
 
 def _fitting(

@@ -3,18 +3,19 @@
 from collections.abc import Iterable, Sequence
 from typing import Literal, NamedTuple
 
-from scipy.special import stdtrit
-
 from ctbench.analysis import metrics
 from ctbench.analysis.comparison import Comparison, compare
+from ctbench.analysis.confounds import REMEDIES
 from ctbench.analysis.evidence import Metric
 from ctbench.analysis.findings import Findings, MetricFindings
 from ctbench.analysis.margins import Margin, margin_for
-from ctbench.analysis.statistics import CONFIDENCE
+from ctbench.analysis.statistics import CONFIDENCE, t_quantile
 from ctbench.analysis.units import Amount
 
 # `split`: two figures of one thing disagree. `open`: the boots so far cannot tell.
 Standing = Literal["ahead", "behind", "level", "split", "open"]
+# These stand between two engines, and say nothing against the values of either.
+_OF_A_PAIR = (*REMEDIES, "coarse meter", "coarse step")
 
 
 class Duel(NamedTuple):
@@ -78,6 +79,15 @@ class Contest:
     def obstacle(self, engine: str) -> str | None:
         return next(filter(None, (figure.obstacle(engine) for figure in self.figures)), None)
 
+    def flaw(self, engine: str) -> str | None:
+        """An obstacle that lies in the engine's own values."""
+        every = (figure.obstacle(engine) for figure in self.figures)
+        return next((one for one in every if one and one not in _OF_A_PAIR), None)
+
+    def counts(self, engines: Sequence[str]) -> bool:
+        """A verdict that was withheld leaves the question open; it does not make it go away."""
+        return self.ranks(engines) or any(self.obstacle(one) in REMEDIES for one in engines)
+
     def ranks(self, engines: Iterable[str]) -> bool:
         return any(not self.obstacle(engine) for engine in engines)
 
@@ -101,6 +111,10 @@ class Contest:
         return [one for one in unbeaten if any(self.beats(one, other) for other in engines)]
 
 
+def with_remedy(obstacle: str) -> str:
+    return "; ".join(filter(None, (obstacle, REMEDIES.get(obstacle))))
+
+
 def contests(findings: Findings, chosen: Iterable[Metric]) -> list[Contest]:
     """One for each metric, but for a second figure, which joins its first."""
     chosen = list(dict.fromkeys(chosen))
@@ -118,6 +132,6 @@ def _bears(lead: Comparison, tries: int) -> bool:
     if tries == 1 or lead.metric.is_exact or not lead.interval or not lead.difference:
         return True
     freedom, tail = min(lead.engine.n, lead.baseline.n) - 1, (1 - CONFIDENCE) / 2
-    wider = float(stdtrit(freedom, tail / tries) / stdtrit(freedom, tail))
+    wider = t_quantile(freedom, 1 - tail / tries) / t_quantile(freedom)
     reach = abs(lead.difference) - min(map(abs, lead.interval))
     return wider * reach < abs(lead.difference)

@@ -45,7 +45,7 @@ def unranked(engine: str, basis: Sequence[Contest]) -> Fitting:
     """With no limit to meet, an engine fits if it can be set against the others."""
     titles: dict[str, list[str]] = {}
     for contest in basis:
-        if obstacle := contest.obstacle(engine):
+        if obstacle := contest.flaw(engine):
             titles.setdefault(obstacle, []).append(contest.title)
     reasons = [
         f"{metrics.listed_titles(own, 3)}: no verdict ({obstacle})"

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from ctbench.analysis import metrics, statistics, wording
 from ctbench.analysis.answer import TONES, Fate, fates
 from ctbench.analysis.choice import Choice
-from ctbench.analysis.contest import Contest, Figure
+from ctbench.analysis.contest import Contest, Figure, with_remedy
 from ctbench.analysis.outcome import Outcome
 from ctbench.analysis.statistics import Interval
 
@@ -61,7 +61,8 @@ def scoreboard(choice: Choice) -> Scoreboard:
     titles: dict[str, list[str]] = {}
     for contest in choice.contests:
         if contest not in ranking and choice.present:
-            titles.setdefault(contest.obstacle(choice.present[0]) or "", []).append(contest.title)
+            why = with_remedy(contest.obstacle(choice.present[0]) or "")
+            titles.setdefault(why, []).append(contest.title)
     left_out = [
         f"Not ranked ({why}): {metrics.listed_titles(own, 6)}." for why, own in titles.items()
     ]

@@ -35,8 +35,7 @@ def as_json(choice: Choice) -> str:
         },
         "more_boots": {e: own.more_boots for e, own in choice.engines.items() if own.more_boots},
         "ranked_by": [
-            [figure.metric.name for figure in contest.figures]
-            for contest in choice.order or choice.ranking
+            [figure.metric.name for figure in contest.figures] for contest in choice.basis
         ],
         "baseline": choice.baseline,
         "platform": choice.findings.platform,

@@ -76,7 +76,8 @@ def _column(choice: Choice, contest: Contest, figure: Figure) -> Column:
     leaders = contest.leaders(choice.fit)
     scores = {engine: Score("no data") for engine in choice.engines}
     if choice.baseline:
-        scores[choice.baseline] = Score(digits.mean(base), base)
+        flaw = contest.flaw(choice.baseline)
+        scores[choice.baseline] = Score(flaw) if flaw else Score(digits.mean(base), base)
     for engine in choice.present:
         side = figure.sides[engine]
         obstacle = figure.obstacle(engine)

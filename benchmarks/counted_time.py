@@ -3,8 +3,9 @@
 Usage: python benchmarks/counted_time.py repeat FOLDER counted|host idle|loaded IMAGE...
        python benchmarks/counted_time.py tell FOLDER IMAGE
 
-`repeat` boots each image five times, if need be beside a busy loop for each core, and then prints
-all that FOLDER holds. `tell` runs one server twice as it is, and once made 3 % more costly.
+`repeat` boots each image five times, `loaded` beside a busy loop on each core that other work
+leaves free, and then prints all that FOLDER holds.
+`tell` runs one server twice as it is, and once made 3 % more costly.
 """
 
 import json
@@ -68,12 +69,13 @@ def boots(folder: Path, metric: str) -> list[tuple[float, str]]:
 
 def repeat(folder: Path, clock: str, load: str, *images: str) -> None:
     with ExitStack() as loops:
-        for _ in range((os.cpu_count() or 1) * (load == "loaded")):
+        spare_cores = (os.cpu_count() or 1) - int(os.getloadavg()[0])
+        for _ in range(spare_cores * (load == "loaded")):
             loop = subprocess.Popen([sys.executable, "-c", "while True: pass"])
             loops.enter_context(loop)
             loops.callback(loop.kill)
         if images:
-            boot(folder / f"{clock}, {load}", REPEAT, "--clock", clock, "--jobs", "2", *images)
+            boot(folder / f"{clock}, {load}", REPEAT, "--clock", clock, *images)
     for engine in sorted(folder.glob("*, */*/"), key=lambda path: (path.name, path)):
         amounts, units = zip(*boots(engine, "workload.cpu_per_message"), strict=True)
         mean = statistics.mean(amounts)

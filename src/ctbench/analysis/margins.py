@@ -8,11 +8,13 @@ from ctbench.analysis.meter_step import is_metered
 from ctbench.analysis.metrics import matches
 from ctbench.analysis.text import quoted, suggestion
 from ctbench.analysis.units import Amount
+from ctbench.formats import counting
 from ctbench.formats.errors import InputError
 from ctbench.formats.metrics import DEFAULT_PERCENT
 
 # A share of next to nothing is no margin, so these kinds have a least one.
 _FLOORS = {"memory": Amount(0.5, "MiB"), "cpu": Amount(0.1, "pp"), "writes": Amount(4, "KiB")}
+_COUNTED_FLOOR = Amount(_FLOORS["cpu"].number * counting.UNITS["%"][1], counting.UNITS["%"][0])
 _EXAMPLES = "Write it as 5%, 2MiB, workload.cpu=0.5pp or 'idle.*=1MiB'."
 
 
@@ -43,7 +45,8 @@ class Margin:
 def floor(metric: Metric) -> float:
     own = metric.declared
     declared = Amount(own.least, own.measure.unit) if own else Amount(0)
-    return max(one.to(metric.unit) or 0 for one in (declared, _FLOORS.get(metric.kind, declared)))
+    floors = (declared, _FLOORS.get(metric.kind, declared), _COUNTED_FLOOR)
+    return max(one.to(metric.unit) or 0 for one in floors if one.unit)
 
 
 def margin_for(metric: Metric, baseline_mean: float, margins: Sequence[Margin] = ()) -> float:

@@ -40,7 +40,9 @@ def test_every_public_name_can_be_imported():
     assert lost == []
 
 
-@pytest.mark.parametrize("folder", ["data/released/results", "data/suites", "data/mosquitto", "data/shootout"])
+@pytest.mark.parametrize(
+    "folder", ["data/released/results", "data/suites", "data/mosquitto", "data/shootout"]
+)
 def test_kept_results_compare_as_they_did(folder):
     pinned = RELEASED / f"compare-{Path(folder).name}.json.xz"
     then = json.loads(lzma.decompress(pinned.read_bytes()))

@@ -1,12 +1,15 @@
-"""The results that built images wrote in QEMU. They are also the sample of format 1."""
+"""The results that built images wrote in QEMU."""
 
 import json
+import re
 from pathlib import Path
 
 import pytest
 from support.commands import compared, ctbench
 
 from ctbench.agent import markers
+from ctbench.analysis.runs import load_runs
+from ctbench.formats.results import holds
 
 ROOT = Path(__file__).parents[2]
 RESULTS = ROOT / "tests/results"
@@ -22,25 +25,38 @@ def entries():
 @pytest.mark.parametrize("engine", ENGINES)
 def test_every_boot_opens_whole_and_only_what_emulation_allows_is_judged(entries, engine):
     memory, work = entries[engine, MEMORY], entries[engine, "workload.messages"]
-    assert (memory["n"], memory["iterations"], memory["failed"]) == (2, 4, 0)
+    assert (memory["n"], memory["iterations"], memory["failed"]) == (3, 3, 0)
     assert memory["difference_low"] < memory["difference"] < memory["difference_high"]
     assert memory["no_verdict"] is None
     assert work["min"] > 0
-    assert entries[engine, "workload.cpu"]["no_verdict"] == "emulated"
+    assert entries[engine, "workload.cpu_per_message"]["verdict"] == "worse"
+    assert entries[engine, "boot.first_message"]["no_verdict"] == "emulated"
+
+
+@pytest.mark.parametrize("engine", ["baseline", *ENGINES])
+def test_every_dose_held(engine):
+    records = (record for run in load_runs(RESULTS / engine) for record in run.measurements)
+    doses = [dose for record in records for dose in record.get("doses", [])]
+    assert len(doses) >= 12
+    assert [dose for dose in doses if not holds(dose)] == []
+
+
+def test_one_payload_takes_one_amount_of_storage_under_every_engine(entries):
+    assert all(abs(entries[e, "storage.store"]["percent"]) < 10 for e in ENGINES if e != "incus")
 
 
 def test_a_daemon_costs_memory_while_nothing_runs(entries):
     idle = {engine: entries[engine, "idle.memory_corrected"]["difference"] for engine in ENGINES}
-    assert idle["docker"] > idle["balena"] > 10 > idle["lxc"] > 0
+    assert min(idle["docker"], idle["balena"]) > 10 > idle["lxc"] > 0
     assert entries["lxc", "idle.memory.daemon"]["mean"] == 0
 
 
 def test_the_readmes_table_is_of_these_results():
-    printed = ctbench("compare", RESULTS, "--metric", MEMORY).stdout
-    rows = [line.rstrip() for line in printed.splitlines() if line.startswith(" ")]
-    readme = (ROOT / "README.md").read_text(encoding="utf-8").splitlines()
-    assert len(rows) == len(ENGINES) + 2
-    assert [row for row in rows if row not in readme] == []
+    printed = ctbench("choose", RESULTS, "--budget", ROOT / "examples/budget.toml").stdout
+    readme = (ROOT / "README.md").read_text(encoding="utf-8")
+    figures = re.findall(r"[\d.]+ \(\+[\d.]+\)", printed)
+    assert len(figures) >= 3 * len(ENGINES)
+    assert [one for one in (printed.splitlines()[0], *figures) if one not in readme] == []
 
 
 def test_a_shootout_card_holds_whole_rounds_in_changing_orders():

@@ -50,4 +50,5 @@ RDEPENDS:${PN} += "\
     python3-threading \
     python3-tomllib \
     systemd-extra-utils \
+    util-linux-nsenter \
 "

@@ -9,19 +9,20 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-from ctbench.agent import paths, peers, shells
+from ctbench.agent import cgroups, paths, peers, placing, shells
 from ctbench.agent.bench import Bench
-from ctbench.agent.containers import Container, Folder, host_address, own_address, shared
+from ctbench.agent.containers import Container, host_address
 from ctbench.agent.deadlines import wait_for
+from ctbench.agent.engines._daemonless import unpack
 from ctbench.agent.failures import StepFailed
 from ctbench.formats import applications as keys
+from ctbench.formats import engines, stacks
 from ctbench.formats.plan import Plan
 from ctbench.formats.services import Service
 from ctbench.formats.suites.application import WARMUP_SECONDS
 from ctbench.workloads import tally
 from ctbench.workloads.protocol import PATIENCE_SECONDS
 
-_ROOT_USERS = ("", "0", "0:0", "root", "root:root")
 _LOG_LINES = 1000
 
 
@@ -32,13 +33,23 @@ class Application(NamedTuple):
     senders: Sequence[str]  # The tallies that show whether the work lasts.
     far_ends: Sequence[str] = ()  # Options for `ctbench-peer`, which then starts first.
     pause_s: float = 0  # The longest that a sender may rest; 0 is half of the window.
+    is_itemised: bool = False  # Each service's cost is told, for which it runs apart.
+    files: Path | None = None  # An archive of what its volumes hold at the start.
 
 
 def of_plan(plan: Plan) -> Application:
     services = keys.services(plan)
     loads = {service.name: f"load_{service.name}" for service in services if service.load}
     counters = {name: partial(peers.total, source) for name, source in loads.items()}
-    return Application(services, counters, [*loads], [*loads.values()])
+    files = plan.path.parent / stacks.FILES if plan[keys.COMPOSE] else None
+    return Application(
+        services, counters, [*loads], [*loads.values()], is_itemised=True, files=files
+    )
+
+
+def refusal(bench: Bench) -> str:
+    """Why the engine cannot run the plan's application, if so."""
+    return engines.refusal(bench.engine.name, keys.services(bench.plan))
 
 
 def load_root(image: str) -> Path:
@@ -53,20 +64,45 @@ def image_of(plan: Plan, name: str) -> str:
 class Running:
     def __init__(self, bench: Bench, application: Application | None = None) -> None:
         self._bench, self.application = bench, application or of_plan(bench.plan)
-        self.unmet: list[str] = []
-        self.ready_s: dict[str, float] = {}
-        self._services = self.application.services
-        self.containers = {one.name: self._container(one) for one in self._services}
+        self.ready_s: dict[str, float] = {}  # From its own start.
+        self.all_ready_s = 0.0
+        self._services, apart = self.application.services, self.application.is_itemised
+        self.containers = placing.containers(bench.engine, self._services, apart)
+        self.unmet = [
+            f"{name} {said}"
+            for name, container in self.containers.items()
+            for said in placing.unmet(bench.engine, container)
+        ]
+        self.lasting = {name: c for name, c in self.containers.items() if not c.asked.one_shot}
+        self._begun: dict[str, float] = {}
+        self._first_processes: dict[str, list[int]] = {}
 
     def start(self) -> None:
-        """In their order, each once the one before it is ready."""
+        """In their order, each once those that it comes after are ready."""
+        if self.application.files:
+            unpack(self._bench.commands, self.application.files, placing.STACK_FILES)
         if any(container.address for container in self.containers.values()):
             self._bench.engine.prepare_bridge()
         for service in self._services:
-            begun = time.monotonic()
-            self._bench.engine.start(self.containers[service.name])
-            self._await_ready(service)
-            self.ready_s[service.name] = round(time.monotonic() - begun, 3)
+            self._await_ready(*service.after)
+            self._begun[service.name] = time.monotonic()
+            self._start(self.containers[service.name])
+            if not (service.health.command or service.ready_port or service.ready_log):
+                self._await_ready(service.name)
+        self._await_ready(*self.containers)
+
+    def settle(self) -> None:
+        """From now on health is checked at intervals, and no service may start anew."""
+        for name, container in self.lasting.items():
+            if container.asked.health.command:
+                self._bench.engine.keep_checking(container)
+            if container.asked.restart:
+                self._first_processes[name] = cgroups.own_processes(container)[:1]
+
+    def stop(self) -> None:
+        self._bench.engine.stop(list(self.containers.values()))
+        if self.application.is_itemised:
+            self._bench.commands.stop_units(*(one.slice for one in self.containers.values()))
 
     def load_options(self) -> list[str]:
         return [f"--load={json.dumps(self._load(one))}" for one in self._services if one.load]
@@ -88,6 +124,14 @@ class Running:
                 raise self._diagnose(sender)
         if dead := self._dead():
             raise dead
+        for name, container in self.lasting.items():
+            first = self._first_processes.get(name)
+            if first is not None and not set(first) & set(cgroups.own_processes(container)):
+                raise self._failed(container, "has ended and was restarted")
+            health = container.asked.health
+            checks = (self._bench.engine.is_healthy(container) for _ in range(health.retries))
+            if health.command and not any(checks):
+                raise self._failed(container, "fails its health check")
         if idle := [name.replace("_", " ") for name, done in work.items() if not done]:
             raise StepFailed("no-work", f"there were no {' and no '.join(idle)} during the window")
 
@@ -103,63 +147,66 @@ class Running:
         return StepFailed("no-work", f"{said}: {trouble or 'it gives nothing to count'}")
 
     def _dead(self) -> StepFailed | None:
-        gone = (one for one in self.containers.values() if not self._bench.engine.is_running(one))
+        gone = (one for one in self.lasting.values() if not self._bench.engine.is_running(one))
         return next((shells.dead(self._bench, container) for container in gone), None)
 
-    def _await_ready(self, service: Service) -> None:
-        engine, container = self._bench.engine, self.containers[service.name]
+    def _failed(self, container: Container, cause: str) -> StepFailed:
+        log = self._bench.engine.log(container)[-600:] or "empty"
+        return StepFailed(
+            "dead-container", f"the container {container.name} {cause}. Its log: {log}"
+        )
+
+    def _start(self, container: Container) -> None:
+        try:
+            self._bench.engine.start(container)
+        except StepFailed as error:
+            if container.asked.one_shot and error.kind == "command":
+                raise self._failed(container, f"did not end well: {error.detail}") from None
+            raise
+
+    def _await_ready(self, *names: str) -> None:
+        for name in (name for name in names if name not in self.ready_s):
+            container, service = self.containers[name], self.containers[name].asked
+            seconds = self._bench.commands.seconds + service.health.start_s
+            interval = 0.2 if service.ready_log or service.health.command else 0.02
+            if not wait_for(partial(self._is_ready, container), seconds, interval):
+                if service.health.command and self._bench.engine.is_running(container):
+                    raise self._failed(container, f"was not healthy within {seconds:.0f} s")
+                raise shells.dead(self._bench, container)
+            self.ready_s[name] = round(time.monotonic() - self._begun[name], 3)
+            self.all_ready_s = time.monotonic() - min(self._begun.values())
+
+    def _is_ready(self, container: Container) -> bool:
+        engine, service = self._bench.engine, container.asked
         port, sign = service.ready_port, service.ready_log
-
-        def is_ready() -> bool:
-            # At its own address: Docker's proxy accepts before the application does.
-            if port and not shells.port_opens(container.address or host_address("host"), port):
-                return False
-            return not sign or bool(re.search(sign, engine.log(container, _LOG_LINES), re.M))
-
-        if not wait_for(is_ready, self._bench.commands.seconds, interval=0.2 if sign else 0.02):
-            raise shells.dead(self._bench, container)
+        if service.one_shot:
+            return True
+        # At its own address: Docker's proxy accepts before the application does.
+        if port and not shells.port_opens(container.address or host_address("host"), port):
+            return False
+        if sign and not re.search(sign, engine.log(container, _LOG_LINES), re.M):
+            return False
+        return not service.health.command or engine.is_healthy(container)
 
     def _load(self, service: Service) -> dict[str, object]:
-        container = self.containers[service.name]
-        through_host = container.ports or not container.address
-        host = host_address("bridge" if container.address else "host")
-        address = host if through_host else str(container.address)
+        container, every = self.containers[service.name], self.containers.values()
+        address = container.address
+        if service.ports or not address or any(map(keys.PORT_IN_LOAD.search, service.load)):
+            address = host_address("bridge" if address else "host")
+        # On the host's network nothing is mapped.
+        ports = {
+            str(port.published): str(port.published if one.address else port.target)
+            for one in every
+            for port in one.asked.ports
+        }
+        words = (word.replace("{address}", address) for word in service.load)
         return {
             "name": service.name,
             "root": str(load_root(service.image)),
-            "command": [word.replace("{address}", address) for word in service.load],
+            "command": [keys.PORT_IN_LOAD.sub(lambda n: ports[n[1]], word) for word in words],
             "environment": service.environment,
             "count": service.counted,
         }
-
-    def _container(self, service: Service) -> Container:
-        engine, name = self._bench.engine, service.name
-        network = engine.network(service.network)
-        container = Container(
-            f"app-{name}",
-            service.command,
-            own_address(network, self._services.index(service)),
-            _volumes(service) + shared(*map(Path, service.shared)),
-            tuple(map(Path, service.devices)),
-            service.bus_names,
-            service.image,
-            service.environment,
-            service.working_folder,
-            _numeric(service.user),
-            service.ports,
-            service.limits,
-        )
-        for device in (device for device in container.devices if not device.exists()):
-            raise StepFailed("missing-peer", f"this board has no {device}, which {name} is to get")
-        unmet = engine.unmet(container)
-        if network != service.network:
-            unmet.append(f"is on the {network} network: {engine.name} has no other")
-        if service.user not in _ROOT_USERS and not container.user:
-            unmet.append(f"runs as root: the image's user {service.user} is not a number")
-        elif container.user and ":" not in service.user:  # An earlier ctbench prepared it.
-            unmet.append("runs with the group 0: add it to the card again to give it its own")
-        self.unmet += [f"{name} {said}" for said in unmet]
-        return container
 
 
 @contextmanager
@@ -169,7 +216,7 @@ def started(bench: Bench, application: Application) -> Iterator[Running]:
         if application.far_ends:
             cleanup.enter_context(peers.serving(bench.commands, *application.far_ends))
         placed = Running(bench, application)
-        cleanup.callback(bench.engine.stop, list(placed.containers.values()))
+        cleanup.callback(placed.stop)
         placed.start()
         if options := placed.load_options():
             cleanup.enter_context(peers.serving(bench.commands, *options))
@@ -182,18 +229,5 @@ def running(bench: Bench, warm_up: bool = True) -> Iterator[Running]:
     """The plan's own application."""
     with started(bench, of_plan(bench.plan)) as placed:
         time.sleep(bench.plan[WARMUP_SECONDS] if warm_up else 0)
+        placed.settle()
         yield placed
-
-
-def _volumes(service: Service) -> tuple[Folder, ...]:
-    folders = []
-    for number, place in enumerate(service.volumes):
-        on_host = peers.empty_folder(paths.STATE / "volumes" / service.name / str(number))
-        on_host.chmod(0o777)  # Whichever user the application becomes.
-        folders.append(Folder(on_host, Path(place)))
-    return tuple(folders)
-
-
-def _numeric(user: str) -> tuple[int, int] | None:
-    numbers = re.fullmatch(r"(\d+)(?::(\d+))?", user)
-    return (int(numbers[1]), int(numbers[2] or 0)) if numbers and user not in _ROOT_USERS else None

@@ -2,11 +2,12 @@
 
 import os
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
+from ctbench.agent.cgroups import is_from_image
 from ctbench.agent.engines import SLICE, Engine
 from ctbench.formats.results import OWNERS, Leftover
 
@@ -42,22 +43,13 @@ def owner(process: Process, engine: Engine, programs: Collection[str] | None = (
     if PEERS_UNIT in groups:
         return "peers"
     if SLICE in groups:
-        asked_for = _is_from_image(process) if programs is None else process.command[0] in programs
+        asked_for = (
+            is_from_image(process.pid) if programs is None else process.command[0] in programs
+        )
         return "workloads" if asked_for else "helpers"
     if process.name in engine.helpers:
         return "helpers"
     return "daemon" if set(engine.units) & set(groups) else "system"
-
-
-def _is_from_image(process: Process) -> bool:
-    """An engine's helpers, even those inside the container, run a program of the host's."""
-    running = Path(f"/proc/{process.pid}/exe")
-    try:
-        name = running.readlink()
-        inside = running.with_name("root") / name.relative_to("/")
-        return running.samefile(inside) and not (name.exists() and running.samefile(name))
-    except OSError:
-        return False
 
 
 def memory_by_owner(
@@ -77,6 +69,14 @@ def memory_by_owner(
             rss = _field(rollup, "Rss")
             rows.append({"name": process.name, "owner": holder, "pss_kib": pss, "rss_kib": rss})
     return kib, {"meminfo": meminfo, "processes": rows}
+
+
+def pss_kib(pids: Iterable[int]) -> int:
+    total = 0
+    for pid in pids:
+        with suppress(OSError):  # It has just ended.
+            total += _field(Path(f"/proc/{pid}/smaps_rollup").read_text(), "Pss")
+    return total
 
 
 def inventory(engine: Engine) -> dict[str, Leftover]:

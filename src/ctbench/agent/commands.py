@@ -38,6 +38,15 @@ class Commands:
             raise StepFailed("command", f"`{shown}` ended with status {result.returncode}: {said}")
         return result.stdout.strip()
 
+    def succeeds(self, *command: Word) -> bool:
+        try:
+            self.run(*command)
+        except StepFailed as error:
+            if error.kind != "command":
+                raise
+            return False
+        return True
+
     def ensure(self, *command: Word, done: Callable[[], bool]) -> None:
         """For work that may be done already: a failure is excused only if it is `done`.
 
@@ -57,11 +66,7 @@ class Commands:
             print(f"ctbench: while cleaning up: {error.detail}", file=sys.stderr)
 
     def start_unit(self, unit: str, command: Sequence[Word], *options: str) -> None:
-        # systemd would expand a variable in an argument.
-        words = (str(word).replace("$", "$$") for word in command)
-        # With no description the journal repeats the command line, and hides what the program said.
-        names = (f"--unit={unit}", f"--description={unit}")
-        self.run("systemd-run", "--quiet", "--collect", *names, *options, "--", *words)
+        self.run(*as_unit(unit, command, *options))
 
     def stop_units(self, *units: str) -> None:
         def are_stopped() -> bool:
@@ -77,3 +82,11 @@ class Commands:
     def unit_log(self, unit: str, lines: int = 12, since: float = 0) -> str:
         chosen = (f"--unit={unit}", f"--lines={lines}", f"--since=@{since:.6f}")
         return self.run("journalctl", "--boot", "--output=cat", *chosen, check=False)
+
+
+def as_unit(unit: str, command: Sequence[Word], *options: str) -> list[str]:
+    # systemd would expand a variable in an argument.
+    words = (str(word).replace("$", "$$") for word in command)
+    # With no description the journal repeats the command line, and hides what the program said.
+    names = (f"--unit={unit}", f"--description={unit}")
+    return ["systemd-run", "--quiet", "--collect", *names, *options, "--", *words]

@@ -3,10 +3,13 @@
 from pathlib import Path
 from typing import NamedTuple
 
-from ctbench.formats.services import IN_PAYLOAD, Limits, Network
+from ctbench.formats.services import IN_PAYLOAD, Limits, Mount, Network, Port, Service
 
 PYTHON = "/usr/bin/python3"
+HOSTS = "/etc/hosts"
 BRIDGE_PREFIX = 24
+# Every container runs in this slice, which is how its processes are known.
+SLICE = "ctbench.slice"
 
 
 def bridge_address(host: int) -> str:
@@ -31,8 +34,11 @@ def workload(module: str, *arguments: object) -> list[str]:
 
 
 class Folder(NamedTuple):
+    """Or a file."""
+
     on_host: Path
     inside: Path
+    read_only: bool = False
 
 
 def shared(*paths: Path) -> tuple[Folder, ...]:
@@ -54,7 +60,47 @@ class Container(NamedTuple):
     limits: Limits = Limits()
     volume: Path | None = None  # Where it gets a volume that the engine manages.
     restart: bool = False
+    service: Service | None = None  # What it was placed from; a suite's own has none.
+    is_apart: bool = False  # In a slice of its own, so that its cost can be told from the others'.
 
     @property
     def full_name(self) -> str:
         return f"ctbench-{self.name}"
+
+    @property
+    def asked(self) -> Service:
+        """All that it is to get, whether it was placed from a service or not."""
+        return self.service or Service(
+            self.name,
+            self.command,
+            self.image,
+            environment=self.environment,
+            user="{}:{}".format(*self.user) if self.user else "",
+            mounts=tuple(Mount(str(one.on_host), str(one.inside)) for one in self.folders),
+            devices=tuple((str(device), str(device)) for device in self.devices),
+            bus_names=self.bus_names,
+            ports=tuple(Port(port, port) for port in self.ports),
+            limits=self.limits,
+            restart="always" if self.restart else "",
+        )
+
+    @property
+    def nodes(self) -> list[tuple[Path, Path]]:
+        """Each device's node on the host, and its path inside. A folder stands for its nodes."""
+        found = []
+        for source, target in self.asked.devices:
+            top = Path(source).resolve()
+            below = (one for one in top.rglob("*") if one.is_char_device() or one.is_block_device())
+            found += [
+                (n, Path(target, n.relative_to(top))) for n in (below if top.is_dir() else [top])
+            ]
+        return found
+
+    @property
+    def slice(self) -> str:
+        # To systemd, each dash is a level.
+        return f"ctbench-{self.name.replace('-', '_')}.slice" if self.is_apart else SLICE
+
+    @property
+    def cgroup(self) -> str:
+        return f"{SLICE}/{self.slice}" if self.is_apart else SLICE

@@ -16,7 +16,7 @@ from ctbench.agent.engines import Engine
 from ctbench.agent.engines._daemonless import unpack
 from ctbench.agent.failures import StepFailed
 from ctbench.formats import applications as keys
-from ctbench.formats import card
+from ctbench.formats import card, engines, stacks
 from ctbench.formats.plan import Plan
 
 # Out of the system's storage, but at hand for refilling a damaged store.
@@ -40,8 +40,11 @@ class Payload:
             write_durably(_DIGEST, _sha256(self._archive).encode())
         self._checksums = application_checksums(plan)
         self.digest = "+".join([_DIGEST.read_text(), *(c[:12] for c in self._checksums.values())])
-        loaded = (name for name in keys.names(plan) if plan.of(name, keys.LOAD))
-        self._loads = sorted({applications.image_of(plan, name) for name in loaded})
+        services = keys.services(plan)
+        self._loads = sorted({service.image for service in services if service.load})
+        self._stack = stacks.read(plan.path.parent) if plan[keys.COMPOSE] else None
+        if engines.refusal(engine.name, services):
+            self._stack, self._loads = None, []
         self._contents = repr((self.digest, list(self._checksums), self._loads)).encode()
 
     @property
@@ -51,18 +54,30 @@ class Payload:
     def take_in(self, loads: bool = True) -> None:
         self._receipt.unlink(missing_ok=True)
         os.sync()
-        for name, checksum in self._checksums.items():
-            if not (archive := self._archive_of(name)).exists() or _sha256(archive) != checksum:
+        folder = self._plan.path.parent
+        expected = {
+            keys.archive_path(n): self._checksums[n] for n in keys.with_archives(self._plan)
+        }
+        for name, checksum in (self._stack.checksums if self._stack else expected).items():
+            if not (archive := folder / name).exists() or _sha256(archive) != checksum:
                 remedy = "run `ctbench add` again"
                 raise StepFailed("self-test", f"{archive} is damaged or missing; {remedy}")
-        for image in (keys.IN_PAYLOAD, *self._checksums):
+        for image in (keys.IN_PAYLOAD, *keys.with_archives(self._plan)):
             self._engine.take_in(self._archive_of(image), image)
+        if self._stack:
+            self._engine.take_in_stack(folder / stacks.IMAGES, self._stack.layers)
         if loads:
             self.unpack_loads()
 
     def unpack_loads(self) -> None:
         for image in self._loads:
-            _unpack_for_load(self._commands, self._archive_of(image), applications.load_root(image))
+            root = applications.load_root(image)
+            if self._stack:
+                archive = self._plan.path.parent / stacks.IMAGES
+                unpack(self._commands, archive, root, self._stack.layers[image])
+            else:
+                unpack(self._commands, self._archive_of(image), root)
+            _make_devices(self._commands, root)
 
     def _archive_of(self, image: str) -> Path:
         is_own = image == keys.IN_PAYLOAD
@@ -99,6 +114,9 @@ class Payload:
 
 def application_checksums(plan: Plan) -> dict[str, str]:
     folder = plan.path.parent
+    if plan[keys.COMPOSE]:
+        keys.services(plan)  # Raises for a table that names none of them.
+        return {keys.COMPOSE.key: stacks.read(folder).digest}
     return {name: keys.read_manifest(folder, name).sha256 for name in keys.with_archives(plan)}
 
 
@@ -117,8 +135,7 @@ def _find_archive(commands: Commands) -> Path:
     return _MADE_HERE
 
 
-def _unpack_for_load(commands: Commands, archive: Path, root: Path) -> None:
-    unpack(commands, archive, root)
+def _make_devices(commands: Commands, root: Path) -> None:
     commands.run("rm", "-rf", root / "dev")
     (root / "dev").mkdir()
     for name, minor in _LOAD_DEVICES.items():

@@ -13,6 +13,7 @@ from ctbench.agent import (
     failures,
     markers,
     power_sensor,
+    privacy,
     required_settings,
     scenario,
     selftest,
@@ -28,7 +29,7 @@ from ctbench.agent.suites import Suite
 from ctbench.agent.summary import SummaryFile
 from ctbench.formats import counting, results, settings, setup
 from ctbench.formats import markers as patterns
-from ctbench.formats.applications import names as application_names
+from ctbench.formats.applications import is_named
 from ctbench.formats.results import (
     Dose,
     End,
@@ -54,6 +55,7 @@ class Runner:
         self._plan, self._engine = bench.plan, bench.engine
         self._summary = SummaryFile(header)
         self._prepared = False
+        self._hidden = privacy.hider(bench.plan)
         self.failures: list[Failure] = []
 
     def set_up(self, payload: Payload, after_interruption: bool) -> None:
@@ -121,7 +123,7 @@ class Runner:
         own_kernel = self._engine.has_own_kernel
         with shells.opened(self._bench) if own_kernel else scenario.running(self._bench):
             pass
-        if application_names(self._plan):
+        if is_named(self._plan) and not applications.refusal(self._bench):
             self._status.say("testing each application")
             with applications.running(self._bench, warm_up=False):
                 pass
@@ -205,6 +207,7 @@ class Runner:
 
     def _fail(self, error: Exception) -> Failure:
         failure = failures.describe(error)
+        failure["detail"] = self._hidden(failure["detail"])
         self.failures.append(failure)
         self._status.say(f"failed: {failure['kind']}: {failure['detail']}")
         commands, self._prepared = self._bench.commands, False
@@ -212,7 +215,7 @@ class Runner:
             with deadlines.within(5 * commands.seconds, "recovery"):
                 if len(self.failures) == 1:  # Later failures often only follow from the first.
                     journal = commands.run("journalctl", "-b", "-n", "1000", check=False)
-                    self._log.attach("journal.txt", journal)
+                    self._log.attach("journal.txt", self._hidden(journal))
                     self._log.attach("dmesg.txt", commands.run("dmesg", check=False)[-100_000:])
                 self._engine.reset()
         except StepFailed as further:

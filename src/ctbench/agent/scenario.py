@@ -13,7 +13,7 @@ from ctbench.agent.containers import host_address, own_address, workload
 from ctbench.agent.failures import StepFailed
 from ctbench.formats import boards
 from ctbench.formats.plan import Plan
-from ctbench.formats.services import Network, Service
+from ctbench.formats.services import Mount, Network, Service
 from ctbench.formats.suites import workload as own
 from ctbench.workloads.protocol import BUS_NAME
 
@@ -100,8 +100,8 @@ def _services(plan: Plan, mode: Network) -> list[Service]:
             "logger",
             workload("serial_logger", *port, *pace),
             network=mode,
-            shared=(str(paths.TALLIES), str(paths.VOLUME)),
-            devices=(str(paths.SERIAL_LINK),),
+            mounts=_shared(paths.TALLIES, paths.VOLUME),
+            devices=((str(paths.SERIAL_LINK), str(paths.SERIAL_LINK)),),
             bus_names=(BUS_NAME,),
         ),
         Service("server", workload("tcp_server", reach), network=mode),
@@ -109,9 +109,13 @@ def _services(plan: Plan, mode: Network) -> list[Service]:
             "client",
             workload("tcp_client", reach, *database, *pace),
             network=mode,
-            shared=(str(paths.TALLIES), str(_TOKEN_FILE.parent)),
+            mounts=_shared(paths.TALLIES, _TOKEN_FILE.parent),
         ),
     ]
+
+
+def _shared(*folders: Path) -> tuple[Mount, ...]:
+    return tuple(Mount(str(folder), str(folder)) for folder in folders)
 
 
 def _database_url(plan: Plan, mode: Network) -> str:

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from ctbench.formats import phases, setup
 from ctbench.formats.metrics import Quantity
+from ctbench.formats.plan import NAME
 from ctbench.formats.suites import described
 
 _ONE_OF_MANY = re.compile(r"\b(1 (?:idle )?(?:container|thread|client))s")
@@ -63,10 +64,12 @@ def _patterns() -> list[tuple[str, Quantity, re.Pattern[str]]]:
 def _pattern(declared: Quantity) -> re.Pattern[str]:
     pattern = ""
     for text, key, *_ in Formatter().parse(declared.name):
-        choices = "|".join(declared.words.get(key or "", ["[0-9]{1,12}"]))
+        choices = "|".join(declared.words.get(key or "", ["[0-9]{1,12}"]) or [NAME])
         pattern += re.escape(text) + (f"(?P<{key}>{choices})" if key else "")
     return re.compile(pattern)
 
 
 def _rank(declared: Quantity, key: str, word: str) -> int:
-    return list(declared.words[key]).index(word) if key in declared.words else int(word)
+    if key not in declared.words:
+        return int(word)
+    return list(declared.words[key] or [word]).index(word)

@@ -3,7 +3,7 @@
 from ctbench.analysis import calibration, facts
 from ctbench.analysis.evidence import Evidence
 from ctbench.analysis.text import listed
-from ctbench.formats.suites import network
+from ctbench.formats.suites import application, network
 
 
 def platform(evidence: Evidence) -> str:
@@ -31,6 +31,8 @@ def caveats(evidence: Evidence) -> list[str]:
     if simulated:
         verb = "was" if len(simulated) == 1 else "were"
         found.append(f"The {' and the '.join(simulated)} {verb} simulated.")
+    if application.LOAD in facts.by_suite(evidence.runs).get("application", {}):
+        found.append("The application had no load: it was measured at rest.")
     return found + _network_peers(evidence) + calibration.line(evidence.runs)
 
 

@@ -1,19 +1,20 @@
 """Users' applications: what a plan says of one, and how it lies on the card.
 
 `applications/NAME.tar.gz` is its root file system, and `applications/NAME.json` its manifest.
+Where the plan names a compose file, its tables add to that file's services instead.
 """
 
 import json
 import re
 from collections.abc import Collection
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from ctbench.formats import card
+from ctbench.formats import card, stacks
 from ctbench.formats.errors import InputError
-from ctbench.formats.plan import Plan, choice, number, text, texts, whole, wholes
+from ctbench.formats.plan import Plan, Setting, choice, flag, number, text, texts, whole, wholes
 from ctbench.formats.services import IN_PAYLOAD as IN_PAYLOAD
-from ctbench.formats.services import Limits, Service
+from ctbench.formats.services import Limits, Mount, Port, Service
 
 FORMAT = 1
 TABLE = "application"
@@ -25,6 +26,7 @@ _NOT_VOLUMES = r"(?!/(dev|proc|sys)(/|$))"
 _WORDS = 'a list of words, such as ["mosquitto", "-v"]'
 _PATTERN = "a regular expression, in 'single quotes'"
 
+COMPOSE = text("compose", "", r"[^\x00-\x1f]*", 'a compose file\'s path, such as "compose.yaml"')
 IMAGE = text("application.*.image", "", r"[^\x00-\x1f]+", 'an archive\'s path, or "payload"')
 COMMAND = texts("application.*.command", _WORD, _WORDS)
 ENVIRONMENT = texts(
@@ -44,12 +46,17 @@ CPUS = number("application.*.cpus", 0, 0, 256)
 PROCESSES = whole("application.*.processes", 0, 0, 1_000_000)
 READY_PORT = whole("application.*.ready_port", 0, 0, 65535)
 READY_LOG = text("application.*.ready_log", "", r".*", _PATTERN)
+ONE_SHOT = flag("application.*.one_shot", False)
 LOAD = texts("application.*.load", _WORD, _WORDS)
 COUNT = text("application.*.count", "", r".*", _PATTERN)
-SETTINGS = (
-    *(IMAGE, COMMAND, ENVIRONMENT, DEVICES, VOLUMES, PORTS, BUS_NAMES, NETWORK),
-    *(MEMORY_MIB, CPUS, PROCESSES, READY_PORT, READY_LOG, LOAD, COUNT),
+# What a compose file says for itself, and what it has no words for.
+_COMPOSES_OWN: tuple[Setting[Any], ...] = (
+    *(COMMAND, ENVIRONMENT, DEVICES, VOLUMES, PORTS, NETWORK, MEMORY_MIB, CPUS, PROCESSES),
 )
+SETTINGS = (COMPOSE, IMAGE, *_COMPOSES_OWN, BUS_NAMES, READY_PORT, READY_LOG, ONE_SHOT, LOAD, COUNT)
+
+# In a load's words: the number at which a published port is reached.
+PORT_IN_LOAD = re.compile(r"\{port:(\d+)}")
 
 _SUITES = ("application", "headroom")
 
@@ -76,7 +83,18 @@ def names(plan: Plan) -> list[str]:
     return plan.names(TABLE)
 
 
+def is_named(plan: Plan) -> bool:
+    return bool(plan[COMPOSE] or names(plan))
+
+
+def needs_preparing(plan: Plan) -> bool:
+    return bool(plan[COMPOSE] or with_archives(plan))
+
+
 def with_archives(plan: Plan) -> list[str]:
+    """Those that lie on the card as a root file system each."""
+    if plan[COMPOSE]:
+        return []
     return [name for name in names(plan) if plan.of(name, IMAGE) != IN_PAYLOAD]
 
 
@@ -91,7 +109,7 @@ def manifest_path(name: str) -> str:
 
 def read_manifest(folder: Path, name: str) -> Manifest:
     path = folder / manifest_path(name)
-    remedy = "On your computer, run: ctbench add CARD --plan PLAN"
+    remedy = stacks.ADD_AGAIN
     try:
         fields = json.loads(path.read_bytes())
         if fields.pop("format") != FORMAT:
@@ -104,50 +122,74 @@ def read_manifest(folder: Path, name: str) -> Manifest:
 
 
 def services(plan: Plan) -> list[Service]:
-    """Those of a plan that lies on a card, beside its manifests."""
-    return [_service(plan, name) for name in names(plan)]
+    """Those of a plan that lies on a card, beside its manifests, in their order of starting."""
+    if plan[COMPOSE]:
+        return amended(plan, stacks.read(plan.path.parent).services)
+    listed = names(plan)
+    return amended(plan, [_service(plan, name, listed[:n]) for n, name in enumerate(listed)])
 
 
-def _service(plan: Plan, name: str) -> Service:
+def amended(plan: Plan, given: list[Service]) -> list[Service]:
+    """With what their tables say of readiness and load."""
+    known = [service.name for service in given]
+    for name in (name for name in names(plan) if name not in known):
+        cause = f"The compose file has no service {name}."
+        raise plan.error(f"{TABLE}.{name}", cause, f"Name one of: {', '.join(known)}.")
+    published = {str(port.published) for service in given for port in service.ports}
+    for name in names(plan):
+        for port in set(PORT_IN_LOAD.findall(" ".join(plan.of(name, LOAD)))) - published:
+            remedy = "In {port:N}, N is the number on the host's side of a service's ports."
+            raise plan.error(f"{TABLE}.{name}.load", f"No service publishes {port}.", remedy)
+    return [
+        service._replace(
+            bus_names=tuple(plan.of(service.name, BUS_NAMES)),
+            one_shot=service.one_shot or plan.of(service.name, ONE_SHOT),
+            ready_port=plan.of(service.name, READY_PORT),
+            ready_log=plan.of(service.name, READY_LOG),
+            load=tuple(plan.of(service.name, LOAD)),
+            counted=plan.of(service.name, COUNT),
+        )
+        for service in given
+    ]
+
+
+def _service(plan: Plan, name: str, earlier: list[str]) -> Service:
     image = name if name in with_archives(plan) else IN_PAYLOAD
     own = read_manifest(plan.path.parent, name) if image == name else _NO_MANIFEST
     return Service(
         name,
         plan.of(name, COMMAND) or own.command,
         image,
-        plan.of(name, NETWORK),
-        (*own.environment, *plan.of(name, ENVIRONMENT)),
-        own.folder,
-        own.user,
-        volumes=tuple(plan.of(name, VOLUMES)),
-        devices=tuple(plan.of(name, DEVICES)),
-        bus_names=tuple(plan.of(name, BUS_NAMES)),
-        ports=tuple(plan.of(name, PORTS)),
+        environment=(*own.environment, *plan.of(name, ENVIRONMENT)),
+        working_folder=own.folder,
+        user=own.user,
+        mounts=tuple(Mount("", folder) for folder in plan.of(name, VOLUMES)),
+        devices=tuple((device, device) for device in plan.of(name, DEVICES)),
+        network=plan.of(name, NETWORK),
+        ports=tuple(Port(port, port) for port in plan.of(name, PORTS)),
         limits=Limits(plan.of(name, MEMORY_MIB), plan.of(name, CPUS), plan.of(name, PROCESSES)),
-        ready_port=plan.of(name, READY_PORT),
-        ready_log=plan.of(name, READY_LOG),
-        load=tuple(plan.of(name, LOAD)),
-        counted=plan.of(name, COUNT),
+        after=tuple(earlier),
     )
 
 
 def check(plan: Plan, suites: Collection[str]) -> None:
     """What no one key shows: refuses a plan whose applications could not be measured."""
     wanted = [suite for suite in _SUITES if suite in suites]
-    if wanted and not names(plan):
+    if wanted and not is_named(plan):
         cause = f'The suite "{wanted[0]}" has no application to measure.'
-        raise plan.error("suites", cause, "Add a table such as [application.broker].")
+        remedy = 'Add compose = "compose.yaml", or a table such as [application.broker].'
+        raise plan.error("suites", cause, remedy)
+    name_a_suite = 'Name "application" or "headroom" in suites, above the first [table].'
+    if plan[COMPOSE] and not wanted:
+        raise plan.error("suites", "No suite would run the compose file.", name_a_suite)
     for name in names(plan):
         table = f"{TABLE}.{name}"
         if not wanted:
-            remedy = 'Name "application" or "headroom" in suites, above the first [table].'
-            raise plan.error(table, f"No suite would run {name}.", remedy)
-        if name == IN_PAYLOAD:
-            raise plan.error(table, f"The name {name} is taken.", "Choose another.")
-        if not plan.of(name, IMAGE):
-            raise plan.error(table, f"{name} has no image.", f"Give image: {IMAGE.expects}.")
-        if plan.of(name, IMAGE) == IN_PAYLOAD and not plan.of(name, COMMAND):
-            raise plan.error(table, f"{name} has no command.", f"Give command: {_WORDS}.")
+            raise plan.error(table, f"No suite would run {name}.", name_a_suite)
+        if plan[COMPOSE]:
+            _check_addition(plan, name)
+        else:
+            _check_whole(plan, name)
         if plan.of(name, COUNT) and not plan.of(name, LOAD):
             cause = "count looks at the lines that load prints, and there is no load."
             raise plan.error(f"{table}.count", cause, "Give load, or remove count.")
@@ -158,3 +200,23 @@ def check(plan: Plan, suites: Collection[str]) -> None:
                 key = setting.key.replace("*", name)
                 cause = f"{key} is not a regular expression: {error}."
                 raise plan.error(key, cause, "Put \\ before ( [ * + ? to mean them.") from None
+
+
+def _check_addition(plan: Plan, name: str) -> None:
+    for setting in _COMPOSES_OWN:
+        if (key := setting.key.replace("*", name)) in plan.public():
+            cause = f"{key} cannot stand beside a compose file."
+            raise plan.error(key, cause, "Say it there, or in a compose.override.yaml beside it.")
+
+
+def _check_whole(plan: Plan, name: str) -> None:
+    table = f"{TABLE}.{name}"
+    if name == IN_PAYLOAD:
+        raise plan.error(table, f"The name {name} is taken.", "Choose another.")
+    if not plan.of(name, IMAGE):
+        raise plan.error(table, f"{name} has no image.", f"Give image: {IMAGE.expects}.")
+    if plan.of(name, IMAGE) == IN_PAYLOAD and not plan.of(name, COMMAND):
+        raise plan.error(table, f"{name} has no command.", f"Give command: {_WORDS}.")
+    if plan.of(name, ONE_SHOT):
+        cause = "one_shot is for a service of a compose file."
+        raise plan.error(f"{table}.one_shot", cause, "Remove it.")

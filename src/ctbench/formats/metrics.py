@@ -9,6 +9,9 @@ DEFAULT_PERCENT = 2.0
 
 Values = dict[str, Value]
 
+# In place of a field's words: it is a name of the user's choice.
+NAMED: Mapping[str, str] = {}
+
 
 def value(amount: float, unit: str, kind: Kind, better: Better = "lower") -> Value:
     return {"value": round(amount, 4), "unit": unit, "better": better, "kind": kind}

@@ -84,7 +84,9 @@ PRESET = choice("preset", "hour", PRESETS)
 _OUTSIDE_DIGEST = {"format", "preset", "boots", "retries", "power_off", "shootout.seed"}
 # Hardened runs are filed as an engine of their own, to be compared with the others.
 _OUTSIDE_DIGEST |= {"hardened"}
-_NAME = r"[a-z][a-z0-9-]{0,23}"
+# What a compose file says is part of the payload's digest, wherever the file lay.
+_OUTSIDE_DIGEST |= {"compose"}
+NAME = r"[a-z][a-z0-9-]{0,23}"
 _SECRET = "database.token"
 _SHOWN = 200
 
@@ -96,6 +98,8 @@ class Plan:
         fixed = {key: default for key, default in defaults.items() if "*" not in key}
         self._values, self._defaults = {**fixed, **values}, defaults
         self.text, self.path = text, path
+        self._source = text
+        self._files: dict[str, Path] = {}
 
     def __getitem__(self, setting: Setting[T]) -> T:
         return cast(T, self._values[setting.key])
@@ -108,8 +112,25 @@ class Plan:
     def of(self, name: str, setting: Setting[T]) -> T:
         return cast(T, self._values.get(setting.key.replace("*", name), setting.default))
 
+    def file(self, setting: Setting[str]) -> Path:
+        return self._files.get(setting.key) or self.path.parent / self[setting]
+
+    def name_file(self, setting: Setting[str], file: Path) -> None:
+        """As if the plan had this key. Its text gets the file's name, and nothing of its place."""
+        self._files[setting.key], self._values[setting.key] = file, file.name
+        self.text = f"{setting.key} = {json.dumps(file.name, ensure_ascii=False)}\n{self.text}"
+
+    def states(self, setting: Setting[Any]) -> bool:
+        """Whether this key, which is in no table, stands in the plan's own file."""
+        return setting.key in tomllib.loads(self._source)
+
+    def imply(self, setting: Setting[T], value: T) -> None:
+        """Replaces the preset's value, but not the plan's own."""
+        if not self.states(setting):
+            self._values[setting.key] = value
+
     def error(self, key: str, cause: str, remedy: str) -> InputError:
-        return InputError(cause, remedy, self.path, _line_of(key, self.text))
+        return InputError(cause, remedy, self.path, _line_of(key, self._source))
 
     @property
     def boots(self) -> int:
@@ -165,7 +186,7 @@ def _parse(source: str, path: Path, known: Mapping[str, Setting[Any]]) -> dict[s
         setting = known.get(_declared(key))
         if not setting:
             cause, remedy = f"There is no key {key[:_SHOWN]!r}.", _suggest(key[:_SHOWN], known)
-        elif "*" in setting.key and not re.fullmatch(_NAME, name := key.split(".")[1]):
+        elif "*" in setting.key and not re.fullmatch(NAME, name := key.split(".")[1]):
             cause = f"{name[:_SHOWN]!r} cannot be a name."
             remedy = "Use up to 24 small letters, digits and dashes, with a letter first."
         elif not setting.accepts(value):

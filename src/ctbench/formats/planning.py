@@ -15,6 +15,8 @@ SETTINGS: tuple[Setting[Any], ...] = (
     *(key for suite in _SUITES.values() for key in suite.settings),
 )
 
+_FOR_COMPOSE = ["idle", "application", "storage"]
+
 # Allowances, not measurements.
 _BOOT_SECONDS = 30
 _SETUP_SECONDS = 90
@@ -29,15 +31,15 @@ class Estimate(NamedTuple):
     result_bytes: int
 
 
-def load(source: str) -> Plan:
-    """`source` is a plan file, or the name of a preset."""
+def load(source: str, compose: Path | None = None) -> Plan:
+    """`source` is a plan file, or the name of a preset. `compose` is added to it."""
     path = Path(source)
     if source in plan.PRESETS and not path.is_file():
         path = plan.PRESET_FOLDER / f"{source}.toml"
     if not path.is_file():
         remedy = f"Name a plan file, or one of the presets: {', '.join(plan.PRESETS)}."
         raise InputError("There is no such plan.", remedy, source)
-    return _read(path)
+    return _read(path, compose)
 
 
 def load_from_card(folder: Path) -> Plan:
@@ -53,8 +55,15 @@ def load_from_card(folder: Path) -> Plan:
     return _read(found[0])
 
 
-def _read(path: Path) -> Plan:
+def _read(path: Path, compose: Path | None = None) -> Plan:
     chosen = plan.read(path, SETTINGS)
+    if compose and chosen.states(applications.COMPOSE):
+        cause = "The plan has the key compose, and --compose is given too."
+        raise chosen.error(applications.COMPOSE.key, cause, "Leave one of them out.")
+    if compose:
+        chosen.name_file(applications.COMPOSE, compose)
+    if chosen[applications.COMPOSE]:
+        chosen.imply(SUITES, _FOR_COMPOSE)
     try:
         applications.check(chosen, chosen[SUITES])
     except (OverflowError, RecursionError):

@@ -1,10 +1,14 @@
-"""One program of an application, as it is asked for: in no engine's terms, and not yet placed."""
+"""One program of an application, as it is asked for: in no engine's terms, and not yet placed.
+
+A plan's `[application.NAME]` tables, a compose file's services and the study's workloads are these.
+"""
 
 from typing import Literal, NamedTuple
 
 Network = Literal["host", "bridge"]
 
 IN_PAYLOAD = "payload"
+ROOT_USERS = ("", "0", "0:0", "root", "root:root")
 
 
 class Limits(NamedTuple):
@@ -15,20 +19,60 @@ class Limits(NamedTuple):
     processes: int = 0
 
 
+class Mount(NamedTuple):
+    source: str  # A path of the device, one among the stack's files, or none for an empty folder.
+    target: str
+    read_only: bool = False
+
+
+class Port(NamedTuple):
+    published: int
+    target: int
+    protocol: str = "tcp"
+    is_local: bool = False  # Published on the device's loopback alone.
+
+
+class Health(NamedTuple):
+    """With no command there is no check. The defaults are Docker's."""
+
+    command: tuple[str, ...] = ()
+    interval_s: float = 30
+    timeout_s: float = 30
+    retries: int = 3
+    start_s: float = 0
+
+
 class Service(NamedTuple):
     name: str
     command: list[str]
     image: str = IN_PAYLOAD
-    network: str = "bridge"
+    is_layered: bool = False  # Its image is a stack's, and what it writes there goes when it stops.
     environment: tuple[str, ...] = ()
     working_folder: str = ""
     user: str = ""
-    volumes: tuple[str, ...] = ()  # Folders inside it, each empty at the start.
-    shared: tuple[str, ...] = ()  # Folders of the device, under their own names.
-    devices: tuple[str, ...] = ()
+
+    mounts: tuple[Mount, ...] = ()
+    tmpfs: tuple[tuple[str, str], ...] = ()  # Each place, with its mount options.
+    devices: tuple[tuple[str, str], ...] = ()  # Each one's path on the device, and inside.
     bus_names: tuple[str, ...] = ()
-    ports: tuple[int, ...] = ()
+
+    network: str = "bridge"
+    ports: tuple[Port, ...] = ()
+    names: tuple[str, ...] = ()  # What the others call it.
+    hosts: tuple[tuple[str, str], ...] = ()  # Further names, with addresses; none is the device's.
+
     limits: Limits = Limits()
+    added_capabilities: tuple[str, ...] = ()  # Such as NET_RAW, or ALL.
+    dropped_capabilities: tuple[str, ...] = ()
+    restart: str = ""  # Or always, on-failure, on-failure:TIMES.
+    log_driver: str = ""
+    # What only Docker's command line can say: each key of the compose file, with an option.
+    docker_options: tuple[tuple[str, str], ...] = ()
+    lost: tuple[str, ...] = ()  # What it asked for and no engine is given, as sentences.
+
+    after: tuple[str, ...] = ()  # The services that must be ready before it starts.
+    one_shot: bool = False  # It is ready once it has ended well.
+    health: Health = Health()
     ready_port: int = 0
     ready_log: str = ""
     load: tuple[str, ...] = ()

@@ -2,15 +2,14 @@
 
 import importlib
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from ctbench.agent.commands import Commands
+from ctbench.agent.containers import SLICE as SLICE
 from ctbench.agent.containers import Container
+from ctbench.formats import engines as declared
 from ctbench.formats.services import Network
-
-# Every container runs in this slice, which is how its processes are known.
-SLICE = "ctbench.slice"
 
 NAMESPACE_OPTIONS = ("IPC_NS", "NET_NS", "PID_NS", "UTS_NS", "SECCOMP_FILTER")
 BRIDGE_OPTIONS = ("BRIDGE", "VETH", "NF_NAT")
@@ -21,11 +20,13 @@ class Engine(ABC):
 
     1. `prepare`, and `prepare_bridge` before the first container with an address;
     2. `describe` and `store_folders`, which only look, and may come again at any time;
-    3. in a setup boot, `take_in` for each image;
+    3. in a setup boot, `take_in` for each image, or `take_in_stack` for those of a compose file;
     4. for each container `unmet`, `start`, then `is_running` and `log` as it needs, and `stop`;
+       between them, for one with a health check, `is_healthy` until it is, and `keep_checking`;
     5. `check`, after each iteration.
 
     Any of them may raise `StepFailed`. `reset` then follows, and all begins again at 1.
+    What it cannot give a service, and its networks, are declared in `formats/engines.py`.
     """
 
     name: str
@@ -38,8 +39,13 @@ class Engine(ABC):
 
     networks: tuple[Network, ...] = ("host",)
     has_volumes = False
+    resolves_names = False  # On its bridge, so that services need no hosts file to find each other.
     has_own_kernel = False  # So the host's devices and sockets are out of its reach.
     can_harden = True
+
+    def __init_subclass__(cls) -> None:
+        if abilities := declared.ABILITIES.get(vars(cls).get("name", "")):
+            cls.networks = abilities.networks
 
     def __init__(self, commands: Commands, hardened: bool = False) -> None:
         self.commands, self.hardened = commands, hardened and self.can_harden
@@ -61,7 +67,8 @@ class Engine(ABC):
         """Versions and settings. Raises if the engine does not answer."""
 
     @abstractmethod
-    def start(self, container: Container) -> None: ...
+    def start(self, container: Container) -> None:
+        """For a one-shot service it waits for the end, and raises unless that was a good one."""
 
     @abstractmethod
     def stop(self, containers: Sequence[Container]) -> None:
@@ -73,13 +80,25 @@ class Engine(ABC):
     @abstractmethod
     def log(self, container: Container, lines: int = 12) -> str: ...
 
+    def take_in_stack(self, archive: Path, layers: Mapping[str, Sequence[str]]) -> None:
+        """Stores a docker-archive's images. This and the next are for one that holds stacks."""
+        raise NotImplementedError
+
+    def is_healthy(self, container: Container) -> bool:
+        """Runs its health check once, now."""
+        raise NotImplementedError
+
+    def keep_checking(self, container: Container) -> None:
+        """Has its health checked at each interval until it stops, unless `start` saw to that."""
+        return
+
     def store_folders(self) -> list[Path]:
         """Those that exist, each once."""
         return [*dict.fromkeys(store.resolve() for store in self.stores if store.exists())]
 
     def unmet(self, container: Container) -> list[str]:
         """What `start` would leave out or do differently."""
-        return []
+        return declared.unmet(self.name, container.asked)
 
     def prepare(self) -> None:
         """Makes the engine ready for containers."""

@@ -1,6 +1,6 @@
 """A bridge for the engines that bring none, or one with a DHCP server that nothing here needs."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import partial
 from pathlib import Path
 from typing import Literal
@@ -17,6 +17,7 @@ from ctbench.formats.services import Network
 
 NAME = "ctbench0"
 _NAT = ("iptables", "-w", "-t", "nat")
+_LOOPBACK = "127.0.0.0/8"
 
 
 def make(commands: Commands) -> None:
@@ -30,6 +31,8 @@ def make(commands: Commands) -> None:
     outward = ("-s", BRIDGE_SUBNET, "!", "-d", BRIDGE_SUBNET)
     commands.run(*_NAT, "-A", "POSTROUTING", *outward, "-j", "MASQUERADE")
     Path("/proc/sys/net/ipv4/ip_forward").write_text("1")
+    # So that a published port answers on loopback too, as Docker's does.
+    Path("/proc/sys/net/ipv4/conf", NAME, "route_localnet").write_text("1")
 
 
 def hardware_address(address: str) -> str:
@@ -43,20 +46,27 @@ def link(container: Container) -> str:
 
 
 def forward_ports(commands: Commands, container: Container, action: Literal["-A", "-D"]) -> None:
-    for port in container.ports if container.address else ():
-        match = ("-p", "tcp", f"--dport={port}", "-m", "addrtype", "--dst-type=LOCAL")
-        target = ("-j", "DNAT", f"--to-destination={container.address}")
-        for chain in ("PREROUTING", "OUTPUT"):
-            rule = (*_NAT, action, chain, *match, *target)
-            if action == "-A":
-                commands.run(*rule)
-            else:
-                commands.ensure(*rule, done=partial(_lacks_rule, commands, chain, container, port))
+    for rule in _rules(container) if container.address else ():
+        if action == "-A":
+            commands.run(*_NAT, action, *rule)
+        else:
+            commands.ensure(*_NAT, action, *rule, done=partial(_lacks, commands, rule))
 
 
-def _lacks_rule(commands: Commands, chain: str, container: Container, port: int) -> bool:
-    rules = commands.run(*_NAT, "-S", chain).splitlines()
-    return not any({str(port), container.address} <= set(rule.split()) for rule in rules)
+def _rules(container: Container) -> Iterator[tuple[str, ...]]:
+    for published, target, protocol, is_local in container.asked.ports:
+        match = ("-p", protocol, f"--dport={published}", "-m", "addrtype", "--dst-type=LOCAL")
+        action = ("-j", "DNAT", f"--to-destination={container.address}:{target}")
+        if is_local:
+            yield "OUTPUT", "-d", _LOOPBACK, *match, *action
+        else:
+            yield from ((chain, *match, *action) for chain in ("PREROUTING", "OUTPUT"))
+    if container.asked.ports:
+        yield "POSTROUTING", "-s", _LOOPBACK, "-d", str(container.address), "-j", "MASQUERADE"
+
+
+def _lacks(commands: Commands, rule: Sequence[str]) -> bool:
+    return not commands.succeeds(*_NAT, "-C", *rule)
 
 
 class Bridged(Daemonless):

@@ -1,18 +1,22 @@
 """What the engines without a daemon share: each container is a transient systemd unit."""
 
 import shutil
+import sys
 import time
 from abc import abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 
-from ctbench.agent import paths
-from ctbench.agent.commands import Commands, Word
+from ctbench.agent import cgroups, paths
+from ctbench.agent.commands import Commands, Word, as_unit
 from ctbench.agent.containers import Container
-from ctbench.agent.engines import SLICE, Engine
+from ctbench.agent.engines import Engine, _overlay
+from ctbench.formats.engines import passes_systemd
 
 
 class Daemonless(Engine):
+    needs_overlay = True  # Or its containers would write into their images.
+
     def __init__(self, commands: Commands, hardened: bool = False) -> None:
         super().__init__(commands, hardened)
         self.stores = (paths.STATE / self.name / "images",)
@@ -28,17 +32,32 @@ class Daemonless(Engine):
     def root(self, image: str) -> Path:
         return self.stores[0] / image
 
-    def take_in(self, archive: Path, image: str) -> None:
-        unpack(self.commands, archive, self.root(image))
+    def root_of(self, container: Container) -> Path:
+        is_own = self._has_overlay(container)
+        return _overlay.root(container) if is_own else self.root(container.image)
+
+    def take_in(self, archive: Path, image: str, layers: Sequence[str] = ()) -> None:
+        unpack(self.commands, archive, self.root(image), layers)
+
+    def take_in_stack(self, archive: Path, layers: Mapping[str, Sequence[str]]) -> None:
+        for image, own in layers.items():
+            self.take_in(archive, image, own)
 
     def start(self, container: Container) -> None:
-        properties = (*_supervision(container), *self.unit_properties(container))
-        options = (f"--slice={SLICE}", *(f"--property={one}" for one in properties))
+        if self._has_overlay(container):
+            _overlay.mount(self.commands, container, self.root(container.image))
+        options = _options(container, *_supervision(container), *self.unit_properties(container))
+        if container.asked.one_shot:
+            options.append("--wait")
         self._started_at[container.name] = time.time()
         self.commands.start_unit(_unit(container), self.command_line(container), *options)
 
     def stop(self, containers: Sequence[Container]) -> None:
-        self.commands.stop_units(*map(_unit, containers))
+        checked = (one for one in containers if one.asked.health.command)
+        checks = [f"{_check(one)}.{kind}" for one in checked for kind in ("timer", "service")]
+        self.commands.stop_units(*checks, *map(_unit, containers))
+        for container in filter(self._has_overlay, containers):
+            _overlay.remove(self.commands, container)
 
     def is_running(self, container: Container) -> bool:
         return self.commands.is_active(_unit(container))
@@ -47,19 +66,64 @@ class Daemonless(Engine):
         since = self._started_at.get(container.name, 0)
         return self.commands.unit_log(_unit(container), lines, since)
 
+    def is_healthy(self, container: Container) -> bool:
+        check = _checking(container, f"{_check(container)}-now")
+        return bool(check) and self.commands.succeeds(*check)
 
-def unpack(commands: Commands, archive: Path, root: Path) -> None:
+    def keep_checking(self, container: Container) -> None:
+        pause = f"{container.asked.health.interval_s:f}"
+        timer = (f"--on-active={pause}", f"--on-unit-inactive={pause}")
+        exact = "--timer-property=AccuracySec=10ms"
+        if check := _checking(container, _check(container), *timer, exact):
+            self.commands.run(*check)
+
+    def _has_overlay(self, container: Container) -> bool:
+        return self.needs_overlay and container.asked.is_layered
+
+
+def unpack(commands: Commands, archive: Path, root: Path, layers: Sequence[str] = ()) -> None:
+    """The archive is a root file system, unless `layers` names those in it that make one."""
     shutil.rmtree(root, ignore_errors=True)
     root.mkdir(parents=True)
-    flags = "-xzf" if archive.suffix == ".gz" else "-xf"
-    commands.run("tar", flags, archive, "-C", root, patience=5)
+    if layers:
+        unpacker = (sys.executable, "-m", "ctbench.agent.layers")
+        commands.run(*unpacker, archive, root, *layers, patience=5)
+    else:
+        flags = "-xzf" if archive.suffix == ".gz" else "-xf"
+        commands.run("tar", flags, archive, "-C", root, patience=5)
+
+
+def environment_properties(variables: Iterable[str]) -> Iterator[str]:
+    for variable in filter(passes_systemd, variables):
+        escaped = variable.replace("\\", "\\\\").replace('"', '\\"').replace("\n", "\\n")
+        yield f'Environment="{escaped}"'
+
+
+def mount_properties(container: Container, wanted: Callable[[str], bool] = bool) -> Iterator[str]:
+    """Its folders, its tmpfs and its renamed devices, where their places are `wanted`."""
+    for on_host, inside, read_only in container.folders:
+        if wanted(str(inside)):
+            yield f"Bind{'ReadOnly' * read_only}Paths={on_host}:{inside}"
+    for place, options in container.asked.tmpfs:
+        if wanted(place):
+            yield f"TemporaryFileSystem={place}:{options}"
+    renamed = ((source, target) for source, target in container.asked.devices if source != target)
+    yield from (f"BindPaths={source}:{target}" for source, target in renamed)
+
+
+def _options(container: Container, *properties: str) -> list[str]:
+    return [f"--slice={container.slice}", *(f"--property={one}" for one in properties)]
 
 
 def _supervision(container: Container) -> Iterator[str]:
-    """These engines leave limits and restarts to whatever starts them."""
+    """These engines leave limits, restarts and logs to whatever starts them."""
     yield "TimeoutStopSec=10"
-    if container.restart:
-        yield "Restart=always"
+    if container.asked.restart and not container.asked.one_shot:
+        yield f"Restart={container.asked.restart.partition(':')[0]}"
+        if container.service:  # It may count on being restarted until another is up.
+            yield from ("StartLimitIntervalSec=0", "RestartSec=1")
+    if container.asked.log_driver == "none":
+        yield from ("StandardOutput=null", "StandardError=null")
     memory_mib, cpus, processes = container.limits
     if memory_mib:
         yield from (f"MemoryMax={memory_mib}M", "OOMPolicy=continue")
@@ -69,5 +133,25 @@ def _supervision(container: Container) -> Iterator[str]:
         yield f"TasksMax={processes}"
 
 
+def _checking(container: Container, unit: str, *options: str) -> list[str]:
+    """Runs the health check in the container's namespaces; nothing while it has no process."""
+    health, (user, group) = container.asked.health, container.user or (0, 0)
+    properties = (
+        *("Type=oneshot", f"TimeoutStartSec={health.timeout_s:f}"),
+        # Docker keeps a check out of the log too.
+        *("StandardOutput=null", "StandardError=null", "LogLevelMax=warning"),
+        *environment_properties(container.environment),
+    )
+    for pid in cgroups.own_processes(container):
+        enter = ("nsenter", f"--target={pid}", "--all", "--root", "--wd")
+        command = (*enter, f"--setuid={user}", f"--setgid={group}", "--", *health.command)
+        return as_unit(f"{unit}.service", command, *_options(container, *properties), *options)
+    return []
+
+
 def _unit(container: Container) -> str:
     return f"{container.full_name}.service"
+
+
+def _check(container: Container) -> str:
+    return f"{container.full_name}_health"

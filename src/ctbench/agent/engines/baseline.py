@@ -1,11 +1,13 @@
 """No engine: an image's own binaries, as a plain service with the image for its root folder."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
+from ctbench.agent import paths
 from ctbench.agent.commands import Word
 from ctbench.agent.containers import Container
 from ctbench.agent.engines import _accounts
-from ctbench.agent.engines._daemonless import Daemonless
+from ctbench.agent.engines._daemonless import Daemonless, environment_properties, mount_properties
+from ctbench.formats import capabilities
 
 
 class Baseline(Daemonless):
@@ -20,22 +22,37 @@ class Baseline(Daemonless):
 
     def unit_properties(self, container: Container) -> list[str]:
         # The system's own Python would share its pages with the agent, which no engine's can.
-        chroot = chroot_properties(str(self.root(container.image)), container)
+        chroot = chroot_properties(str(self.root_of(container)), container)
         return chroot + _accounts.unit_properties(self.commands, container.user)
 
 
 def chroot_properties(root: str, container: Container) -> list[str]:
-    properties = [f"RootDirectory={root}", "BindPaths=/dev /proc /sys /run"]
-    properties += [f"BindPaths={folder.on_host}:{folder.inside}" for folder in container.folders]
-    for variable in container.environment:
-        escaped = variable.replace("\\", "\\\\").replace('"', '\\"')
-        properties.append(f'Environment="{escaped}"')
+    properties = [
+        f"RootDirectory={root}",
+        "BindPaths=/dev /proc /sys",
+        *_run_folder(root, container),
+    ]
+    properties += [*mount_properties(container), *environment_properties(container.environment)]
+    if (kept := capabilities.kept(container.asked)) is not None:
+        properties.append(f"CapabilityBoundingSet={' '.join(f'CAP_{name}' for name in kept)}")
     # One at a time: systemd-run 257 does not split the list at its colons.
     path = dict(variable.partition("=")[::2] for variable in container.environment).get("PATH", "")
     properties += [f"ExecSearchPath={one}" for one in path.split(":") if one.startswith("/")]
     if container.working_folder:
         properties.append(f"WorkingDirectory={container.working_folder}")
     return properties
+
+
+def _run_folder(root: str, container: Container) -> Iterator[str]:
+    asked = container.asked
+    if not asked.is_layered:
+        yield "BindPaths=/run"
+        return
+    # systemd would cover it, and an image may have made folders there for its user.
+    if "/run" not in (*dict(asked.tmpfs), *(mount.target for mount in asked.mounts)):
+        yield f"BindPaths={root}/run:/run"
+    if container.bus_names:
+        yield f"BindPaths={paths.SYSTEM_BUS}"
 
 
 ENGINE = Baseline

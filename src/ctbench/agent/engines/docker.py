@@ -1,7 +1,7 @@
 """Docker, through its command line and with its default settings."""
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -11,10 +11,12 @@ from ctbench.agent.commands import Word
 from ctbench.agent.containers import BRIDGE_SUBNET, Container
 from ctbench.agent.engines import Engine
 from ctbench.agent.failures import StepFailed
+from ctbench.formats import stacks
+from ctbench.formats.services import Service
 
 _LABEL = "ctbench-payload"
 NETWORK = "ctbench"
-_HARDENED = ("--cap-drop=ALL", "--security-opt=no-new-privileges", "--read-only", "--tmpfs=/tmp")
+_HARDENED = ("--cap-drop=ALL", "--security-opt=no-new-privileges", "--read-only")
 
 
 class Docker(Engine):
@@ -32,8 +34,8 @@ class Docker(Engine):
         "OVERLAY_FS",
     )
     controllers = ("cpu", "memory", "pids")
-    networks = ("bridge", "host")
     has_volumes = True
+    resolves_names = True
 
     data_root_field = "{{.DockerRootDir}}"
     network_options: tuple[str, ...] = ()
@@ -44,6 +46,11 @@ class Docker(Engine):
         remove = (self.program, "image", "rm", "--force", name)
         self.commands.ensure(*remove, done=lambda: not self._run("image", "ls", "--quiet", name))
         self._run("import", archive, name, patience=5)
+
+    def take_in_stack(self, archive: Path, layers: Mapping[str, Sequence[str]]) -> None:
+        if earlier := self._run("image", "ls", "--quiet", f"--filter=label={stacks.LABEL}").split():
+            self._run("image", "rm", "--force", *set(earlier))
+        self._run("load", f"--input={archive}", patience=5)
 
     def prepare(self) -> None:
         super().prepare()
@@ -87,8 +94,24 @@ class Docker(Engine):
         self._run("ps", "--quiet")
 
     def start(self, container: Container) -> None:
-        options = (*_options(container), *(_HARDENED if self.hardened else ()))
-        self._run("run", "--detach", *options, f"ctbench-{container.image}", *container.command)
+        asked = container.asked
+        options = [*_options(container), *self.service_options(asked)]
+        if container.address and self.resolves_names:
+            options += [f"--network-alias={name}" for name in asked.names]
+        if self.hardened:
+            has_tmp = "/tmp" in dict(asked.tmpfs) or any(m.target == "/tmp" for m in asked.mounts)
+            options += [*_HARDENED, *["--tmpfs=/tmp"] * (not has_tmp)]
+        # A stack's tag brings the health check, which the command line could only give to a shell.
+        image = stacks.tag(asked) if asked.is_layered else f"ctbench-{container.image}"
+        self._run("run", *["--detach"] * (not asked.one_shot), *options, image, *container.command)
+
+    def service_options(self, service: Service) -> list[str]:
+        driver = [f"--log-driver={service.log_driver}"] if service.log_driver else []
+        return driver + [option for _, option in service.docker_options]
+
+    def is_healthy(self, container: Container) -> bool:
+        check = container.asked.health.command
+        return self.commands.succeeds(self.program, "exec", container.full_name, *check)
 
     def stop(self, containers: Sequence[Container]) -> None:
         names = [container.full_name for container in containers]
@@ -111,25 +134,32 @@ class Docker(Engine):
 
 def _options(container: Container) -> Iterator[str]:
     yield from (f"--name={container.full_name}", f"--label={_LABEL}", "--pull=never")
-    yield f"--cgroup-parent={engines.SLICE}"
+    yield f"--cgroup-parent={container.slice}"
+    asked = container.asked
     if container.address:
         yield from (f"--network={NETWORK}", f"--ip={container.address}")
-        yield from (f"--publish={port}:{port}" for port in container.ports)
+        for published, target, protocol, is_local in asked.ports:
+            yield f"--publish={'127.0.0.1:' * is_local}{published}:{target}/{protocol}"
+        if asked.is_layered:
+            yield f"--hostname={container.full_name}"  # Which its hosts file knows.
     else:
         yield "--network=host"
-    yield from (f"--volume={folder.on_host}:{folder.inside}" for folder in container.folders)
+    for on_host, inside, read_only in container.folders:
+        yield f"--volume={on_host}:{inside}{':ro' * read_only}"
+    yield from (f"--tmpfs={place}:{options}" for place, options in asked.tmpfs)
+    yield from (f"--cap-add={name}" for name in asked.added_capabilities)
+    yield from (f"--cap-drop={name}" for name in asked.dropped_capabilities)
     if container.bus_names:
         yield f"--volume={paths.SYSTEM_BUS}:{paths.SYSTEM_BUS}"
-    for device in container.devices:
+    for node, device in container.nodes:
         # A pseudo-terminal opens only through its own file system, not as a new node.
-        node = device.resolve()
         yield f"{'--volume' if node.is_relative_to('/dev/pts') else '--device'}={node}:{device}"
     yield from (f"--env={variable}" for variable in container.environment)
     optional = {
         "volume": container.volume,
         "workdir": container.working_folder,
         "user": container.user and "{}:{}".format(*container.user),
-        "restart": container.restart and "always",
+        "restart": not asked.one_shot and asked.restart,
         "memory": container.limits.memory_mib * 2**20,
         "cpus": container.limits.cpus,
         "pids-limit": container.limits.processes,

@@ -7,15 +7,15 @@ from pathlib import Path
 
 from ctbench.agent import paths
 from ctbench.agent.commands import Commands, Word
-from ctbench.agent.containers import Container
+from ctbench.agent.containers import HOSTS, Container
 from ctbench.agent.engines import NAMESPACE_OPTIONS, _accounts
-from ctbench.agent.engines._daemonless import Daemonless, unpack
+from ctbench.agent.engines._daemonless import Daemonless, mount_properties, unpack
 from ctbench.formats.applications import IN_PAYLOAD
+from ctbench.formats.engines import FOLDED_INTO_USR, is_flatpaks_own
 
 _REMOTE = "ctbench"
 _OWN = paths.STATE / "flatpak"
 _SCRATCH = _OWN / "scratch"
-_FOLDED = ("bin", "sbin", "lib", "lib64", "etc")
 _PROVIDED = ("dev", "proc", "run", "sys", "tmp", "usr")
 _HARDENED = ("--unshare=ipc", "--no-a11y-bus", "--no-documents-portal", "--no-session-bus")
 _REPOSITORY_CONFIG = """[core]
@@ -30,12 +30,13 @@ zlib-level=1
 class Flatpak(Daemonless):
     name = "flatpak"
     kernel_options = (*NAMESPACE_OPTIONS, "USER_NS")
+    needs_overlay = False
 
     def __init__(self, commands: Commands, hardened: bool = False) -> None:
         super().__init__(commands, hardened)
         self.stores = (Path("/var/lib/flatpak"),)
 
-    def take_in(self, archive: Path, image: str) -> None:
+    def take_in(self, archive: Path, image: str, layers: Sequence[str] = ()) -> None:
         run, repository = self.commands.run, _SCRATCH / "repository"
         app_id, runtime_id = _ids(image)
         if earlier := [one for one in (app_id, runtime_id) if self._is_installed(one)]:
@@ -43,12 +44,12 @@ class Flatpak(Daemonless):
         shutil.rmtree(_SCRATCH, ignore_errors=True)
 
         runtime, app = _SCRATCH / "runtime", _SCRATCH / "app"
-        unpack(self.commands, archive, runtime)
+        unpack(self.commands, archive, runtime, layers)
         if image != IN_PAYLOAD:
             (_OWN / f"{image}.absent").write_text(" ".join(fold_into_usr(runtime)))
         reference = f"{runtime_id}/{run('flatpak', '--default-arch')}/master"
         names = f"runtime={reference}\nsdk={reference}\n"
-        for folder in (runtime / "files", app / "files", app / "export"):
+        for folder in (runtime / "usr", runtime / "files", app / "files", app / "export"):
             folder.mkdir(parents=True, exist_ok=True)
         (runtime / "metadata").write_text(f"[Runtime]\nname={runtime_id}\n{names}")
         (app / "metadata").write_text(f"[Application]\nname={app_id}\n{names}")
@@ -82,15 +83,16 @@ class Flatpak(Daemonless):
         # An app runs as whoever starts it.
         properties += _accounts.unit_properties(self.commands, container.user)
         # Flatpak shows a folder under its own name alone, so the unit renames it first.
-        renamed = (folder for folder in container.folders if folder.on_host != folder.inside)
-        return properties + [f"BindPaths={folder.on_host}:{folder.inside}" for folder in renamed]
+        renamed = tuple(one for one in container.folders if one.on_host != one.inside)
+        return [*properties, *mount_properties(container._replace(folders=renamed), _can_hold)]
 
     def command_line(self, container: Container) -> Sequence[Word]:
         grants = ["--share=network", *(_HARDENED if self.hardened else ())]
-        grants += [f"--filesystem={folder.inside}" for folder in container.folders]
+        places = (*(str(one.inside) for one in container.folders), *dict(container.asked.tmpfs))
+        grants += [f"--filesystem={place}" for place in places if _is_grantable(place)]
         grants += [f"--system-talk-name={name}" for name in container.bus_names]
         grants += [f"--env={variable}" for variable in container.environment]
-        if container.devices:
+        if container.asked.devices:
             grants.append("--device=all")
         if container.working_folder and not self._is_absent(container, container.working_folder):
             grants.append(f"--cwd={container.working_folder}")
@@ -100,20 +102,26 @@ class Flatpak(Daemonless):
 
     def unmet(self, container: Container) -> list[str]:
         absent = " ".join(_absent(container.image))
-        reserved = [f.inside for f in container.folders if f.inside.parts[1] in (*_FOLDED, "usr")]
-        wants = {
-            "gets every device: Flatpak cannot grant just one": container.devices,
-            "is limited by systemd: Flatpak has no limits": any(container.limits),
-            f"lacks {absent}: a runtime holds only /usr and /etc": absent,
-            f"lacks the volume {' '.join(map(str, reserved))}: Flatpak reserves it": reserved,
-        }
-        return [said for said, wanted in wants.items() if wanted]
+        lacking = [f"lacks {absent}: a runtime holds only /usr and /etc"] if absent else []
+        return super().unmet(container) + lacking
 
     def _is_installed(self, name: str) -> bool:
         return any(self.stores[0].glob(f"*/{name}/*/master/active"))
 
     def _is_absent(self, container: Container, path: str) -> bool:
+        if any(Path(path).is_relative_to(folder.inside) for folder in container.folders):
+            return is_flatpaks_own(path)
         return any(Path(path).is_relative_to(top) for top in _absent(container.image))
+
+
+def _is_grantable(place: str) -> bool:
+    """Its /run is a tmpfs already."""
+    return place != "/run" and not is_flatpaks_own(place)
+
+
+def _can_hold(place: str) -> bool:
+    """Flatpak passes on the hosts file that it finds."""
+    return _is_grantable(place) or place == HOSTS
 
 
 def _home(container: Container) -> Path:
@@ -126,7 +134,7 @@ def _home(container: Container) -> Path:
 
 def fold_into_usr(root: Path) -> list[str]:
     """Moves what Flatpak links back from /usr; returns the folders whose files are left out."""
-    for name in _FOLDED:
+    for name in FOLDED_INTO_USR:
         top = root / name
         if top.is_symlink() or not top.is_dir():
             continue
@@ -141,7 +149,9 @@ def fold_into_usr(root: Path) -> list[str]:
                 target.symlink_to(os.path.normpath(inside))
             elif not entry.is_symlink() and entry.is_file():
                 entry.replace(target)
-    others = (top for top in sorted(root.iterdir()) if top.name not in (*_FOLDED, *_PROVIDED))
+    others = (
+        top for top in sorted(root.iterdir()) if top.name not in (*FOLDED_INTO_USR, *_PROVIDED)
+    )
     return [f"/{top.name}" for top in others if not top.is_symlink() and _holds_files(top)]
 
 

@@ -26,7 +26,6 @@ class Incus(Engine):
     stores = (Path("/var/lib/incus"),)
     kernel_options = (*engines.NAMESPACE_OPTIONS, *engines.BRIDGE_OPTIONS, "USER_NS")
     controllers = ("cpu", "memory", "pids")
-    networks = ("bridge",)
 
     def prepare(self) -> None:
         # meta-virtualization's unit asks for no lxcfs, and is skipped if the store is not there.
@@ -136,8 +135,8 @@ class Incus(Engine):
             f"init.cmd='{' '.join(map(_quoted, container.command))}'",
             f"net.0.ipv4.address={container.address}/{BRIDGE_PREFIX}",
             f"net.0.ipv4.gateway={bridge_address(1)}",
-            f"cgroup.dir.container={engines.SLICE}/{container.full_name}",
-            f"cgroup.dir.monitor={engines.SLICE}/{container.full_name}-monitor",
+            f"cgroup.dir.container={container.cgroup}/{container.full_name}",
+            f"cgroup.dir.monitor={container.cgroup}/{container.full_name}-monitor",
         ]
         if container.working_folder:
             raw.append(f"init.cwd={container.working_folder}")
@@ -171,7 +170,7 @@ def _devices(container: Container) -> Iterator[dict[str, str]]:
     yield {"type": "disk", "path": "/", "pool": _POOL}
     hardware = _bridge.hardware_address(str(container.address))
     yield {"type": "nic", "nictype": "bridged", "parent": _bridge.NAME, "hwaddr": hardware}
-    binds = [*container.folders, *((device.resolve(), device) for device in container.devices)]
+    binds = [*(folder[:2] for folder in container.folders), *container.nodes]
     if container.bus_names:
         binds.append((paths.SYSTEM_BUS, paths.SYSTEM_BUS))
     yield from ({"type": "disk", "source": str(host), "path": str(path)} for host, path in binds)

@@ -22,7 +22,6 @@ _NINE_P = "trans=virtio,version=9p2000.L,cache=loose,msize=262144"
 class Kvm(_bridge.Bridged):
     name = "kvm"
     kernel_options = (*BRIDGE_OPTIONS, "KVM", "TUN", "9P_FS", "NET_9P_VIRTIO", "VIRTIO_MMIO")
-    networks = ("bridge",)
     has_own_kernel = True
     can_harden = False
 
@@ -67,14 +66,6 @@ class Kvm(_bridge.Bridged):
             *("-device", f"virtio-net-device,netdev=net,mac={hardware}"),
             *_shares(shares),
         ]
-
-    def unmet(self, container: Container) -> list[str]:
-        wants = {
-            "gets no device: a virtual machine has its own": container.devices,
-            "cannot reach D-Bus: no socket crosses into a virtual machine": container.bus_names,
-            "has no limit on processes: they are the guest kernel's": container.limits.processes,
-        }
-        return [said for said, wanted in wants.items() if wanted]
 
 
 def _orders(container: Container) -> dict[str, object]:

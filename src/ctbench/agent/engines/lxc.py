@@ -8,6 +8,8 @@ from ctbench.agent import engines, paths
 from ctbench.agent.commands import Word
 from ctbench.agent.containers import BRIDGE_PREFIX, Container, bridge_address
 from ctbench.agent.engines import _bridge
+from ctbench.agent.engines._daemonless import environment_properties
+from ctbench.formats import capabilities
 
 CONFIGS = Path("/usr/share/lxc/config")
 _APPARMOR = Path("/sys/kernel/security/apparmor")
@@ -42,7 +44,8 @@ class Lxc(_bridge.Bridged):
         return {"version": version, "storage driver": "folder", "seccomp": "common.seccomp"}
 
     def unit_properties(self, container: Container) -> list[str]:
-        return ["Delegate=yes", "KillMode=mixed"]
+        inherited = (variable for variable in container.environment if "\n" in variable)
+        return ["Delegate=yes", "KillMode=mixed", *environment_properties(inherited)]
 
     def command_line(self, container: Container) -> Sequence[Word]:
         file = paths.RUNTIME / f"{container.name}.lxc"
@@ -53,25 +56,33 @@ class Lxc(_bridge.Bridged):
     def config(self, container: Container) -> Config:
         # What every template includes: seccomp, dropped capabilities and the allowed devices.
         yield "include", CONFIGS / "common.conf"
-        yield "rootfs.path", f"dir:{self.root(container.image)}"
+        yield "rootfs.path", f"dir:{self.root_of(container)}"
         yield "cgroup.relative", 1  # Stays in its unit.
         yield "tty.max", 0
         if self._uses_apparmor:
             yield "apparmor.profile", "unconfined"
         yield from _network(container.address)
-        yield from (_bind(*folder, "dir") for folder in container.folders)
+        yield from _mounts(container)
         if container.bus_names:
-            yield _bind(paths.SYSTEM_BUS, paths.SYSTEM_BUS, "file")
-        for device in container.devices:
-            yield _bind(device, device, "file")
-            yield from self.device_rule(device)
-        yield from (("environment", variable) for variable in container.environment)
+            yield _bind(paths.SYSTEM_BUS, paths.SYSTEM_BUS)
+        for node, device in container.nodes:
+            yield _bind(node, device)
+            yield from self.device_rule(node)
+        for variable in container.environment:
+            # A line cannot hold a line break. Given a name alone, LXC passes its own value on.
+            yield "environment", variable.partition("=")[0] if "\n" in variable else variable
         if container.working_folder:
             yield "init.cwd", container.working_folder
         if container.user:
             yield from zip(("init.uid", "init.gid"), container.user, strict=True)
+        kept = capabilities.kept(container.asked)
         if self.hardened:
-            yield from (("cap.drop", ""), ("cap.keep", "none"), ("no_new_privs", 1))
+            kept = capabilities.kept(
+                container.asked._replace(dropped_capabilities=(capabilities.ALL,))
+            )
+            yield "no_new_privs", 1
+        if kept is not None:
+            yield from (("cap.drop", ""), ("cap.keep", " ".join(kept).lower() or "none"))
 
     def device_rule(self, device: Path) -> Config:
         kind, number = "b" if device.is_block_device() else "c", device.stat().st_rdev
@@ -88,9 +99,17 @@ def _network(address: str | None) -> Config:
         yield "net.0.ipv4.gateway", bridge_address(1)
 
 
-def _bind(source: Path, target: Path, kind: str) -> tuple[str, str]:
+def _mounts(container: Container) -> Config:
+    entries = {folder.inside: _bind(*folder) for folder in container.folders}
+    for place, options in container.asked.tmpfs:
+        entries[Path(place)] = "mount.entry", f"tmpfs {place[1:]} tmpfs {options},create=dir 0 0"
+    yield from (entries[place] for place in sorted(entries))  # Each before those inside it.
+
+
+def _bind(source: Path, target: Path, read_only: bool = False) -> tuple[str, str]:
     places = f"{source.resolve()} {target.relative_to('/')}"
-    return "mount.entry", f"{places} none bind,create={kind} 0 0"
+    kind = "dir" if source.is_dir() else "file"
+    return "mount.entry", f"{places} none bind,{'ro,' * read_only}create={kind} 0 0"
 
 
 ENGINE = Lxc

@@ -16,8 +16,8 @@ class LxcUnprivileged(Lxc):
         super().prepare()
         _shifted.prepare_host(self.commands)
 
-    def take_in(self, archive: Path, image: str) -> None:
-        super().take_in(archive, image)
+    def take_in(self, archive: Path, image: str, layers: Sequence[str] = ()) -> None:
+        super().take_in(archive, image, layers)
         _shifted.shift_tree(self.root(image))
 
     def start(self, container: Container) -> None:

@@ -7,11 +7,13 @@ from ctbench.agent import engines, paths
 from ctbench.agent.commands import Word
 from ctbench.agent.containers import BRIDGE_PREFIX, Container, bridge_address
 from ctbench.agent.engines import _bridge
+from ctbench.formats import capabilities
+from ctbench.formats.engines import passes_systemd
+from ctbench.formats.services import Service
 
 _SPACES = Path("/run/netns")
 _PLAIN = ("--quiet", "--keep-unit", "--register=no", "--as-pid2", "--console=pipe")
 _LEAVE_IMAGE_ALONE = ("--resolv-conf=off", "--timezone=off", "--link-journal=no")
-_HARDENED = ("--drop-capability=all", "--no-new-privileges=yes")
 
 
 class Nspawn(_bridge.Bridged):
@@ -25,7 +27,8 @@ class Nspawn(_bridge.Bridged):
 
     def unit_properties(self, container: Container) -> list[str]:
         # The lock would let only one container use an image.
-        return ["Delegate=yes", "KillMode=mixed", "Environment=SYSTEMD_NSPAWN_LOCK=0"]
+        properties = ["Delegate=yes", "KillMode=mixed", "Environment=SYSTEMD_NSPAWN_LOCK=0"]
+        return properties + ["Environment=SYSTEMD_NSPAWN_TMPFS_TMP=0"] * container.asked.is_layered
 
     def start(self, container: Container) -> None:
         if container.address:
@@ -43,12 +46,29 @@ class Nspawn(_bridge.Bridged):
             self.commands.ensure(*remove, done=lambda: not any(map(Path.exists, made)))
 
     def command_line(self, container: Container) -> Sequence[Word]:
-        image = (f"--directory={self.root(container.image)}", f"--machine={container.full_name}")
-        options = (*_PLAIN, *_LEAVE_IMAGE_ALONE, *image, *(_HARDENED if self.hardened else ()))
+        root = self.root_of(container)
+        options = [*_PLAIN, *_LEAVE_IMAGE_ALONE, f"--directory={root}"]
+        options += [f"--machine={container.full_name}", *self._privileges(container.asked)]
+        if container.asked.is_layered and (folders := _in_run(root, container)):
+            # nspawn covers /run, where an image may have made folders for its user.
+            copies = root.with_name("run")
+            copies.mkdir()
+            self.commands.run("cp", "-a", *folders, copies)
+            options += [f"--bind={copies / one.name}:/run/{one.name}" for one in folders]
         return ["systemd-nspawn", *options, *_grants(container), "--", *container.command]
 
-    def unmet(self, container: Container) -> list[str]:
-        return ["runs as root: nspawn needs getent in the image"] if container.user else []
+    def _privileges(self, service: Service) -> Iterator[str]:
+        if self.hardened:
+            service = service._replace(dropped_capabilities=(capabilities.ALL,))
+            yield "--no-new-privileges=yes"
+        if (kept := capabilities.kept(service)) is not None:
+            yield from (f"--capability=CAP_{name}" for name in kept)
+            others = sorted(capabilities.EVERY.difference(kept))
+            yield from (
+                (f"--drop-capability=CAP_{name}" for name in others)
+                if kept
+                else ["--drop-capability=all"]
+            )
 
     def _make_network(self, container: Container, address: str) -> None:
         """nspawn's own veth has no address until a systemd inside asks for one."""
@@ -74,14 +94,28 @@ def _batch(lines: str) -> tuple[Word, ...]:
     return "-batch", file
 
 
+def _in_run(root: Path, container: Container) -> list[Path]:
+    covered = {*dict(container.asked.tmpfs), *(str(folder.inside) for folder in container.folders)}
+    found = (
+        [] if (root / "run").is_symlink() or "/run" in covered else sorted((root / "run").glob("*"))
+    )
+    folders = (one for one in found if one.is_dir() and not one.is_symlink())
+    return [one for one in folders if f"/run/{one.name}" not in {*covered, "/run/host"}]
+
+
 def _grants(container: Container) -> Iterator[str]:
     if container.address:
         yield f"--network-namespace-path={_SPACES / container.full_name}"
-    yield from (f"--bind={folder.on_host}:{folder.inside}" for folder in container.folders)
-    yield from (f"--bind={device.resolve()}:{device}" for device in container.devices)
+    for on_host, inside, read_only in container.folders:
+        yield f"--bind{'-ro' * read_only}={on_host}:{inside}"
+    # Its /run is a tmpfs already, which holds what nspawn itself needs.
+    yield from (f"--tmpfs={place}:{how}" for place, how in container.asked.tmpfs if place != "/run")
+    yield from (f"--bind={node}:{device}" for node, device in container.nodes)
     if container.bus_names:
         yield f"--bind={paths.SYSTEM_BUS}"
-    yield from (f"--setenv={variable}" for variable in container.environment)
+    yield from (
+        f"--setenv={variable}" for variable in filter(passes_systemd, container.environment)
+    )
     if container.working_folder:
         yield f"--chdir={container.working_folder}"
 

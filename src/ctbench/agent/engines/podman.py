@@ -8,6 +8,8 @@ from typing import Any
 from ctbench.agent import loopback
 from ctbench.agent.containers import bridge_address
 from ctbench.agent.engines.docker import NETWORK, Docker
+from ctbench.formats.engines import podman_takes
+from ctbench.formats.services import Service
 
 _GATEWAY = f"{bridge_address(1)}/32"
 
@@ -19,6 +21,7 @@ class Podman(Docker):
     helpers = ("conmon", "podman")
     stores = (Path("/var/lib/containers"),)
     kept_mounts = ("/run/netns",)
+    resolves_names = False
 
     data_root_field = "{{.Store.GraphRoot}}"
     network_options = ("--disable-dns",)
@@ -34,6 +37,10 @@ class Podman(Docker):
             link = self._run("network", "inspect", "--format={{.NetworkInterface}}", NETWORK)
             if not Path("/sys/class/net", link).exists():
                 self.commands.run("ip", "link", "add", "name", link, "type", "bridge")
+
+    def service_options(self, service: Service) -> list[str]:
+        driver = service.log_driver.replace("local", "json-file")
+        return [*filter(podman_takes, super().service_options(service._replace(log_driver=driver)))]
 
     @cached_property
     def _network_backend(self) -> str:

@@ -2,22 +2,33 @@
 
 import time
 
-from ctbench.agent import applications, window
+from ctbench.agent import applications, census, cgroups, window
 from ctbench.agent.bench import Bench
-from ctbench.formats import phases
-from ctbench.formats.metrics import Quantity
+from ctbench.agent.containers import Container
+from ctbench.formats import phases, stacks
+from ctbench.formats.applications import COMPOSE
+from ctbench.formats.metrics import Quantity, Values
 from ctbench.formats.results import Reading
 from ctbench.formats.suites import application as own
 
-_NO_LOAD = "the plan names no load"
+_NO_LOAD = "the plan names no load, so the application was measured at rest"
+_NOT_APART = "none of its own processes is in the slice that the engine was given for it"
 
 
 def measure(bench: Bench) -> Reading:
+    plan = bench.plan
+    if reason := applications.refusal(bench):
+        memory = phases.CORRECTED.at(phase="application")
+        return {"values": memory.lacking(reason), "unmet": [f"nothing ran: {reason}"]}
     with applications.running(bench) as running:
         each = (own.WORK, own.CPU_EACH, own.ENERGY_EACH)
-        reading = under_load(bench, running, "application", bench.plan[own.SECONDS], *each)
+        reading = under_load(bench, running, "application", plan[own.SECONDS], *each)
     reading["raw"]["ready_s"] = running.ready_s
-    reading["values"] |= own.READY.of(sum(running.ready_s.values()))
+    reading["values"] |= own.READY.of(running.all_ready_s)
+    origins = stacks.read(plan.path.parent).origins if plan[COMPOSE] else {}
+    facts = {f"image of {name}": origin for name, origin in origins.items()}
+    if facts := facts | ({} if running.application.senders else {own.LOAD: own.AT_REST}):
+        reading["facts"] = facts
     return reading
 
 
@@ -31,7 +42,19 @@ def under_load(
     energy_each: Quantity,
 ) -> Reading:
     """A window whose work is proved, with its cost for each unit of that work."""
-    seen = window.observe(bench, phase, seconds, None, running.counters)
+    apart = running.lasting if running.application.is_itemised else {}
+    cpu_seconds: list[dict[str, float | None]] = []
+
+    def count_work() -> dict[str, int]:
+        cpu_seconds.append({name: cgroups.cpu_seconds(one) for name, one in apart.items()})
+        return running.counters()
+
+    seen = window.observe(bench, phase, seconds, None, count_work)
+    capacity = seen.seconds * bench.sampler.cores
+    for name, container in apart.items():
+        seen.reading["values"] |= _of_service(
+            container, cpu_seconds[0][name], cpu_seconds[-1][name], capacity
+        )
     work = {name: done - seen.work_before[name] for name, done in seen.work_after.items()}
     running.prove(work, time.monotonic() - (running.application.pause_s or seen.seconds / 2))
 
@@ -46,3 +69,15 @@ def under_load(
     if energy := values.get(phases.ENERGY.at(phase=phase).name):
         values[energy_each.name] = window.energy_each(energy, units)
     return reading
+
+
+def _of_service(
+    container: Container, before: float | None, after: float | None, capacity: float
+) -> Values:
+    memory, cpu = (
+        one.at(service=container.asked.name) for one in (own.SERVICE_MEMORY, own.SERVICE_CPU)
+    )
+    processes = cgroups.own_processes(container)
+    if before is None or after is None or not processes:
+        return memory.lacking(_NOT_APART) | cpu.lacking(_NOT_APART)
+    return memory.of(census.pss_kib(processes) / 1024) | cpu.of(100 * (after - before) / capacity)

@@ -31,6 +31,8 @@ class Taker(Protocol):
 
 def measure(bench: Bench) -> Reading:
     plan = bench.plan
+    if reason := applications.refusal(bench):
+        return {"values": own.TAKEN.lacking(reason) | own.NEEDED.lacking(reason)}
     with applications.running(bench) as running:
 
         def rate() -> float:

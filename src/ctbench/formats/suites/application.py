@@ -1,7 +1,7 @@
 """The user's own application, under its load."""
 
 from ctbench.formats import applications, phases
-from ctbench.formats.metrics import CPU_TIME, ELAPSED, RATE, Quantity
+from ctbench.formats.metrics import CPU_TIME, ELAPSED, MEMORY, NAMED, RATE, Quantity
 from ctbench.formats.plan import Plan, whole
 from ctbench.formats.suites import START_AND_STOP_SECONDS, Description
 
@@ -17,11 +17,23 @@ ENERGY_EACH = Quantity(
     "Energy per unit of work",
     formerly="application.energy_per_message",
 )
+_SERVICE = {"service": NAMED}
+SERVICE_MEMORY = Quantity(
+    "application.service.{service}.memory", MEMORY, "Memory of {service}", _SERVICE
+)
+SERVICE_CPU = Quantity(
+    "application.service.{service}.cpu", phases.CPU.measure, "CPU load of {service}", _SERVICE
+)
+# Facts of a measurement.
+LOAD, AT_REST = "load", "none: measured at rest"
+
+_SERVICES_OF_A_STACK = 5  # An allowance.
 _WINDOW = phases.metrics_of("application", "Application's", {phases.CORRECTED.name: 10})
 
 
 def overhead_seconds(plan: Plan) -> float:
-    return plan[WARMUP_SECONDS] + len(applications.names(plan)) * 2 * START_AND_STOP_SECONDS
+    count = _SERVICES_OF_A_STACK if plan[applications.COMPOSE] else len(applications.names(plan))
+    return plan[WARMUP_SECONDS] + count * 2 * START_AND_STOP_SECONDS
 
 
 def seconds(plan: Plan) -> float:
@@ -32,6 +44,6 @@ DESCRIPTION = Description(
     "iteration",
     seconds,
     (SECONDS, WARMUP_SECONDS, *applications.SETTINGS),
-    (*_WINDOW, READY, WORK, CPU_EACH, ENERGY_EACH),
+    (*_WINDOW, READY, WORK, CPU_EACH, ENERGY_EACH, SERVICE_MEMORY, SERVICE_CPU),
     energy_each=ENERGY_EACH,
 )

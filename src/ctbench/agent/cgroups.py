@@ -1,0 +1,37 @@
+"""The processes of a container that runs apart, and the CPU time that they have had."""
+
+from contextlib import suppress
+from pathlib import Path
+
+from ctbench.agent import paths
+from ctbench.agent.containers import Container
+
+
+def own_processes(container: Container) -> list[int]:
+    """Those that run a program of its image, the oldest first."""
+    started = {}
+    for listing in (paths.CGROUPS / container.cgroup).rglob("cgroup.procs"):
+        with suppress(OSError):  # It has just gone.
+            for pid in listing.read_text().split():
+                with suppress(OSError):
+                    if is_from_image(int(pid)):
+                        status = Path("/proc", pid, "stat").read_bytes().rpartition(b")")[2]
+                        started[int(pid)] = int(status.split()[19]), int(pid)
+    return sorted(started, key=started.__getitem__)
+
+
+def cpu_seconds(container: Container) -> float | None:
+    """None where the engine has put it elsewhere."""
+    counter = paths.CGROUPS / container.cgroup / "cpu.stat"
+    return int(counter.read_text().split()[1]) / 1e6 if counter.exists() else None
+
+
+def is_from_image(pid: int) -> bool:
+    """An engine's helpers, even those inside the container, run a program of the host's."""
+    running = Path(f"/proc/{pid}/exe")
+    try:
+        name = running.readlink()
+        inside = running.with_name("root") / name.relative_to("/")
+        return running.samefile(inside) and not (name.exists() and running.samefile(name))
+    except OSError:
+        return False

@@ -1,0 +1,67 @@
+"""A compose file as it lies on the card: resolved into services, with their images and files."""
+
+import json
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from ctbench.formats import card
+from ctbench.formats.errors import InputError
+from ctbench.formats.services import Health, Limits, Mount, Port, Service
+
+FORMAT = 1
+
+# Below the plan's folder. An application's name has no dot, so none can take these.
+MANIFEST = f"{card.APPLICATIONS_FOLDER}/compose.stack.json"
+# A docker-archive that holds each layer once, and a tag for each service.
+IMAGES = f"{card.APPLICATIONS_FOLDER}/compose.images.tar"
+# What the volumes and the bind mounts hold at each start.
+FILES = f"{card.APPLICATIONS_FOLDER}/compose.files.tar.gz"
+LABEL = "ctbench-stack"  # On each of those images.
+
+ADD_AGAIN = "On your computer, run: ctbench add CARD --plan PLAN"
+
+
+class Stack(NamedTuple):
+    digest: str  # Of all that runs, however its layers were compressed.
+    checksums: dict[str, str]  # Of IMAGES and FILES.
+    services: list[Service]  # In their order of starting.
+    layers: dict[str, list[str]]  # Each image's, by their names in IMAGES, from the lowest.
+    origins: dict[str, str]  # Each service's image, by its name and its digest.
+    private: list[str]  # Secrets and the environment's values, which no result may hold.
+
+    def encode(self) -> bytes:
+        services = [service._asdict() for service in self.services]
+        fields = {"format": FORMAT, **self._asdict(), "services": services}
+        return json.dumps(fields, indent=1).encode() + b"\n"
+
+
+def tag(service: Service) -> str:
+    return f"ctbench-{service.image}:{service.name}"
+
+
+def read(folder: Path) -> Stack:
+    path = folder / MANIFEST
+    try:
+        fields = json.loads(path.read_bytes())
+        if fields.pop("format") != FORMAT:
+            raise InputError("Another version of ctbench wrote this.", ADD_AGAIN, path)
+        return Stack(**fields | {"services": [*map(_service, fields["services"])]})
+    except FileNotFoundError:
+        raise InputError("The compose file is not on the card.", ADD_AGAIN, path) from None
+    except (ValueError, KeyError, TypeError, AttributeError):
+        raise InputError("This manifest is damaged.", ADD_AGAIN, path) from None
+
+
+def _service(fields: dict[str, Any]) -> Service:
+    plain = Service(**{key: _as_tuples(value) for key, value in fields.items()})
+    return plain._replace(
+        command=list(plain.command),
+        mounts=tuple(Mount(*one) for one in plain.mounts),
+        ports=tuple(Port(*one) for one in plain.ports),
+        limits=Limits(*plain.limits),
+        health=Health(*plain.health),
+    )
+
+
+def _as_tuples(value: Any) -> Any:
+    return tuple(map(_as_tuples, value)) if isinstance(value, list) else value

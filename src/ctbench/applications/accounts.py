@@ -10,6 +10,7 @@ class Account(NamedTuple):
     user: int
     group: int
     other_groups: dict[str, int]
+    home: str = "/"
 
     def __str__(self) -> str:
         return f"{self.user}:{self.group}"
@@ -21,12 +22,15 @@ def resolve(given: str, root: Root) -> Account:
     users = [row for row in _rows(root, "/etc/passwd") if _is_number(row[3])]
     groups = _rows(root, "/etc/group")
     # A number needs no entry, and then has the group 0.
-    name, _, user_id, group_id, *_ = _find(user or "0", users, "user", "/etc/passwd", root)
+    name, _, user_id, group_id, *more = _find(user or "0", users, "user", "/etc/passwd", root)
+    home = "".join(more[1:2]) or "/"
     if group:
-        return Account(int(user_id), int(_find(group, groups, "group", "/etc/group", root)[2]), {})
+        return Account(
+            int(user_id), int(_find(group, groups, "group", "/etc/group", root)[2]), {}, home
+        )
     others = {row[0]: int(row[2]) for row in groups if name and name in row[3].split(",")}
     others = {name: number for name, number in others.items() if number != int(group_id)}
-    return Account(int(user_id), int(group_id), others)
+    return Account(int(user_id), int(group_id), others, home)
 
 
 def _rows(root: Root, file: str) -> list[list[str]]:

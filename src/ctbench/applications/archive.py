@@ -4,6 +4,8 @@ import json
 import shutil
 import tarfile
 import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, BinaryIO, cast
 
@@ -28,22 +30,37 @@ def is_layout(path: Path) -> bool:
     return (path / "oci-layout").is_file()
 
 
-def take(archive: Path, architecture: str, layout: Path, name: str) -> Image:
-    """Adds the image to `layout`, which is made if need be, under `name`."""
-    with tempfile.TemporaryDirectory(dir=layout.parent) as folder, reading(archive):
+def take(archive: Path, architecture: str, layout: Path, name: str, wanted: str = "") -> Image:
+    """Adds the image to `layout`, which is made if need be, under `name`.
+
+    `wanted` is its name in the archive, which matters where that holds several.
+    """
+    with _listed(archive, layout.parent) as (listing, scratch):
+        refusals = []
+        for entry in listing.entries_for(architecture, wanted):
+            try:
+                return images.copy(_stage(listing, entry, scratch), archive, layout, name)
+            except InputError as refusal:
+                refusals.append(refusal)
+        raise refusals[0]
+
+
+def names_in(archive: Path, scratch: Path) -> set[str]:
+    with _listed(archive, scratch) as (listing, _):
+        return listing.names()
+
+
+@contextmanager
+def _listed(archive: Path, parent: Path) -> Iterator[tuple[Listing, Path]]:
+    """With the folder that holds its plain copy."""
+    with tempfile.TemporaryDirectory(dir=parent) as folder, reading(archive):
         scratch = Path(folder)
         _uncompress(archive, scratch / _PLAIN)
         if not tarfile.is_tarfile(scratch / _PLAIN):
             remedy = f"{SAVE} PowerShell's > spoils an archive."
             raise InputError("This is not a tar archive, or it is cut short.", remedy, archive)
         with tarfile.open(scratch / _PLAIN) as tar:
-            listing, refusals = Listing(tar, archive), []
-            for entry in listing.entries_for(architecture):
-                try:
-                    return images.copy(_stage(listing, entry, scratch), archive, layout, name)
-                except InputError as refusal:
-                    refusals.append(refusal)
-            raise refusals[0]
+            yield Listing(tar, archive), scratch
 
 
 def to_layout(archive: Path, architecture: str, scratch: Path) -> tuple[dict[str, Any], list[Path]]:

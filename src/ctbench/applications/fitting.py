@@ -16,7 +16,7 @@ def fitted(
     plan: Plan | None, cards: list[Path], say: Callable[[str], None], processor: str | None = None
 ) -> Iterator[Prepared]:
     """`cards` are of one architecture, which is told from the first unless `processor` names it."""
-    if not plan or not applications.with_archives(plan):
+    if not plan or not applications.needs_preparing(plan):
         yield Prepared()
         return
     with ExitStack() as stack:

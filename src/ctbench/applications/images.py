@@ -22,6 +22,7 @@ class Image:
     name: str
     config: Document
     layers: list[Path]  # Gzipped, from the lowest.
+    digest: str = ""  # Of its configuration, which names its layers: Docker's image ID.
 
     @property
     def reference(self) -> str:
@@ -52,7 +53,8 @@ def copy(source: str, origin: Path, layout: Path, name: str) -> Image:
 
     # Parsing checks its shape, but drops what Docker has added to OCI, such as Healthcheck.
     config = json.loads(skopeo("inspect", "--config", source))
-    raw = json.loads(skopeo("inspect", "--config", "--raw", source))
+    text = skopeo("inspect", "--config", "--raw", source)
+    raw, digest = json.loads(text), f"sha256:{hashlib.sha256(text.encode()).hexdigest()}"
     config["config"] = (raw.get("config") or {}) | config["config"]
     # It checks each blob against its digest. Older umoci reads no zstd.
     formats = ("--format=oci", "--dest-compress-format=gzip", "--dest-compress-level=1")
@@ -63,7 +65,7 @@ def copy(source: str, origin: Path, layout: Path, name: str) -> Image:
             cause = "A layer of the image is encrypted, or is only a link to a download."
             raise InputError(cause, "Save the image with all its layers in the clear.", origin)
     layers = [layout / blob(layer) for layer in manifest["layers"] or []]
-    image = Image(origin, layout, name, config, layers)
+    image = Image(origin, layout, name, config, layers, digest)
     _check(image)
     return image
 

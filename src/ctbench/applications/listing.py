@@ -17,6 +17,7 @@ from ctbench.formats.errors import InputError
 Document = dict[str, Any]
 
 _INDEX, _DOCKERS_LIST = "index.json", "manifest.json"
+_NAMING = ("io.containerd.image.name", "org.opencontainers.image.ref.name")
 _BLOB = re.compile(r"blobs/(sha256|sha512)/([0-9a-f]+)")
 _LISTS_OR_IMAGES = re.compile(r"|.*\.(image\.(index|manifest)|distribution\.manifest)\..*")
 _FILE_SYSTEMS = re.compile(r"|.*\.image\.(layer|rootfs)\..*")
@@ -30,6 +31,7 @@ class Entry(NamedTuple):
     config: Document
     place: Document | int  # An OCI descriptor, or the position in a docker-archive.
     layers: list[str]
+    names: tuple[str, ...] = ()  # As `full_name` gives them.
 
     @property
     def platform(self) -> str:
@@ -55,9 +57,17 @@ class Listing:
             if path.is_relative_to(self._top)
         }
 
-    def entries_for(self, architecture: str) -> list[Entry]:
-        """Each description of the one image that suits, for which all the layers are there."""
+    def names(self) -> set[str]:
+        return {name for entry in self._entries() for name in entry.names}
+
+    def entries_for(self, architecture: str, name: str = "") -> list[Entry]:
+        """Each description of the one image that suits, for which all the layers are there.
+
+        Where some have the `name`, the others are passed over.
+        """
         entries = self._entries()
+        named = [entry.config for entry in entries if full_name(name) in entry.names]
+        entries = [entry for entry in entries if entry.config in named or not named]
         fitting = [entry for entry in entries if entry.platform == f"linux/{architecture}"]
         fetch = f"skopeo copy --override-arch {architecture} docker://IMAGE oci-archive:FILE"
         if not fitting:
@@ -93,7 +103,8 @@ class Listing:
                 if isinstance(one, dict):
                     layers = [str(PurePosixPath(str(name))) for name in _list(one.get("Layers"))]
                     config = self._load(str(PurePosixPath(str(one.get("Config")))))
-                    entries.append(Entry(config, number, layers))
+                    tags = tuple(full_name(str(tag)) for tag in _list(one.get("RepoTags")))
+                    entries.append(Entry(config, number, layers, tags))
         if images := [entry for entry in entries if _is_runnable(entry.config)]:
             return images
         for name, document in lists.items():
@@ -105,16 +116,18 @@ class Listing:
         cause = "This is neither an OCI archive nor a docker-archive, or it is cut short."
         raise InputError(cause, f"{SAVE} `docker export` makes neither.", self._archive)
 
-    def _below(self, index: object) -> Iterator[Entry]:
+    def _below(self, index: object, above: tuple[str, ...] = ()) -> Iterator[Entry]:
         """Passes over signatures, charts and the like, and platforms that were not pulled."""
         for descriptor in _descriptors(index, "manifests"):
             if _LISTS_OR_IMAGES.fullmatch(str(descriptor.get("mediaType", ""))):
                 document = self._load(blob(descriptor))
-                yield from self._below(document)
+                notes = _part(descriptor, "annotations")
+                names = (*above, *(full_name(str(notes[key])) for key in _NAMING if key in notes))
+                yield from self._below(document, names)
                 layers = _descriptors(document, "layers")
                 if all(_FILE_SYSTEMS.fullmatch(str(one.get("mediaType", ""))) for one in layers):
                     config = self._load(blob(_part(document, "config")))
-                    yield Entry(config, descriptor, [*map(blob, layers)])
+                    yield Entry(config, descriptor, [*map(blob, layers)], names)
 
     def _load(self, name: str) -> Any:
         """None for what is absent, or is not JSON."""
@@ -137,6 +150,12 @@ class Listing:
         if not file:
             raise damaged(self._archive, f"{name} is missing.")
         return file
+
+
+def full_name(name: str) -> str:
+    """One spelling for all that mean the same image, with a tag and without Docker Hub's name."""
+    short = re.sub(r"^((index\.)?docker\.io/|localhost/)?(library/)?", "", name)
+    return short if ":" in short.rpartition("/")[2] else f"{short}:latest"
 
 
 def blob(descriptor: Document) -> str:

@@ -1,4 +1,4 @@
-"""Makes each application of a plan into a flat root file system and a manifest."""
+"""Makes a plan's applications into flat roots and manifests, or its compose file into a stack."""
 
 import hashlib
 import tempfile
@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from ctbench.applications import accounts, archive, flat, layers, packing
+from ctbench.applications.compose.stacking import Stacked, stacked
 from ctbench.applications.images import Image
 from ctbench.cards import programs, space
 from ctbench.formats import applications, card
@@ -23,6 +24,7 @@ class Prepared:
 
     manifests: dict[str, Manifest] = field(default_factory=dict)
     files: dict[str, Path] = field(default_factory=dict)
+    stacked: Stacked | None = None
 
     @property
     def packed_bytes(self) -> int:
@@ -30,19 +32,30 @@ class Prepared:
 
     @property
     def unpacked_bytes(self) -> int:
+        if self.stacked:
+            return sum(self.stacked.unpacked_bytes.values()) + self.stacked.volume_bytes
         return sum(manifest.unpacked_bytes for manifest in self.manifests.values())
 
 
 @contextmanager
 def prepared(plan: Plan, architecture: str, say: Callable[[str], None]) -> Iterator[Prepared]:
     """The files last as long as the context."""
-    sources = {name: source_of(plan, name) for name in applications.with_archives(plan)}
+    sources = sources_of(plan)
+    for program in PROGRAMS if applications.needs_preparing(plan) else ():
+        programs.require(program)
     result = Prepared()
     with tempfile.TemporaryDirectory(prefix="ctbench-") as scratch:
+        if plan[applications.COMPOSE]:
+            with space.blaming(Path(scratch)):
+                stack = stacked(plan, architecture, Path(scratch), sources, say)
+            for note in stack.notes:
+                say(note)
+            yield Prepared(
+                {}, {f"{card.FOLDER}/{name}": file for name, file in stack.files.items()}, stack
+            )
+            return
         layout = Path(scratch, archive.LAYOUT)
         for number, (name, source) in enumerate(sources.items()):
-            for program in PROGRAMS:
-                programs.require(program)
             say(f"{name}: preparing {source} for {architecture}")
             root, manifest = Path(scratch, f"{name}.tar.gz"), Path(scratch, f"{name}.json")
             with space.blaming(Path(scratch)):
@@ -56,6 +69,13 @@ def prepared(plan: Plan, architecture: str, say: Callable[[str], None]) -> Itera
             result.files[f"{card.FOLDER}/{applications.archive_path(name)}"] = root
             result.files[f"{card.FOLDER}/{applications.manifest_path(name)}"] = manifest
         yield result
+
+
+def sources_of(plan: Plan) -> dict[str, Path]:
+    """The archives that the plan's tables name."""
+    names = (name for name in applications.names(plan) if plan.of(name, applications.IMAGE))
+    named = names if plan[applications.COMPOSE] else applications.with_archives(plan)
+    return {name: source_of(plan, name) for name in named}
 
 
 def source_of(plan: Plan, name: str) -> Path:

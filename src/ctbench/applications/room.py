@@ -5,7 +5,7 @@ from pathlib import Path
 from ctbench.applications.preparation import Prepared
 from ctbench.cards import contents, roots, space
 from ctbench.cards.files import BootFiles
-from ctbench.formats import applications, card, planning
+from ctbench.formats import applications, card, planning, stacks
 from ctbench.formats.errors import InputError
 from ctbench.formats.plan import Plan
 
@@ -32,11 +32,14 @@ def require(prepared: Prepared, plan: Plan, boot: BootFiles, target: Path) -> No
             "with a larger boot partition.",
             target,
         )
+    # The roots may have taken in what is there already.
     needed = COPIES * sum(
         manifest.unpacked_bytes
         for name, manifest in prepared.manifests.items()
-        if not _is_on(boot, name, manifest)  # The roots may have taken that one in already.
+        if not _is_on(boot, applications.manifest_path(name), manifest.encode())
     )
+    if prepared.stacked and not _is_on(boot, stacks.MANIFEST, prepared.stacked.stack.encode()):
+        needed = COPIES * prepared.unpacked_bytes
     for root in engines:
         if root.free_bytes < needed:
             raise InputError(
@@ -47,6 +50,6 @@ def require(prepared: Prepared, plan: Plan, boot: BootFiles, target: Path) -> No
             )
 
 
-def _is_on(boot: BootFiles, name: str, manifest: applications.Manifest) -> bool:
-    file = f"{card.FOLDER}/{applications.manifest_path(name)}"
-    return boot.has(file) and boot.read(file) == manifest.encode()
+def _is_on(boot: BootFiles, name: str, content: bytes) -> bool:
+    file = f"{card.FOLDER}/{name}"
+    return boot.has(file) and boot.read(file) == content

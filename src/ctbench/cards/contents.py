@@ -5,10 +5,10 @@ import tempfile
 import threading
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
-from pathlib import Path
+from pathlib import Path, PurePath
 
 from ctbench.cards.files import BootFiles
-from ctbench.formats import card, planning
+from ctbench.formats import card, planning, stacks
 from ctbench.formats.applications import with_archives
 from ctbench.formats.errors import InputError
 
@@ -94,7 +94,8 @@ def applications_on(boot: BootFiles) -> list[str]:
         ours += _planned(boot)
     # In this order, since a manifest that is left alone can be told by what it says.
     files = (stem + suffix for stem in dict.fromkeys(ours) for suffix in (".tar.gz", ".json"))
-    return [f"{APPLICATIONS}/{name}" for name in files if name in names]
+    of_stack = (PurePath(name).name for name in (stacks.IMAGES, stacks.FILES, stacks.MANIFEST))
+    return [f"{APPLICATIONS}/{name}" for name in (*files, *of_stack) if name in names]
 
 
 def _is_manifest(boot: BootFiles, stem: str) -> bool:

@@ -5,22 +5,39 @@ import signal
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
+if TYPE_CHECKING:
+    from ctbench.formats.plan import Plan
+
 FOLDER = click.Path(file_okay=False, path_type=Path)
 IMAGE = click.Path(exists=True, dir_okay=False, path_type=Path)
+ARCHITECTURES = click.Choice(["arm64", "arm", "amd64", "riscv64"])
 
 plan_option = click.option(
     "--plan",
     metavar="FILE|PRESET",
     help="A plan file, with its applications, or a preset such as smoke.  [default: the image's]",
 )
+compose_option = click.option(
+    "--compose",
+    metavar="FILE",
+    type=click.Path(exists=True, dir_okay=False, path_type=Path),
+    help="Measure this compose file. No plan is needed.",
+)
 architecture_option = click.option(
     "--architecture",
-    type=click.Choice(["arm64", "arm", "amd64", "riscv64"]),
+    type=ARCHITECTURES,
     help="The card's, for applications.  [default: told from its kernel]",
 )
+
+
+def load_plan(source: str | None, compose: Path | None) -> "Plan | None":
+    from ctbench.formats import plan, planning
+
+    return planning.load(source or plan.PRESET.default, compose) if source or compose else None
 
 
 def say(progress: str) -> None:

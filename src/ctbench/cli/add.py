@@ -10,31 +10,34 @@ from ctbench.formats.errors import InputError
 
 @click.command("add")
 @click.argument("target", type=click.Path(exists=True, readable=False, path_type=Path))
-@click.option("--plan", metavar="FILE", required=True, help="The plan that names the applications.")
+@click.option("--plan", metavar="FILE", help="The plan that names the applications.")
+@_cards.compose_option
 @_cards.architecture_option
-def command(target: Path, plan: str, architecture: str | None) -> None:
+def command(
+    target: Path, plan: str | None, architecture: str | None, compose: Path | None = None
+) -> None:
     """Put a plan and its applications on a mounted card, a device or an image file.
 
-    Each application's OCI archive or docker-archive is flattened and checked against the card
-    before anything is written. Applications that the plan does not name are removed; results stay.
+    Each image is prepared and checked against the card before anything is written.
+    Applications that the plan does not name are removed; results stay.
 
     \b
     Examples:
       ctbench add /media/me/BOOT --plan examples/mosquitto/ctbench.toml
-      ctbench add card.img --plan my.toml
+      ctbench add card.img --compose compose.yaml
     """
     from ctbench.applications import fitting, preparation
     from ctbench.cards import contents, files, space
     from ctbench.cards.mounted import MountedPartition
-    from ctbench.formats import applications, planning
     from ctbench.targets.card import Card
 
-    loaded = planning.load(plan)
+    if not (loaded := _cards.load_plan(plan, compose)):
+        raise click.UsageError("Missing option '--plan' or '--compose'.")
     boot = files.writable(target)
     if isinstance(boot, MountedPartition):
         rewritten = (boot.folder / contents.APPLICATIONS).resolve()
-        for name in applications.with_archives(loaded):
-            if (source := preparation.source_of(loaded, name)).resolve().is_relative_to(rewritten):
+        for source in preparation.sources_of(loaded).values():
+            if source.resolve().is_relative_to(rewritten):
                 cause = "This archive lies in the folder that is about to be rewritten."
                 raise InputError(cause, "Move it off the card, and mend the plan's image.", source)
     with (
@@ -45,4 +48,6 @@ def command(target: Path, plan: str, architecture: str | None) -> None:
         Card(target.name, target).put(loaded.text, prepared.files)
     for name, manifest in prepared.manifests.items():
         click.echo(f"{name}: {manifest.architecture}, {space.gb(manifest.unpacked_bytes)} unpacked")
-    click.echo(f"{target}: has the plan {plan}")
+    for name, origin in prepared.stacked.stack.origins.items() if prepared.stacked else ():
+        click.echo(f"{name}: {origin}")
+    click.echo(f"{target}: has the plan {plan or f'for {compose}'}")

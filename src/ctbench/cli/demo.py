@@ -31,6 +31,7 @@ _REMEDY = "Run the same command again to retry from there, or add --fresh to sta
 )
 @click.option("--all-engines", is_flag=True, help="Boot every engine, from a larger guest.")
 @click.option("--plan", metavar="FILE|PRESET", help="[default: smoke, with one iteration]")
+@_cards.compose_option
 @click.option("--jobs", type=click.IntRange(1), help="Guests at a time.  [default: by the cores]")
 @click.option("--mirror", metavar="URL", envvar="CTBENCH_MIRROR", help="Another Debian mirror.")
 @click.option("--kvm/--no-kvm", default=True, help="Use KVM if it works.  [default: kvm]")
@@ -53,6 +54,7 @@ def command(
     memory: int,
     fresh: bool,
     shell: bool,
+    compose: Path | None = None,
 ) -> None:
     """Compare Debian's engines in QEMU, with no Yocto build and no board.
 
@@ -74,8 +76,8 @@ def command(
     from ctbench.formats import applications
 
     chosen = list(dict.fromkeys([*engines, *PACKAGES] if all_engines else engines or DEFAULT))
-    loaded = planning.load(plan or str(flow.PLAN))
-    for_images = preparation.PROGRAMS if applications.with_archives(loaded) else ()
+    loaded = planning.load(plan or str(flow.PLAN), compose)
+    for_images = preparation.PROGRAMS if applications.needs_preparing(loaded) else ()
     if packages := host.missing_packages(*for_images):
         click.echo(f"The demo needs these packages: {' '.join(packages)}", err=True)
         if not yes:

@@ -14,6 +14,7 @@ from ctbench.formats.errors import InputError
 @click.argument("source", metavar="IMAGE", type=_cards.IMAGE)
 @click.argument("device", type=click.Path(readable=False, path_type=Path))
 @_cards.plan_option
+@_cards.compose_option
 @_cards.architecture_option
 @click.option("-y", "--yes", is_flag=True, help="Do not ask. Every refusal still holds.")
 @click.option("--discard-results", is_flag=True, help="Overwrite results that were not collected.")
@@ -24,6 +25,7 @@ def command(
     architecture: str | None,
     yes: bool,
     discard_results: bool,
+    compose: Path | None = None,
 ) -> None:
     """Write an image to a card or a file, verify it, and put the plan on it.
 
@@ -42,9 +44,8 @@ def command(
         )
     from ctbench.applications import fitting
     from ctbench.cards import blockmap, flashing, image, programs, target
-    from ctbench.formats import planning
 
-    loaded = planning.load(plan) if plan else None
+    loaded = _cards.load_plan(plan, compose)
     image.boot_extent(source)  # Refuses what is no image, such as the .bmap.
     if device.exists() and device.samefile(source):
         raise InputError("This is the image itself.", "Name a card, or another file.", device)
@@ -64,5 +65,5 @@ def command(
             raise InputError("It changed while ctbench was waiting.", "Run this again.", device)
         with _cards.stoppable("A card that was partly written must be flashed again."):
             flashing.flash(source, blocks, chosen, loaded.text if loaded else None, added.files)
-    with_plan = f"the plan {plan}" if plan else "the image's own plan"
+    with_plan = f"the plan {plan or f'for {compose}'}" if loaded else "the image's own plan"
     click.echo(f"{device}: written and verified, with {with_plan}")

@@ -2,11 +2,12 @@
 
 import json
 from collections.abc import Iterator
+from pathlib import Path
 
 import click
 
 from ctbench.cards import durations
-from ctbench.cli import _analysis
+from ctbench.cli import _analysis, _cards
 from ctbench.formats.errors import InputError
 from ctbench.formats.plan import Plan
 
@@ -14,7 +15,15 @@ _USUAL_FREE_MIB = 768
 
 
 @click.command()
-@click.argument("source", metavar="FILE")
+@click.argument("source", metavar="FILE", required=False)
+@_cards.compose_option
+@click.option(
+    "--architecture",
+    type=_cards.ARCHITECTURES,
+    default="arm64",
+    show_default=True,
+    help="Of a compose file's images.",
+)
 @click.option("--keys", is_flag=True, help="Also list every key with the value that it will have.")
 @click.option(
     "--ram", type=click.IntRange(16), default=1024, show_default=True, help="The board's MiB."
@@ -22,19 +31,37 @@ _USUAL_FREE_MIB = 768
 @click.option(
     "--free", type=click.IntRange(0), help=f"MiB free on each root.  [default: {_USUAL_FREE_MIB}]"
 )
-def command(source: str, keys: bool, ram: int, free: int | None) -> None:
+def command(
+    source: str | None,
+    keys: bool,
+    ram: int,
+    free: int | None,
+    compose: Path | None = None,
+    architecture: str = "arm64",
+) -> None:
     """Check a plan, and print the time and space it will take.
 
     FILE may also be a preset's name: smoke, hour, study, gateway, lee, morabito or babar.
+    For a compose file it also finds the images, and tells what each engine cannot honour.
 
     \b
-    Example:
+    Examples:
       ctbench plan /media/BOOT/ctbench/ctbench.toml
+      ctbench plan --compose compose.yaml
     """
-    from ctbench.formats import planning, settings
+    from ctbench.formats import applications, planning, settings
     from ctbench.formats.suites import disk, workload
 
-    plan = planning.load(source)
+    if source and not compose and source.lower().endswith((".yaml", ".yml")):
+        compose, source = Path(source), None
+    if not (plan := _cards.load_plan(source, compose)):
+        raise click.UsageError("Missing argument 'FILE'.")
+    of_stack = []
+    if plan[applications.COMPOSE]:
+        from ctbench.applications.compose import outlook
+
+        with _cards.stoppable("Nothing was changed."):
+            of_stack = outlook.lines(plan, architecture, _cards.say)
     estimate = planning.estimate(plan)
     rate = plan[workload.RATE]
     rows = {
@@ -52,6 +79,8 @@ def command(source: str, keys: bool, ram: int, free: int | None) -> None:
         rows["Disk suite"] = f"{needed} MiB free on each root, on a board with {ram} MiB of RAM"
     for name, said in rows.items():
         click.echo(f"{name:<13}{said}")
+    for line in of_stack:
+        click.echo(line)
     if keys:
         click.echo()
         for key, value in plan.public().items():

@@ -17,6 +17,7 @@ _REMEDY = "Check that this is a ctbench image. With --keep, the card stays for a
     "-o", "--output", type=_cards.FOLDER, required=True, help="Gets the results and console logs."
 )
 @_cards.plan_option
+@_cards.compose_option
 @_clock.option
 @click.option(
     "--cpus", type=click.IntRange(1, 8), help="Per guest.  [default: 1 if counted, else 2]"
@@ -37,6 +38,7 @@ def command(
     memory: int,
     jobs: int,
     keep: Path | None,
+    compose: Path | None = None,
 ) -> None:
     """Boot images in QEMU ARM until their plans end, then collect the results.
 
@@ -54,7 +56,7 @@ def command(
     from ctbench.qemu import clocks, images
     from ctbench.targets import session
 
-    given = planning.load(plan) if plan else None
+    given = _cards.load_plan(plan, compose)
     names = images.names(list(sources))
     again = "The same command goes on from here." if keep else "--keep would let it be resumed."
     with _cards.stoppable(again), Commentary() as commentary, ExitStack() as stack:

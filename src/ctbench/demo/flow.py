@@ -67,6 +67,7 @@ def _run(request: Request, applications: Prepared, commentary: Commentary) -> se
     # Cards are resumed only by the same demo, so that unlike guests are never compared.
     hardware = (system, machine, counted, request.memory_mib)
     likeness = repr((*hardware, files, request.plan.text, request.engines, applications.manifests))
+    likeness += applications.stacked.stack.digest if applications.stacked else ""
     folder = host.cache() / f"cards-{hashlib.sha256(likeness.encode()).hexdigest()[:12]}"
     workshop = guests.Workshop(system, machine, folder, counted, request.memory_mib)
     _remove_abandoned_cards(keep=folder)

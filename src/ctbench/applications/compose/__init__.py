@@ -1,0 +1,1 @@
+"""Makes a compose file into a stack: services, their images in layers, and their files."""

@@ -1,0 +1,134 @@
+"""From a plan that names a compose file to the three files that go on the card."""
+
+import gzip
+import hashlib
+import math
+import tarfile
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import replace
+from pathlib import Path
+from typing import NamedTuple
+
+from ctbench.applications import flat
+from ctbench.applications.compose import asking, joining, resolving, saving
+from ctbench.applications.compose.files import Files
+from ctbench.applications.compose.sources import Sources
+from ctbench.applications.flat import Root
+from ctbench.applications.images import Image
+from ctbench.formats import applications, stacks
+from ctbench.formats.plan import Plan
+from ctbench.formats.stacks import Stack
+
+_BLOCK = 4096
+
+
+class Stacked(NamedTuple):
+    stack: Stack
+    files: dict[str, Path]  # On this computer, by their names below the plan's folder.
+    unpacked_bytes: dict[str, int]  # Of each image as a flat root.
+    volume_bytes: int
+    notes: list[str]
+
+
+def stacked(
+    plan: Plan,
+    architecture: str,
+    scratch: Path,
+    archives: dict[str, Path],
+    say: Callable[[str], None],
+) -> Stacked:
+    """`archives` are those that the plan names for some services, in place of their images."""
+    project = resolving.resolve(plan.file(applications.COMPOSE))
+    every = asking.services(project)
+    applications.amended(plan, [asked.service for asked in every])  # Refuses before any download.
+    images = _images(every, archives, Sources(project, architecture, scratch, say))
+    made = {name: scratch / Path(name).name for name in (stacks.IMAGES, stacks.FILES)}
+
+    services, roots = [], dict[str, tuple[str, Root]]()
+    with ExitStack() as held, _packing(made[stacks.FILES]) as tar:
+        files = Files(
+            project, [one.path for asked in every for one in asked.mounts if one.path], tar
+        )
+        for asked in every:
+            image = images[asked.service.name]
+            # Images with the same layers are stored as one, under the first service's name.
+            layers = " ".join(saving.layer_names(image))
+            if layers not in roots:
+                roots[layers] = asked.service.name, held.enter_context(flat.unpacked(image))
+            stored_as, root = roots[layers][0], replace(roots[layers][1], image=image)
+            service = joining.service(project, asked, root)
+            mounts = (
+                files.mount(one, service, root) for one in joining.mounts(project, asked, root)
+            )
+            services.append(service._replace(image=stored_as, mounts=tuple(mounts)))
+        volume_bytes = _bytes_on_disk(tar.getmembers())
+    stored = {name: root.image for name, root in roots.values()}
+    saving.save(services, stored, made[stacks.IMAGES])
+
+    values = (value for asked in every for value in (asked.overrides["environment"] or {}).values())
+    stack = Stack(
+        digest="",
+        checksums={name: _sha256(file) for name, file in made.items()},
+        services=services,
+        layers={name: saving.layer_names(image) for name, image in stored.items()},
+        origins={
+            one.service.name: f"{one.image} {images[one.service.name].digest}" for one in every
+        },
+        private=sorted({*files.secrets, *filter(None, values)}),
+    )
+    stack = stack._replace(digest=_digest(stack, made[stacks.FILES]))
+    made[stacks.MANIFEST] = scratch / Path(stacks.MANIFEST).name
+    made[stacks.MANIFEST].write_bytes(stack.encode())
+
+    notes = [*project.notes, *files.notes]
+    notes += [f"Warning: {one.name} {said}." for one in services for said in one.lost]
+    if idle := sorted({key for asked in every for key in asked.idle_keys}):
+        notes.append(f"These keys have no bearing on what is measured: {', '.join(idle)}.")
+    sizes = {name: _bytes_on_disk(root.headers.values()) for name, root in roots.values()}
+    return Stacked(stack, made, sizes, volume_bytes, notes)
+
+
+def _images(
+    every: list[asking.Asked], archives: dict[str, Path], sources: Sources
+) -> dict[str, Image]:
+    found: dict[tuple[str, Path | None], Image] = {}
+    images = {}
+    for asked in every:
+        file = archives.get(asked.service.name)
+        if (asked.image, file) not in found:
+            found[asked.image, file] = (
+                sources.from_archive(file, asked.image) if file else sources.find(asked)
+            )
+        images[asked.service.name] = found[asked.image, file]
+    return images
+
+
+@contextmanager
+def _packing(file: Path) -> Iterator[tarfile.TarFile]:
+    with (
+        file.open("wb") as raw,
+        gzip.GzipFile("", "wb", compresslevel=6, fileobj=raw, mtime=0) as packed,
+        tarfile.open(fileobj=packed, mode="w", format=tarfile.GNU_FORMAT) as tar,
+    ):
+        top = tarfile.TarInfo(".")  # BusyBox takes an archive with no member for a damaged one.
+        top.type, top.mode = tarfile.DIRTYPE, 0o755
+        tar.addfile(top)
+        yield tar
+
+
+def _digest(stack: Stack, files: Path) -> str:
+    with gzip.open(files) as content:
+        digest = hashlib.file_digest(content, "sha256")
+    digest.update(stack._replace(checksums={}, origins={}).encode())
+    return digest.hexdigest()
+
+
+def _sha256(file: Path) -> str:
+    with file.open("rb") as content:
+        return hashlib.file_digest(content, "sha256").hexdigest()
+
+
+def _bytes_on_disk(members: Iterable[tarfile.TarInfo]) -> int:
+    # Hard links share a header.
+    return _BLOCK * sum(math.ceil(one.size / _BLOCK) + one.isdir() for one in set(members))

@@ -12,6 +12,7 @@ class Balena(Docker):
     # The kernel cuts names to 15 letters: the shim and the proxy. containerd is "balena-engine-c".
     helpers = ("balena-containe", "balena-engine-p")
     stores = (Path("/var/lib/balena-engine"),)
+    kept_mounts = ("/run/balena-engine/netns/default",)
 
 
 ENGINE = Balena

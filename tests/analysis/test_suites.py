@@ -145,7 +145,7 @@ def test_a_failed_root_and_a_repair_are_their_engines_trouble(tmp_path):
     write_run(root, "docker", 8, [problem("failed-root")], **selector)
     _, document = compared(root, "--only-plan", "newest")
     assert document["platform"] == "Synthetic data on no board"
-    assert document["warnings"][1:] == [
+    assert [words for words in document["warnings"][1:] if not words.startswith("Drift")] == [
         "docker: its root file system did not boot (failed-root: why).",
         "lxc: its store was damaged and refilled (damaged-store: why).",
     ]

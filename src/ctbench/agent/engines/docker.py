@@ -119,7 +119,13 @@ class Docker(Engine):
         def are_gone() -> bool:
             return set(self._run("ps", "--all", "--format={{.Names}}").split()).isdisjoint(names)
 
-        self.commands.ensure(self.program, *self.remove_at_once, *names, done=are_gone)
+        def are_gone_at_a_second_try() -> bool:
+            # Podman cannot remove a container that ends by itself at that very moment.
+            self._run(*self.remove_at_once, *names, check=False)
+            return are_gone()
+
+        removal = (self.program, *self.remove_at_once, *names)
+        self.commands.ensure(*removal, done=lambda: are_gone() or are_gone_at_a_second_try())
 
     def is_running(self, container: Container) -> bool:
         state = ("inspect", "--type=container", "--format={{.State.Running}}", container.full_name)

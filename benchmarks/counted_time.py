@@ -76,7 +76,7 @@ def repeat(folder: Path, clock: str, load: str, *images: str) -> None:
             loops.callback(loop.kill)
         if images:
             boot(folder / f"{clock}, {load}", REPEAT, "--clock", clock, *images)
-    for engine in sorted(folder.glob("*, */*/"), key=lambda path: (path.name, path)):
+    for engine in sorted(folder.glob("*, */[!.]*/"), key=lambda path: (path.name, path)):
         amounts, units = zip(*boots(engine, "workload.cpu_per_message"), strict=True)
         mean = statistics.mean(amounts)
         spread = 100 * (max(amounts) - min(amounts)) / mean

@@ -42,6 +42,22 @@ def test_tools_come_only_with_their_suite(requested, monkeypatch):
     assert base.cached(requested().packages).extras == ("wanted",)
 
 
+def test_another_architecture_has_its_own_guest_and_never_kvm(requested, monkeypatch):
+    own = host.architecture().debian
+    (other,) = host.BY_DEBIAN_NAME.keys() - {own}
+    asked_for = []
+    monkeypatch.setattr(host, "missing_packages", lambda *names: asked_for.extend(names))
+    monkeypatch.setattr(host, "kvm_machine", lambda kernel: "KVM")
+
+    native = base.cached((), requested("--architecture", own).architecture)
+    assert (native, native.machine(kvm=True), asked_for) == (base.cached(), "KVM", [])
+
+    foreign = base.cached((), requested("--architecture", other).architecture)
+    assert foreign.folder != native.folder
+    assert foreign.machine(kvm=True) == host.architecture(other).emulated
+    assert "qemu-user-static" in [programs.DEBIAN_PACKAGES[name] for name in asked_for]
+
+
 @cards.needs("skopeo", "umoci", "mcopy", "sfdisk", "resize2fs")
 def test_a_card_grows_by_what_its_applications_need(tmp_path):
     system, size = base.Base(tmp_path), 6_000_000

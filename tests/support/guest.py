@@ -58,7 +58,7 @@ needed = pytest.mark.skipif(bool(_why_not()), reason=_why_not() or "")
 def _system():
     with Commentary() as commentary:
         system = base.ensure(commentary, os.environ.get("CTBENCH_MIRROR", base.MIRROR))
-    return system, host.kvm_machine(system.kernel) or host.architecture().emulated
+    return system, system.machine(kvm=True)
 
 
 @dataclass

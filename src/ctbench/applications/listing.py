@@ -74,7 +74,8 @@ class Listing:
             found = ", ".join(sorted({entry.platform for entry in entries}))
             raise InputError(
                 f"The image is for {found}, and the card is linux/{architecture}.",
-                f"Build it with --platform linux/{architecture}, or fetch it with: {fetch}",
+                f"Build it with --platform linux/{architecture}, or fetch it with: {fetch}\n"
+                "In the demo, --architecture chooses the card's.",
                 self._archive,
             )
         whole = [entry for entry in fitting if self._files.keys() >= set(entry.layers)]

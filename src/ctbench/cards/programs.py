@@ -9,6 +9,7 @@ from os import PathLike
 from ctbench.formats.errors import InputError
 
 DEBIAN_PACKAGES = {
+    "arch-test": "arch-test",
     "bmaptool": "bmap-tools",
     "debugfs": "e2fsprogs",
     "fakeroot": "fakeroot",
@@ -24,8 +25,10 @@ DEBIAN_PACKAGES = {
     "mmdebstrap": "mmdebstrap",
     "mmove": "mtools",
     "newuidmap": "uidmap",
+    "qemu-aarch64-static": "qemu-user-static",
     "qemu-system-aarch64": "qemu-system-arm",
     "qemu-system-x86_64": "qemu-system-x86",
+    "qemu-x86_64-static": "qemu-user-static",
     "resize2fs": "e2fsprogs",
     "setsid": "util-linux",
     "sfdisk": "fdisk",

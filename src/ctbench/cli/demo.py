@@ -6,6 +6,7 @@ from pathlib import Path
 import click
 
 from ctbench.cli import _cards, _clock
+from ctbench.demo import host
 from ctbench.demo.engines import DEFAULT, PACKAGES
 
 _NOTICE = "These are Debian's engines, measured in a QEMU guest on this computer. It is not a Pi."
@@ -32,6 +33,11 @@ _REMEDY = "Run the same command again to retry from there, or add --fresh to sta
 @click.option("--all-engines", is_flag=True, help="Boot every engine, from a larger guest.")
 @click.option("--plan", metavar="FILE|PRESET", help="[default: smoke, with one iteration]")
 @_cards.compose_option
+@click.option(
+    "--architecture",
+    type=click.Choice(list(host.BY_DEBIAN_NAME)),
+    help="The guests', which your images must be for.  [default: this computer's]",
+)
 @click.option("--jobs", type=click.IntRange(1), help="Guests at a time.  [default: by the cores]")
 @click.option("--mirror", metavar="URL", envvar="CTBENCH_MIRROR", help="Another Debian mirror.")
 @click.option("--kvm/--no-kvm", default=True, help="Use KVM if it works.  [default: kvm]")
@@ -55,6 +61,7 @@ def command(
     fresh: bool,
     shell: bool,
     compose: Path | None = None,
+    architecture: str | None = None,
 ) -> None:
     """Compare Debian's engines in QEMU, with no Yocto build and no board.
 
@@ -65,12 +72,13 @@ def command(
       ctbench demo
       ctbench demo --yes -o results --engine baseline --engine lxc --plan smoke
       ctbench demo --all-engines --plan examples/mosquitto/ctbench.toml
+      ctbench demo --architecture arm64 --compose compose.yaml
     """
     from ctbench.cards.progress import Commentary
-    from ctbench.demo import host
     from ctbench.formats import planning
 
-    host.architecture()  # Refuses Windows before the imports below would fail there.
+    # Refuses Windows before the imports below would fail there.
+    guest = host.architecture(architecture)
     from ctbench.applications import preparation
     from ctbench.demo import base, flow
     from ctbench.formats import applications
@@ -78,14 +86,14 @@ def command(
     chosen = list(dict.fromkeys([*engines, *PACKAGES] if all_engines else engines or DEFAULT))
     loaded = planning.load(plan or str(flow.PLAN), compose)
     for_images = preparation.PROGRAMS if applications.needs_preparing(loaded) else ()
-    if packages := host.missing_packages(*for_images):
+    if packages := host.missing_packages(*for_images, *guest.further_programs):
         click.echo(f"The demo needs these packages: {' '.join(packages)}", err=True)
         if not yes:
             _cards.confirm("Install them with apt-get?")
         host.install(packages)
 
     request = flow.Request(
-        chosen, loaded, output, mirror or base.MIRROR, jobs, kvm, fresh, clock, memory
+        chosen, loaded, output, mirror or base.MIRROR, jobs, kvm, fresh, clock, memory, guest.debian
     )
     if shell:
         click.echo("Booting a throwaway guest. Leave it with poweroff, or Ctrl-A X.", err=True)

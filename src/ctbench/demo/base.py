@@ -10,7 +10,7 @@ import tempfile
 import time
 from collections.abc import Collection
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from ctbench.cards import programs, space
@@ -18,6 +18,7 @@ from ctbench.cards.progress import Commentary
 from ctbench.demo import engines, host, lock
 from ctbench.formats.errors import InputError
 from ctbench.qemu.guest import log_end
+from ctbench.qemu.machine import Machine
 
 SUITE = "trixie"
 MIRROR = "http://deb.debian.org/debian"
@@ -33,6 +34,7 @@ _INITRD = (
     " --include-modules=virtio_pci,virtio_blk,ext4 $(ls /lib/modules)"
 )
 _BUILD_S = 150
+_FOREIGN_BUILD_S = 600
 _BUILD_BYTES = 2_000_000_000
 _SCRATCH_BYTES = 1_000_000_000
 _SPACE_REMEDY = "Free some space, or point {} at a larger disk."
@@ -49,6 +51,7 @@ class Base:
     folder: Path
     # The packages beyond those of the default guest.
     extras: tuple[str, ...] = ()
+    architecture: host.Architecture = field(default_factory=host.architecture)
 
     @property
     def kernel(self) -> Path:
@@ -62,14 +65,20 @@ class Base:
     def root(self) -> Path:
         return self.folder / "root.ext4"
 
+    def machine(self, kvm: bool) -> Machine:
+        """One with KVM, if that is wanted and boots this system; or else an emulated one."""
+        may_use_kvm = kvm and not self.architecture.is_foreign
+        return (may_use_kvm and host.kvm_machine(self.kernel)) or self.architecture.emulated
 
-def cached(packages: Collection[str] = ()) -> Base:
+
+def cached(packages: Collection[str] = (), architecture: str | None = None) -> Base:
     """Where the system for today's recipe, with these packages too, is or will be."""
     extras = tuple(sorted(set(packages) - _default_packages()))
     configure = _CONFIGURE.read_text(encoding="utf-8")
-    recipe = repr((_bootstrap_options(extras), _root_mib(extras), configure))
+    chosen = host.architecture(architecture)
+    recipe = repr((_bootstrap_options(extras, chosen.debian), _root_mib(extras), configure))
     digest = hashlib.sha256(recipe.encode()).hexdigest()
-    return Base(host.cache() / f"debian-{digest[:12]}", extras)
+    return Base(host.cache() / f"debian-{digest[:12]}", extras, chosen)
 
 
 def ensure(
@@ -77,12 +86,14 @@ def ensure(
     mirror: str = MIRROR,
     seconds_after: float = 0,
     packages: Collection[str] = (),
+    architecture: str | None = None,
 ) -> Base:
     """Builds the system unless it is cached. `seconds_after` is added to the estimate."""
-    base = cached(packages)
+    base = cached(packages, architecture)
+    build_s = _FOREIGN_BUILD_S if base.architecture.is_foreign else _BUILD_S
     with lock.held(base.folder, commentary):
         if not base.root.exists():
-            _Build(base, commentary, time.monotonic() + _BUILD_S, seconds_after).run(mirror)
+            _Build(base, commentary, time.monotonic() + build_s, seconds_after).run(mirror)
     return base
 
 
@@ -94,8 +105,7 @@ def _root_mib(extras: Collection[str]) -> int:
     return _ROOT_MIB + (_EXTRAS_MIB if extras else 0)
 
 
-def _bootstrap_options(extras: Collection[str]) -> list[str]:
-    architecture = host.architecture().debian
+def _bootstrap_options(extras: Collection[str], architecture: str) -> list[str]:
     packages = {*_default_packages(), *extras, f"linux-image-cloud-{architecture}"}
     return [
         *("--variant=essential", "--format=tar", f"--architectures={architecture}"),
@@ -131,7 +141,8 @@ class _Build:
             scratch = Path(tempfile.gettempdir())
             space.require(scratch, scale * _SCRATCH_BYTES, _SPACE_REMEDY.format("TMPDIR"))
             source = f"deb [signed-by={host.KEYRING}] {mirror} {SUITE} main"
-            options = [f"--mode={_mode()}", "--verbose", *_bootstrap_options(self.base.extras)]
+            recipe = _bootstrap_options(self.base.extras, self.base.architecture.debian)
+            options = [f"--mode={_mode()}", "--verbose", *recipe]
             self._step([programs.require("mmdebstrap"), *options, str(partial), source], mirror)
             partial.rename(archive)
         self.commentary.say("making its file system")
@@ -196,6 +207,12 @@ def diagnose(log: str, mirror: str) -> tuple[str, str]:
         return (
             f"Could not download Debian {SUITE} from {mirror}.",
             "Check the network, set http_proxy, or name another mirror with --mirror URL.",
+        )
+    if "can neither be executed natively" in log:
+        return (
+            "Linux has not been told to run the other architecture's programs through QEMU.",
+            "Run sudo systemctl restart systemd-binfmt. Without systemd, install binfmt-support "
+            "and run sudo update-binfmts --enable. In a container, do so on its host.",
         )
     if any(sign in log for sign in ("to unshare", "unshare syscall failed", "/etc/subuid")):
         return (

@@ -5,7 +5,7 @@ import shutil
 import subprocess
 import time
 from contextlib import ExitStack, suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from ctbench.applications.preparation import Prepared, prepared
@@ -33,6 +33,7 @@ class Request:
     fresh: bool = False
     clock: str | None = None  # Counted by default, if the guests are emulated anyway.
     memory_mib: int = guests.MEMORY_MIB
+    architecture: str = field(default_factory=lambda: host.architecture().debian)
 
     @property
     def packages(self) -> set[str]:
@@ -45,7 +46,7 @@ class Request:
 
 def run(request: Request, commentary: Commentary) -> session.Result:
     # First, so that a bad archive is refused before minutes go into the guest.
-    with prepared(request.plan, host.architecture().debian, commentary.say) as applications:
+    with prepared(request.plan, request.architecture, commentary.say) as applications:
         return _run(request, applications, commentary)
 
 
@@ -54,16 +55,16 @@ def _run(request: Request, applications: Prepared, commentary: Commentary) -> se
     jobs = request.jobs or _default_jobs(request, emulated=True)
     outlook = session.forecast(request.engines, jobs, request.plan, request.clock != "host")
     boot_seconds = outlook.seconds_left(0)
-    system = base.ensure(commentary, request.mirror, boot_seconds, request.packages)
+    system = _system(request, commentary, boot_seconds)
     commentary.expect(boot_seconds)
-    kvm = host.kvm_machine(system.kernel) if request.kvm and request.clock != "counted" else None
+    machine = system.machine(request.kvm and request.clock != "counted")
+    kvm = machine != system.architecture.emulated
     counted = not kvm and request.clock != "host"
     jobs = min(request.jobs or _default_jobs(request, emulated=not kvm), len(request.engines))
     means = "KVM" if kvm else "emulation"
     commentary.say(f"using {means}{' with counted time' * counted}, {jobs} at a time")
 
     files = overlay.agent()
-    machine = kvm or host.architecture().emulated
     # Cards are resumed only by the same demo, so that unlike guests are never compared.
     hardware = (system, machine, counted, request.memory_mib)
     likeness = repr((*hardware, files, request.plan.text, request.engines, applications.manifests))
@@ -90,12 +91,17 @@ def shell(request: Request) -> None:
     engine, plan = request.engines[0], request.plan
     with ExitStack() as stack:
         with Commentary() as commentary:
-            added = stack.enter_context(prepared(plan, host.architecture().debian, commentary.say))
-            system = base.ensure(commentary, request.mirror, packages=request.packages)
+            added = stack.enter_context(prepared(plan, request.architecture, commentary.say))
+            system = _system(request, commentary)
         workshop = stack.enter_context(guests.throwaway(system, request.kvm))
         workshop = replace(workshop, memory_mib=request.memory_mib)
         workshop.make_card(engine, plan.text, overlay.agent(), applications=added)
         subprocess.run(workshop.shell_command(engine))
+
+
+def _system(request: Request, commentary: Commentary, seconds_after: float = 0) -> base.Base:
+    packages, architecture = request.packages, request.architecture
+    return base.ensure(commentary, request.mirror, seconds_after, packages, architecture)
 
 
 def _make_cards(

@@ -130,6 +130,5 @@ def _mib(size: int) -> int:
 @contextmanager
 def throwaway(base: Base, kvm: bool = True) -> Iterator[Workshop]:
     """A workshop whose cards are deleted with the context."""
-    machine = (kvm and host.kvm_machine(base.kernel)) or host.architecture().emulated
     with tempfile.TemporaryDirectory(prefix="cards-shell-", dir=host.cache()) as folder:
-        yield Workshop(base, machine, Path(folder))
+        yield Workshop(base, base.machine(kvm), Path(folder))

@@ -27,6 +27,17 @@ class Architecture:
     emulated: Machine
     kvm_hardware: tuple[str, ...]
 
+    @property
+    def is_foreign(self) -> bool:
+        return self != architecture()
+
+    @property
+    def further_programs(self) -> tuple[str, ...]:
+        """What boots a foreign guest, and runs its packages' scripts while it is being made."""
+        system = self.emulated.program
+        user = f"{system.replace('-system', '')}-static"
+        return (system, user, "arch-test") if self.is_foreign else ()
+
 
 _ARCHITECTURES = {
     "x86_64": Architecture(
@@ -40,15 +51,17 @@ _ARCHITECTURES = {
         ("-M", "virt,gic-version=max", "-accel", "kvm", "-cpu", "host"),
     ),
 }
+BY_DEBIAN_NAME = {one.debian: one for one in _ARCHITECTURES.values()}
 
 
-def architecture() -> Architecture:
+def architecture(debian: str | None = None) -> Architecture:
+    """The one of that name, or else this computer's."""
     if sys.platform != "linux" or platform.machine() not in _ARCHITECTURES:
         raise InputError(
             "The demo makes its guest on x86-64 or ARM64 Linux only.",
             "Run it on Debian 12, Ubuntu 24.04 or later; on Windows, inside WSL 2.",
         )
-    return _ARCHITECTURES[platform.machine()]
+    return BY_DEBIAN_NAME[debian] if debian else _ARCHITECTURES[platform.machine()]
 
 
 def kvm_machine(kernel: Path) -> Machine | None:

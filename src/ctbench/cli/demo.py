@@ -6,7 +6,6 @@ from pathlib import Path
 import click
 
 from ctbench.cli import _cards, _clock
-from ctbench.demo import host
 from ctbench.demo.engines import DEFAULT, PACKAGES
 
 _NOTICE = "These are Debian's engines, measured in a QEMU guest on this computer. It is not a Pi."
@@ -35,7 +34,7 @@ _REMEDY = "Run the same command again to retry from there, or add --fresh to sta
 @_cards.compose_option
 @click.option(
     "--architecture",
-    type=click.Choice(list(host.BY_DEBIAN_NAME)),
+    type=click.Choice(["amd64", "arm64"]),
     help="The guests', which your images must be for.  [default: this computer's]",
 )
 @click.option("--jobs", type=click.IntRange(1), help="Guests at a time.  [default: by the cores]")
@@ -75,6 +74,7 @@ def command(
       ctbench demo --architecture arm64 --compose compose.yaml
     """
     from ctbench.cards.progress import Commentary
+    from ctbench.demo import host
     from ctbench.formats import planning
 
     # Refuses Windows before the imports below would fail there.

@@ -58,7 +58,7 @@ def _run(request: Request, applications: Prepared, commentary: Commentary) -> se
     system = _system(request, commentary, boot_seconds)
     commentary.expect(boot_seconds)
     machine = system.machine(request.kvm and request.clock != "counted")
-    kvm = machine != system.architecture.emulated
+    kvm = machine.uses_kvm
     counted = not kvm and request.clock != "host"
     jobs = min(request.jobs or _default_jobs(request, emulated=not kvm), len(request.engines))
     means = "KVM" if kvm else "emulation"

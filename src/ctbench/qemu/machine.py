@@ -18,9 +18,13 @@ class Machine:
     hardware: tuple[str, ...]
     console: str
 
+    @property
+    def uses_kvm(self) -> bool:
+        return "kvm" in self.hardware
+
     def command(self, kernel: Path, arguments: list[str], *options: str) -> list[str]:
         """Boots `kernel` with these arguments, with its console on standard input and output."""
-        if "kvm" not in self.hardware:
+        if not self.uses_kvm:
             # At new addresses each program would be translated anew, and start at half the speed.
             arguments = [*arguments, "norandmaps"]
         return [

@@ -165,3 +165,12 @@ def test_what_the_device_said_stays_text_in_the_page(tmp_path):
     page = (tmp_path / "page.html").read_text()
     assert "&lt;b&gt;app.py&lt;/b&gt; is empty" in page
     assert "a pull or &lt;i&gt;" in page
+
+
+def test_a_store_that_could_not_be_damaged_on_purpose_is_a_warning(tmp_path):
+    root = write_engine(tmp_path, "docker", cuts=GOOD)
+    assert "not proved" not in " ".join(compared(root)[1]["warnings"])
+    rehearsal = synthetic.measurement("rehearsal", 1, {}, unmet=["its store had no file"])
+    synthetic.write_run(root, "docker", 99, [rehearsal], role="cut")
+    said = "docker: it is not proved that damage would be seen, since its store had no file."
+    assert said in compared(root)[1]["warnings"]

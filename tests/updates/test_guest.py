@@ -32,6 +32,8 @@ def test_an_update_is_measured_and_then_cut(tmp_path):
     assert 5 < wire["value"] < written["value"]  # The whole root, and it is unpacked.
     assert update["doses"][0]["read"] == pytest.approx(4, rel=0.03)
 
+    (rehearsal,) = (one for one in records if one.get("suite") == cuts.REHEARSAL)
+    assert rehearsal["facts"]["damaged on purpose"].startswith(cuts.OUTCOMES["damaged"])
     made = [one["cut"] for one in records if "cut" in one]
     assert [one["phase"] for one in made] == ["during", "after"]
     # The root is synced before it is renamed, so no cut can damage it.

@@ -1,5 +1,6 @@
 """What a suite is given."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 from ctbench.agent.commands import Commands
@@ -19,3 +20,4 @@ class Bench(NamedTuple):
     sampler: Sampler
     sensor: Sensor | None
     cpu: Cpu = "real"
+    say: Callable[[str], None] = lambda message: None  # For a long suite, between its windows.

@@ -98,7 +98,8 @@ def follow(
         paths.ATTEMPT_COUNTED.touch()
         status.running(given.stage if given else step.message)
 
-        bench = Bench(plan, engine, commands, Gauges(), Sampler(), None, first["reality"]["cpu"])
+        cpu = first["reality"]["cpu"]
+        bench = Bench(plan, engine, commands, Gauges(), Sampler(), None, cpu, status.say)
         run = Runner(first, bench, log, status)
         if step.action == "setup":
             run.set_up(payload, interrupted)

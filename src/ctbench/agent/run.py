@@ -16,6 +16,7 @@ from ctbench.agent import (
     privacy,
     required_settings,
     scenario,
+    schedule,
     selftest,
     shells,
     suites,
@@ -101,6 +102,7 @@ class Runner:
             reading = trial.judge()
             if "detail" in (cut := reading["cut"]):
                 cut["detail"] = self._hidden(cut["detail"])
+            self._status.running(schedule.cutting_stage(done, self._plan[cuts.COUNT]))
             self._status.say(f"after cut {done}, {cuts.OUTCOMES[cut['outcome']]}")
             return reading
 
@@ -115,7 +117,7 @@ class Runner:
             self._step(cuts.NAME, done, judge, seconds)
         elif not trial.is_rehearsed:
             self._status.say("rehearsing the update")
-            self._attempt("rehearsal", trial.rehearse, 2 * seconds)
+            self._step(cuts.REHEARSAL, 1, trial.rehearse, 2 * seconds)
         is_last = done >= self._plan[cuts.COUNT]
         if not self.failures:
             self._attempt(cuts.NAME, trial.finish if is_last else arm, seconds)

@@ -58,7 +58,11 @@ def _next_cut(runs: list[PastRun], wanted: int, retries: int) -> Turn | None:
     if len(list(idle)) > retries + 1:
         said = f"only {done} of {wanted} power cuts could be made; see summary.txt"
         return Turn("failed", said, is_complete=True)
-    return Turn("cut", f"power cuts, {done}/{wanted} judged")
+    return Turn("cut", cutting_stage(done, wanted))
+
+
+def cutting_stage(done: int, wanted: int) -> str:
+    return f"power cuts, {done}/{wanted} judged"
 
 
 def _counts(run: PastRun, later: list[PastRun]) -> bool:

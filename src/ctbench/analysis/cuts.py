@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
-from ctbench.analysis import statistics
+from ctbench.analysis import facts, statistics
 from ctbench.analysis.evidence import Evidence
 from ctbench.analysis.outcome import Outcome
 from ctbench.analysis.runs import Run, failures
@@ -70,7 +70,10 @@ def warnings(evidence: Evidence) -> Iterator[str]:
         if own.unjudged:
             causes = listed((words[:200] for words in dict.fromkeys(own.unjudged)), 2)
             yield f"{engine}: {counted(len(own.unjudged), 'failure')} among its cuts ({causes})."
-        plans = [run.plan for run in evidence.cut_runs if run.engine == engine and run.first]
+        runs = [run for run in evidence.cut_runs if run.engine == engine]
+        for line in facts.unmet(runs):
+            yield f"{engine}: it is not proved that damage would be seen, since {line}."
+        plans = [run.plan for run in runs if run.first]
         planned = plans[-1].get(cuts.COUNT.key, "") if plans else ""
         if planned.isdecimal() and len(planned) < 9 and len(own.judged) < int(planned):
             yield f"{engine}: only {len(own.judged)} of the plan's {planned} power cuts are here."

@@ -5,6 +5,7 @@ from typing import Literal, NotRequired, TypedDict
 from ctbench.formats.plan import whole
 
 NAME = "cuts"  # In place of a suite's, in their records.
+REHEARSAL = "rehearsal"  # The same, for the undisturbed update before the first.
 COUNT = whole("update.cuts", 0, 0, 1000)
 SEED = whole("update.seed", 0, 0, 2**32 - 1)
 

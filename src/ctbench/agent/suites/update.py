@@ -38,12 +38,14 @@ def measure(bench: Bench) -> Reading:
         if one.program and not shutil.which(one.program):
             reading["values"] |= _lacking(bench, one.way, f"{one.program} is not installed")
             continue
+        bench.say(f"update, {one.way}: the dose and the old release")
         old = make(OLD)
         with shelf.serving(bench.commands):
             reading["doses"].append(_dose(one))
             one.publish(old)
             one.install(old)
         for change in own.changes(plan):
+            bench.say(f"update, {one.way}: {change}")
             new = make(change)
             with shelf.serving(bench.commands):
                 one.publish(new, old)

@@ -73,7 +73,7 @@ class Trial:
     def is_due(self) -> bool:
         return self.is_rehearsed and _ARMED.exists()
 
-    def rehearse(self) -> None:
+    def rehearse(self) -> Reading:
         """Publishes both releases, times the update, and has damage judged that is known."""
         if not _SYSRQ.exists():
             raise StepFailed("self-test", "power cuts need a kernel with CONFIG_MAGIC_SYSRQ")
@@ -96,11 +96,10 @@ class Trial:
             intact.append(_intact(after))
         kept = {"releases": [*map(releases.encode, (old, new))], "intact": intact}
         self._rehearsal = {**kept, "subject": self._subject, "seconds": seconds}
-        if self._spoil() and (outcome := self._outcome()[0]) != "damaged":
-            said = cuts.OUTCOMES[outcome]
-            raise StepFailed("self-test", f"after a file was changed on purpose, {said}")
+        reading = self._judge_known_damage()
         os.sync()
         write_durably(_REHEARSAL, json.dumps(self._rehearsal).encode())
+        return reading
 
     def judge(self) -> Reading:
         when: Moment = json.loads(_ARMED.read_bytes())
@@ -241,6 +240,15 @@ class Trial:
     def _wrong(self, seen: dict[str, Files], *choices: Intact) -> list[str]:
         known = {image: files for image, files in seen.items() if any(image in c for c in choices)}
         return wrong_files(known, list(choices), self._way.keeps_times)
+
+    def _judge_known_damage(self) -> Reading:
+        if not self._spoil():
+            return Reading(values={}, unmet=["its store had no file to damage on purpose"])
+        outcome, detail = self._outcome()
+        said = cuts.OUTCOMES[outcome]
+        if outcome != "damaged":
+            raise StepFailed("self-test", f"after a file was changed on purpose, {said}")
+        return Reading(values={}, facts={"damaged on purpose": f"{said}: {detail}"})
 
     def _spoil(self) -> bool:
         """Adds a line break to a file of the new release, where the store holds it as a file."""

@@ -127,6 +127,12 @@ def test_more_cuts_continue_a_plan_and_take_longer(tmp_path):
     assert planning.estimate(few).seconds < planning.estimate(many).seconds
 
 
+def test_plan_names_the_changes_and_warns_of_cuts(tmp_path):
+    plan = plan_of(tmp_path, '[update]\nchanges = ["line"]\ncuts = 3')
+    said = ctbench("plan", plan.path).stdout
+    assert "Updates      one line\nPower cuts   3; they can ruin a card" in said
+
+
 def test_the_power_is_cut_only_on_a_system_of_ctbenchs_own(tmp_path, monkeypatch):
     plan = plan_of(tmp_path, "[update]\ncuts = 2")
     monkeypatch.setattr(paths, "OWN_SYSTEM", tmp_path / "own-system")

@@ -77,6 +77,8 @@ def command(
     needed = disk.needed_mib(plan, ram) if "disk" in plan[planning.SUITES] else 0
     if needed:
         rows["Disk suite"] = f"{needed} MiB free on each root, on a board with {ram} MiB of RAM"
+    if "update" in plan[planning.SUITES]:
+        rows |= _of_updates(plan)
     for name, said in rows.items():
         click.echo(f"{name:<13}{said}")
     for line in of_stack:
@@ -95,6 +97,17 @@ def command(
     _analysis.warn(_absent_archives(plan))
     if plan.boots == 1:
         click.echo("Warning: one boot gives no interval and no verdict; use 3 or more.", err=True)
+
+
+def _of_updates(plan: Plan) -> dict[str, str]:
+    from ctbench.formats import applications, cuts
+    from ctbench.formats.suites import update
+
+    changes = ", ".join(update.TITLES[change] for change in update.changes(plan))
+    rows = {"Updates": f"to {plan[applications.NEXT]}" if plan[applications.NEXT] else changes}
+    if count := plan[cuts.COUNT]:
+        rows["Power cuts"] = f"{count}; they can ruin a card, so use a spare one"
+    return rows
 
 
 def _absent_archives(plan: Plan) -> Iterator[str]:

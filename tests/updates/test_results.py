@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 from support.commands import compared, ctbench, records_in
 
+from ctbench.formats import cuts
 from ctbench.formats.suites import update
 
 ROOT = Path(__file__).parents[2]
@@ -36,7 +37,19 @@ def test_a_devices_data_and_wear_follow_from_them():
     assert "27 years" in " ".join(said.split())
 
 
-def test_twenty_cuts_each_left_their_record():
-    made = [one["cut"] for one in records_in(RESULTS / "balena") if "cut" in one]
+@pytest.mark.parametrize("engine", ["balena", "docker", "flatpak"])
+def test_twenty_cuts_each_left_their_record_and_the_manual_counts_them(engine):
+    made = [one["cut"] for one in records_in(RESULTS / engine) if "cut" in one]
     assert [cut["phase"] for cut in made] == ["during", "after"] * 10
-    assert "0 % (0 to 17)" in ctbench("compare", RESULTS, "--baseline=lxc").stdout
+    own = compared(RESULTS, "--baseline=lxc")[1]["cuts"]["engines"][engine]
+    row = "{old} | {new} | {wiped} | {percent:.0f} % ({percent_low:.0f} to {percent_high:.0f}) |"
+    manual = (ROOT / "docs/updates.md").read_text().lower().splitlines()
+    assert any(
+        one.startswith(f"| {engine}") and one.endswith(row.format_map(own)) for one in manual
+    )
+
+
+@pytest.mark.parametrize("engine", ["docker", "flatpak"])
+def test_a_file_damaged_on_purpose_was_found(engine):
+    (found,) = (one for one in records_in(RESULTS / engine) if one.get("suite") == cuts.REHEARSAL)
+    assert found["facts"]["damaged on purpose"].startswith(f"{cuts.OUTCOMES['damaged']}: 1 changed")

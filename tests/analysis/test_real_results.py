@@ -5,7 +5,7 @@ import re
 from pathlib import Path
 
 import pytest
-from support.commands import compared, ctbench
+from support.commands import compared, ctbench, records_in
 
 from ctbench.agent import markers
 from ctbench.analysis.runs import load_runs
@@ -118,3 +118,26 @@ def test_the_worked_example_did_its_work_and_is_what_the_docs_show():
     page = (ROOT / "docs/applications.md").read_text(encoding="utf-8").splitlines()
     assert len(rows) == 9
     assert [row for row in rows if row not in page] == []
+
+
+@pytest.mark.parametrize("folder", ["results", "poky"])
+def test_lxc_costs_the_same_on_an_efi_board_and_under_another_distro(entries, folder):
+    on_efi = compared(ROOT / "tests/data/efi" / folder)[0]
+    for metric in (MEMORY, "workload.memory_with_code", "storage.total"):
+        expected = entries["lxc", metric]["difference"]
+        assert on_efi["lxc", metric]["difference"] == pytest.approx(expected, abs=0.2)
+
+
+def test_nothing_of_pokys_runs_beside_the_measurement():
+    def running(folder):
+        idle = (one for one in records_in(folder / "baseline") if one.get("suite") == "idle")
+        return {process["name"] for one in idle for process in one["raw"]["processes"]}
+
+    assert "systemd" in running(RESULTS)
+    assert running(ROOT / "tests/data/efi/poky") == running(RESULTS)
+
+
+def test_the_pis_card_ran_to_the_end_and_knew_that_it_was_emulated():
+    records = records_in(ROOT / "tests/data/raspi4b/lxc")
+    assert [one["status"] for one in records if one["type"] == "end"] == ["done"] * 3
+    assert {one["reality"]["cpu"] for one in records if one["type"] == "run"} == {"emulated"}

@@ -87,7 +87,7 @@ class Trial:
             self._way.publish(new, old)
             self._way.offer(new)
         with self._held:
-            before = self._held.enter_context(launched(self._bench, old))
+            before = self._ready_to_update(old, new)
             intact = [_intact(before)]
             start = time.monotonic()
             after = self._update(before, new)
@@ -172,6 +172,10 @@ class Trial:
             for one in self._rehearsal["intact"]
         ]
 
+    def _ready_to_update(self, old: Release, new: Release) -> Launched:
+        launch.fill_volumes(self._bench, new)
+        return self._held.enter_context(launched(self._bench, old))
+
     def _update(self, before: Launched, new: Release) -> Launched:
         self._way.fetch(new)
         before.stop()
@@ -187,8 +191,7 @@ class Trial:
         with shelf.serving(self._bench.commands):
             install()
             self._way.offer(self._new)
-        launch.fill_volumes(self._bench, self._new)
-        self._before = self._held.enter_context(launched(self._bench, self._old))
+        self._before = self._ready_to_update(self._old, self._new)
         if wrong := self._wrong(self._seen(self._before), self._intact[0]):
             raise StepFailed("damaged-store", _worded(wrong))
 

@@ -81,6 +81,13 @@ def test_services_find_each_other_by_name(engine, db, host):
     assert (found.get("db"), found["radio"]) == (db, host)
 
 
+def test_a_folder_that_docker_left_after_a_power_cut_gives_way_to_the_hosts_file(tmp_path):
+    (tmp_path / "app-web.hosts").mkdir()
+    services = [Service("web", ["x"], is_layered=True)]
+    placed = placing.containers(engines.load("docker")(Commands(1)), services, apart=True)
+    assert "localhost" in placed["web"].folders[-1].on_host.read_text()
+
+
 @pytest.mark.parametrize(
     ("added", "dropped", "kept", "gone"),
     [

@@ -38,6 +38,8 @@ def containers(engine: Engine, services: Sequence[Service], apart: bool) -> dict
     for name, one in placed.items():
         if one.asked.is_layered and not any(str(f.inside) == HOSTS for f in one.folders):
             file = paths.RUNTIME / f"{one.name}.hosts"
+            if file.is_dir():  # Docker made it, to restart a container that a power cut left.
+                file.rmdir()
             lines = _hosts(one, [*placed.values()], engine.resolves_names)
             file.write_text("".join(f"{address} {' '.join(names)}\n" for address, *names in lines))
             placed[name] = one._replace(folders=(*one.folders, Folder(file, Path(HOSTS))))

@@ -1,5 +1,6 @@
 """From the plan to the releases that the agent publishes."""
 
+import io
 import json
 import tarfile
 
@@ -16,6 +17,7 @@ from ctbench.agent.payload import application_checksums
 from ctbench.agent.updates import changes, choice, cutting, releases, shelf
 from ctbench.formats import cuts, planning
 from ctbench.formats.errors import InputError
+from ctbench.formats.services import Mount, Service
 
 BEAT = "usr/lib/python3.13/site-packages/ctbench/workloads/beat.py"
 LIBRARY = "usr/lib/libcrypto.so.3"
@@ -103,6 +105,15 @@ def test_two_compose_files_each_bring_their_images_and_files(tmp_path):
         with tarfile.open(release.volumes) as tar:
             inside = mount.source.removeprefix(f"{release.volumes_folder}/")
             assert tar.extractfile(inside).read() == page
+
+
+def test_files_below_a_mount_are_not_held_to_the_image():
+    names = ["data/latest", "database", "etc/app.conf", "etc/app.conf.d/x", "run/pid"]
+    layer = releases.keep_layer(io.BytesIO(archives.tar([*map(member, names)])))
+    mounts = (Mount("volume", "/data"), Mount("file", "/etc/app.conf"))
+    service = Service("app", ["x"], image="app", mounts=mounts, tmpfs=(("/run", ""),))
+    release = releases.Release("old", [service], {"app": [layer]}, {})
+    assert set(release.uncovered_files("app")) == {"database", "etc/app.conf.d/x"}
 
 
 @pytest.mark.parametrize(

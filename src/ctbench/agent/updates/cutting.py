@@ -93,7 +93,8 @@ class Trial:
             after = self._update(before, new)
             seconds = time.monotonic() - start
             launch.prove(after, old, self._way.keeps_times)
-            intact.append(_intact(after))
+        with launched(self._bench, new) as working:  # With its load, as after a cut.
+            intact.append(_intact(working))
         kept = {"releases": [*map(releases.encode, (old, new))], "intact": intact}
         self._rehearsal = {**kept, "subject": self._subject, "seconds": seconds}
         reading = self._judge_known_damage()
@@ -200,6 +201,10 @@ class Trial:
         old, new = self._intact
         outcome: Outcome = "mended"
         try:
+            if any(service.restart for service in (*self._old.services, *self._new.services)):
+                # Docker has tried to restart them without ctbench's files, and holds their ports.
+                self._prepare()
+                self._bench.engine.restart()
             seen = self._look(self._new, self._old)
             if wrong := self._wrong(seen, old, new):
                 return "damaged", _worded(wrong)
@@ -277,7 +282,7 @@ class Trial:
 
 
 def _intact(one: Launched) -> Intact:
-    expected = {image: one.release.files(image) for image in one.release.images}
+    expected = {image: one.release.uncovered_files(image) for image in one.release.images}
     return {
         image: {n: found for n, found in seen.items() if found[0] == expected[image][n][0]}
         for image, seen in one.seen({**expected}).items()

@@ -59,6 +59,14 @@ class Release(NamedTuple):
         """With those that a higher layer hides."""
         return {name: one for layer in self.images[image] for name, one in layer.files().items()}
 
+    def uncovered_files(self, image: str) -> Files:
+        """Without those below a mount, which are the application's own to change."""
+        own = [service for service in self.services if service.image == image]
+        places = [mount.target for service in own for mount in service.mounts]
+        places += [place for service in own for place, _ in service.tmpfs]
+        covers = tuple(f"{place.strip('/')}/" for place in places)
+        return {n: one for n, one in self.files(image).items() if not f"{n}/".startswith(covers)}
+
     def unpack(self, commands: Commands, image: str, root: Path) -> None:
         with self.bundled(image) as (archive, layers):
             unpack(commands, archive, root, layers)

@@ -98,6 +98,12 @@ class Runner:
         """Judges the last power cut. If another is wanted, it ends in that and does not return."""
         from ctbench.agent.updates.cutting import Trial
 
+        def rehearse() -> Reading:
+            reading = trial.rehearse()
+            if facts := reading.get("facts"):  # They can quote a container's log.
+                reading["facts"] = {key: self._hidden(text) for key, text in facts.items()}
+            return reading
+
         def judge() -> Reading:
             reading = trial.judge()
             if "detail" in (cut := reading["cut"]):
@@ -117,7 +123,7 @@ class Runner:
             self._step(cuts.NAME, done, judge, seconds)
         elif not trial.is_rehearsed:
             self._status.say("rehearsing the update")
-            self._step(cuts.REHEARSAL, 1, trial.rehearse, 2 * seconds)
+            self._step(cuts.REHEARSAL, 1, rehearse, 2 * seconds)
         is_last = done >= self._plan[cuts.COUNT]
         if not self.failures:
             self._attempt(cuts.NAME, trial.finish if is_last else arm, seconds)

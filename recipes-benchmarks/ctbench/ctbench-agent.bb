@@ -4,7 +4,6 @@ LICENSE = "MIT"
 LIC_FILES_CHKSUM = "file://${COMMON_LICENSE_DIR}/MIT;md5=0835ade698e0bcf8506ecda2f7b4f302"
 
 SRC_URI = "\
-    file://ctbench/_moved.py \
     file://ctbench/agent \
     file://ctbench/formats \
     file://ctbench/parsers \

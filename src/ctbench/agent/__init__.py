@@ -1,3 +1,1 @@
 """Runs on the device: follows the plan and records what it measures. Standard library only."""
-
-import ctbench._moved  # noqa: F401

@@ -1,3 +1,1 @@
 """Power meters and their logs, and how a log is aligned with a run. See docs/power.md."""
-
-import ctbench._moved  # noqa: F401

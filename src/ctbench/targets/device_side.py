@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 AGENT = (
-    *("__init__.py", "_moved.py", "version.py"),
+    *("__init__.py", "version.py"),
     *("formats", "parsers", "agent", "peer", "workloads"),
 )
 

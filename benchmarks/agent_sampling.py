@@ -12,10 +12,9 @@ import subprocess
 import sys
 import time
 
-from ctbench.agent.board import Board
-
 from ctbench.agent import window
 from ctbench.agent.bench import Bench
+from ctbench.agent.gauges import Gauges
 from ctbench.agent.sampler import Sampler
 
 STUDY_SCRIPT = """
@@ -35,7 +34,7 @@ def study_cpu_seconds(seconds: int) -> float:
 
 
 def agent_cpu_seconds(seconds: int) -> float:
-    bench = Bench(None, None, None, Board(), Sampler(), None)  # type: ignore[arg-type]
+    bench = Bench(None, None, None, Gauges(), Sampler(), None)  # type: ignore[arg-type]
     start = time.process_time()
     window.sample(bench, seconds)
     return time.process_time() - start

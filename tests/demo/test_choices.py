@@ -1,7 +1,6 @@
 """What the engines and the plan add to the guest and to its cards. Nothing is booted."""
 
 import pytest
-from ctbench.qemu.session import Result
 from support import archives, cards
 from support.archives import Image, member, oci
 from support.cards import ctbench
@@ -11,6 +10,7 @@ from ctbench.cards import image, programs, roots
 from ctbench.cards.fat import BootPartition
 from ctbench.demo import base, engines, flow, guests, host, tools
 from ctbench.formats import planning
+from ctbench.targets.session import Result
 
 
 @pytest.fixture

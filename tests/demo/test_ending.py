@@ -1,12 +1,13 @@
 """What the demo prints at its end. Made-up runs stand in for the guests here."""
 
 import pytest
-from ctbench.qemu.session import Result
 from support import synthetic
 from support.cards import ctbench
 
 from ctbench.demo import flow, host
-from ctbench.qemu.guest import Guest, Outcome
+from ctbench.qemu.guest import Guest
+from ctbench.targets import Ending
+from ctbench.targets.session import Result
 
 
 @pytest.mark.parametrize(
@@ -17,7 +18,7 @@ def test_the_table_is_of_this_demo_alone(tmp_path, monkeypatch, status, exit_cod
     synthetic.write_results(tmp_path, engines=("baseline", "docker", "lxc"))
     runs = [*tmp_path.glob("baseline/*"), *tmp_path.glob("docker/*")]
     (tmp_path / "log").write_text("last words\n")
-    outcome = (Guest("docker", tmp_path / "card", [], tmp_path / "log"), Outcome(status, "it hung"))
+    outcome = (Guest("docker", tmp_path / "card", [], tmp_path / "log"), Ending(status, "it hung"))
     monkeypatch.setattr(host, "missing_packages", list)
     monkeypatch.setattr(flow, "run", lambda *_: Result([outcome], runs))
     done = ctbench("demo", "-o", tmp_path)

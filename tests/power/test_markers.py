@@ -10,13 +10,14 @@ from hypothesis import strategies as st
 
 from ctbench.agent import markers
 from ctbench.formats import records
+from ctbench.formats.markers import DEFAULT_CHIP_SECONDS, MIN_CHIP_SECONDS
 from ctbench.power.search import Marker, Search
 from ctbench.power.trace import Trace
 
 
 @given(st.text())
 def test_a_meter_with_one_sample_a_second_sees_every_run(seed):
-    chip = markers.DEFAULT_CHIP_SECONDS
+    chip = DEFAULT_CHIP_SECONDS
     edges = markers.schedule(seed, chip)
     runs = [later - earlier for earlier, later in pairwise([0, *edges, markers.duration(chip)])]
     assert min(runs) > 1
@@ -33,7 +34,7 @@ def test_each_seed_has_its_own_pattern():
 def test_play_loads_the_cpu_and_leaves_no_process(monkeypatch):
     signalled, kill = set(), os.kill
     monkeypatch.setattr(os, "kill", lambda pid, number: (signalled.add(pid), kill(pid, number)))
-    chip = markers.MIN_CHIP_SECONDS
+    chip = MIN_CHIP_SECONDS
     cpu_before, before = resource.getrusage(resource.RUSAGE_CHILDREN).ru_utime, time.monotonic()
 
     marker = markers.play("boot/before", chip)

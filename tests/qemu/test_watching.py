@@ -7,7 +7,8 @@ import time
 
 import pytest
 
-from ctbench.qemu.guest import Guest, Outcome, Patience, log_end, started
+from ctbench.qemu.guest import Guest, Patience, log_end, started
+from ctbench.targets import Ending
 from ctbench.targets.forecast import Forecast
 
 STAYS_ON = "import time; time.sleep(600)"
@@ -30,7 +31,7 @@ def test_a_board_that_stays_on_after_a_failure_is_ended(tmp_path):
         b"\x1b[0m[ 9.1] ctbench-agent[7]: ctbench: [setup] \xff\r\nctbench: finished: failed\n"
     )
     outcome, said = watch(tmp_path, console, STAYS_ON, power_off=0)
-    assert (outcome, said) == (Outcome("failed"), ["[setup] \ufffd", "finished: failed"])
+    assert (outcome, said) == (Ending("failed"), ["[setup] \ufffd", "finished: failed"])
 
 
 @pytest.mark.parametrize(
@@ -50,7 +51,7 @@ def test_a_guest_that_never_finishes(tmp_path, console, then, patience, cause):
 def test_the_first_failure_is_the_cause(tmp_path):
     lines = (b"[setup] failed: hung: no answer", b"[setup] failed: other", b"finished: failed")
     console = b"".join(b"ctbench: %s\n" % line for line in lines)
-    assert watch(tmp_path, console, "pass")[0] == Outcome("failed", "hung: no answer")
+    assert watch(tmp_path, console, "pass")[0] == Ending("failed", "hung: no answer")
 
 
 def test_a_guest_that_is_kept_from_running_loses_no_patience(tmp_path):
@@ -71,7 +72,7 @@ def test_a_guest_that_is_kept_from_running_loses_no_patience(tmp_path):
 def test_one_panic_in_a_running_plan_is_left_to_the_card(tmp_path):
     console = b"ctbench: hello\nKernel panic - not syncing\n"
     then = "import time; time.sleep(0.2); print('ctbench: finished: done')"
-    assert watch(tmp_path, console, then)[0] == Outcome("done")
+    assert watch(tmp_path, console, then)[0] == Ending("done")
 
 
 def test_an_earlier_last_line_in_the_log_does_not_count(tmp_path):

@@ -9,6 +9,7 @@ from support import synthetic
 
 from ctbench.agent import markers
 from ctbench.cli import main
+from ctbench.formats.markers import DEFAULT_CHIP_SECONDS
 from ctbench.power.logs import Log
 from ctbench.power.trace import Trace
 
@@ -28,7 +29,7 @@ class Boot:
 class Bench:
     """One board that is booted again and again, drawing a power that changes in steps."""
 
-    def __init__(self, seed, chip_s=markers.DEFAULT_CHIP_SECONDS, window_s=180, iterations=2):
+    def __init__(self, seed, chip_s=DEFAULT_CHIP_SECONDS, window_s=180, iterations=2):
         self.seed, self.chip_s, self.window_s, self.iterations = seed, chip_s, window_s, iterations
         self.rng = np.random.default_rng(seed)
         self.boots, self.times, self.levels = [], [0.0], []

@@ -120,11 +120,15 @@ class Plan:
     def name_file(self, setting: Setting[str], file: Path) -> None:
         """As if the plan had this key. Its text gets the file's name, and nothing of its place."""
         self._files[setting.key], self._values[setting.key] = file, file.name
-        self.text = f"{setting.key} = {json.dumps(file.name, ensure_ascii=False)}\n{self.text}"
+        lines = self.text.split("\n")
+        if self.states(setting) and (line := _line_of(setting.key, self.text)):
+            del lines[line - 1]  # TOML allows a key only once.
+        named = f"{setting.key} = {json.dumps(file.name, ensure_ascii=False)}"
+        self.text = "\n".join([named, *lines])
 
     def states(self, setting: Setting[Any]) -> bool:
-        """Whether this key, which is in no table, stands in the plan's own file."""
-        return setting.key in tomllib.loads(self._source)
+        """Whether this key stands in the plan's own file, with whatever value."""
+        return setting.key in dict(_flatten(tomllib.loads(self._source)))
 
     def imply(self, setting: Setting[T], value: T) -> None:
         """Replaces the preset's value, but not the plan's own."""

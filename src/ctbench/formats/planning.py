@@ -60,24 +60,32 @@ def load_from_card(folder: Path) -> Plan:
 
 def _read(path: Path, compose: Path | None = None) -> Plan:
     chosen = plan.read(path, SETTINGS)
-    if compose and chosen.states(applications.COMPOSE):
+    if compose and chosen[applications.COMPOSE]:
         cause = "The plan has the key compose, and --compose is given too."
         raise chosen.error(applications.COMPOSE.key, cause, "Leave one of them out.")
     if compose:
         chosen.name_file(applications.COMPOSE, compose)
     if chosen[applications.COMPOSE]:
         chosen.imply(SUITES, _FOR_COMPOSE)
-    if asked := [key for key in update.KEYS if chosen[key] != key.default]:
-        chosen.imply(SUITES, [*chosen[SUITES], update.NAME])
-        if update.NAME not in chosen[SUITES]:
-            cause = f"No suite would heed {asked[0].key}."
-            raise chosen.error(asked[0].key, cause, 'Name "update" in suites, or remove this.')
+    _imply_update(chosen)
     try:
         applications.check(chosen, chosen[SUITES])
     except (OverflowError, RecursionError):
         cause = "A regular expression repeats too often, or is nested too deeply."
         raise InputError(cause, "Simplify ready_log and count.", path) from None
     return chosen
+
+
+def _imply_update(chosen: Plan) -> None:
+    """A key below [update] asks for that suite, unless its value is "none", as in cuts = 0."""
+    asked = [key for key in update.KEYS if chosen.states(key) and chosen[key]]
+    if asked and update.NAME not in chosen[SUITES]:
+        chosen.imply(SUITES, [*chosen[SUITES], update.NAME])
+    # A plan that lists its suites may also list every default, as `ctbench plan --keys` does.
+    unheeded = [key for key in asked if chosen[key] != key.default]
+    if unheeded and update.NAME not in chosen[SUITES]:
+        cause = f"No suite would heed {unheeded[0].key}."
+        raise chosen.error(unheeded[0].key, cause, 'Name "update" in suites, or remove this.')
 
 
 def chosen_for(chosen: Plan, *whens: suites.When) -> list[str]:

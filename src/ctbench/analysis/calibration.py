@@ -2,23 +2,21 @@
 
 from collections.abc import Iterable
 
+from ctbench.analysis.no_verdict import Doubt, NoVerdict
 from ctbench.analysis.runs import Run
 from ctbench.analysis.text import listed, printable
-from ctbench.analysis.visits import NO_REBOOT
 from ctbench.formats.results import Dose, holds
 from ctbench.formats.suites.calibration import misreading
 
-DOUBT = "miscalibrated: "
-DOUBTS = (DOUBT, NO_REBOOT)  # A note that starts so costs a sample its verdict.
 _WORDS = {"cpu": "CPU", "time": "times", "rate": "counts of work"}
 # A cost for each message is no better than the count of messages.
 _ALSO_SPOILS = {"rate": ("cpu", "power")}
 
 
-def doubts(runs: Iterable[Run]) -> dict[tuple[str, str], str]:
+def doubts(runs: Iterable[Run]) -> dict[tuple[str, str], Doubt]:
     """Why a kind of metric gets no verdict under an engine."""
     return {
-        (engine, kind): DOUBT + printable(misreading(dose))
+        (engine, kind): Doubt(NoVerdict.MISCALIBRATED, printable(misreading(dose)))
         for engine, dose in _doses(runs)
         if not holds(dose)
         for kind in (dose["kind"], *_ALSO_SPOILS.get(dose["kind"], ()))

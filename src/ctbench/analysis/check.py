@@ -16,10 +16,11 @@ from ctbench.analysis import (
     wording,
 )
 from ctbench.analysis.budget import Budget, DeviceLimit, Limit, Requirement
-from ctbench.analysis.comparison import compare, is_emulated
+from ctbench.analysis.comparison import compare
 from ctbench.analysis.device import WEAR, Device
 from ctbench.analysis.evidence import Evidence, Lapse, Metric
 from ctbench.analysis.findings import BASELINE_NAMES, choose_baseline
+from ctbench.analysis.no_verdict import is_emulated
 from ctbench.analysis.outcome import Outcome, Status
 from ctbench.analysis.statistics import Interval
 from ctbench.analysis.summary import Summary, summarise
@@ -279,7 +280,7 @@ def _measured(
 def _decided(outcome: Outcome, metric: Metric, sides: list[Summary]) -> Outcome:
     if is_emulated(metric, *sides):
         return replace(outcome, status="inconclusive", reason="the CPU was emulated", emulated=True)
-    if doubt := next((side.doubt for side in sides if side.doubt), ""):
+    if doubt := next((str(side.doubt) for side in sides if side.doubt), ""):
         return replace(outcome, status="inconclusive", reason=doubt, interval=None)
     if min(side.n for side in sides) < 2 and not metric.is_exact:
         reason = "one boot gives no interval"

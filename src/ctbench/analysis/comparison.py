@@ -4,25 +4,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from ctbench.analysis import confounds, meter_step, statistics, visits
+from ctbench.analysis import statistics
 from ctbench.analysis.evidence import Metric
 from ctbench.analysis.margins import Margin, floor, margin_for
+from ctbench.analysis.no_verdict import NoVerdict, interval_of, why_no_verdict
 from ctbench.analysis.statistics import Estimate, Interval
 from ctbench.analysis.summary import Summary
-from ctbench.formats.results import SURVIVING
 
 Verdict = Literal["better", "worse", "equivalent", "inconclusive"]
-Obstacle = Literal[
-    "no data",
-    "no baseline",
-    "emulated",
-    "miscalibrated",
-    "no reboot",
-    "one boot",
-    "coarse meter",
-    "coarse step",
-    confounds.Confound,
-]
 
 
 @dataclass(frozen=True)
@@ -36,7 +25,7 @@ class Comparison:
     percent_interval: Interval | None = None
     margin: float | None = None
     verdict: Verdict = "inconclusive"
-    obstacle: Obstacle | None = None  # Why no verdict could be sought, or why it is withheld.
+    obstacle: NoVerdict | None = None  # Why no verdict could be sought, or why it is withheld.
     more_boots: int | None = None
 
 
@@ -46,10 +35,11 @@ def compare(
     result = Comparison(metric, engine, baseline)
     ours, theirs = engine.estimate, baseline.estimate
     if ours is None or theirs is None:
-        return replace(result, obstacle="no baseline" if ours else "no data")
+        return replace(result, obstacle=why_no_verdict(metric, engine, baseline))
 
     difference = ours.mean - theirs.mean
-    interval = _interval(metric, engine, baseline, ours, theirs)
+    seen = interval_of(metric, engine, baseline)
+    interval = seen if min(ours.n, theirs.n) > 1 else None
     margin = margin_for(metric, theirs.mean, margins)
     result = replace(result, difference=difference, interval=interval, margin=margin)
     if not _near_zero(metric, theirs, difference):
@@ -59,57 +49,22 @@ def compare(
             percents = statistics.percent_interval(ours, theirs)
         result = replace(result, percent=100 * difference / theirs.mean, percent_interval=percents)
 
-    if any(side.doubt.startswith(visits.NO_REBOOT) for side in (engine, baseline)):
-        return replace(result, interval=None, percent_interval=None, obstacle="no reboot")
-    if is_emulated(metric, engine, baseline):
-        return replace(result, obstacle="emulated")
-    if engine.doubt or baseline.doubt:
-        return replace(result, obstacle="miscalibrated")
-    if interval is None and not metric.is_exact:
-        return replace(result, obstacle="one boot")
-    if interval and meter_step.forbids_verdict(metric, difference, interval, margin):
-        return replace(
-            result, obstacle="coarse meter" if meter_step.is_metered(metric) else "coarse step"
-        )
-    verdict = _verdict(interval or Interval(difference, difference), margin, metric.better)
-    if metric.is_exact:
+    obstacle = why_no_verdict(metric, engine, baseline, margin=margin)
+    if obstacle is NoVerdict.NO_REBOOT:  # What shared a boot is not independent.
+        result = replace(result, interval=None, percent_interval=None)
+    if obstacle or not seen:
+        return replace(result, obstacle=obstacle)
+    verdict = _verdict(seen, margin, metric.better)
+    if metric.is_exact or verdict == "equivalent":
         return replace(result, verdict=verdict)
     if verdict == "inconclusive":
         return replace(result, more_boots=statistics.more_boots(ours, theirs, margin))
-    return _if_borne(result, verdict, ours, margin - abs(difference))
-
-
-def _if_borne(result: Comparison, verdict: Verdict, ours: Estimate, to_spare: float) -> Comparison:
-    """`to_spare` is how far inside the margin the difference lies."""
-    sides = result.engine, result.baseline
-    if to_spare >= 0 and (confound := confounds.of_likeness(*sides, to_spare)):
-        return replace(result, obstacle=confound)
-    confound = confounds.of_difference(*sides, result.metric.better)
-    if verdict == "equivalent" or not confound:
-        return replace(result, verdict=verdict)
-    if to_spare > 0:  # Too small to matter, whatever made it: more boots would show just that.
-        level = Estimate.of(result.baseline.units)._replace(mean=ours.mean)
+    to_spare = margin - abs(difference)
+    if to_spare > 0 and why_no_verdict(metric, engine, baseline, limit=0):
+        # Doubtful, but too small to matter: more boots would show just that.
+        level = theirs._replace(mean=ours.mean)
         return replace(result, more_boots=statistics.more_boots(ours, level, to_spare))
-    return replace(result, obstacle=confound)
-
-
-def is_emulated(metric: Metric, *sides: Summary) -> bool:
-    """Whether the metric says more of an emulator than of the engine."""
-    if any(side.counted for side in sides):
-        is_alike = all(side.counted for side in sides if side.n)
-        return not (is_alike and metric.kind in SURVIVING["counted"])
-    return not metric.survives_emulation and any(side.emulated for side in sides)
-
-
-def _interval(
-    metric: Metric, engine: Summary, baseline: Summary, ours: Estimate, theirs: Estimate
-) -> Interval | None:
-    if metric.is_exact and min(ours.n, theirs.n) > 1:
-        # Nothing is sampled here, so the interval is just all that was seen.
-        return Interval(
-            min(engine.units) - max(baseline.units), max(engine.units) - min(baseline.units)
-        )
-    return statistics.difference_interval(ours, theirs)
+    return replace(result, verdict=verdict)
 
 
 def _near_zero(metric: Metric, baseline: Estimate, difference: float) -> bool:

@@ -5,15 +5,16 @@ from typing import Literal, NamedTuple
 
 from ctbench.analysis import metrics
 from ctbench.analysis.comparison import Comparison, compare
-from ctbench.analysis.confounds import REMEDIES
 from ctbench.analysis.evidence import Metric
 from ctbench.analysis.findings import Findings, MetricFindings
 from ctbench.analysis.margins import Margin, margin_for
+from ctbench.analysis.no_verdict import NoVerdict
 from ctbench.analysis.statistics import CONFIDENCE, t_quantile
 from ctbench.analysis.units import Amount
 
 # `split`: two figures of one thing disagree. `open`: the boots so far cannot tell.
 Standing = Literal["ahead", "behind", "level", "split", "open"]
+REMEDIES: dict[str, str] = {one: one.remedy for one in NoVerdict if one.is_confound}
 # These stand between two engines, and say nothing against the values of either.
 _OF_A_PAIR = (*REMEDIES, "coarse meter", "coarse step")
 

@@ -1,12 +1,15 @@
 """Everything that was read, from runs and tables alike, in one shape."""
 
 from dataclasses import dataclass, field
-from typing import Literal, NamedTuple
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from ctbench.analysis import catalogue
 from ctbench.analysis.runs import Run
 from ctbench.formats.metrics import Quantity
 from ctbench.formats.results import SURVIVING
+
+if TYPE_CHECKING:
+    from ctbench.analysis.no_verdict import Doubt
 
 Status = Literal["ok", "failed", "throttled", "missing"]
 
@@ -41,11 +44,12 @@ class Sample(NamedTuple):
     iteration: int
     value: float | None
     status: Status = "ok"
-    note: str = ""  # Why it is left out; of an `ok` one, its settings or a doubt.
+    note: str = ""  # Why it is left out; of an `ok` one, its settings.
     emulated: bool = False
     compare_with: str = ""  # Of a missing one: the metric that may stand in for it.
     card: str = ""  # The shootout card that it is from, whose engines booted in turn.
     counted: bool = False  # Emulated, on a clock that counts instructions.
+    doubt: "Doubt | None" = None  # Of an `ok` one: why it allows no verdict.
 
     @property
     def cpu(self) -> str:

@@ -8,6 +8,7 @@ from ctbench.analysis.comparison import Comparison, compare
 from ctbench.analysis.evidence import Evidence, Metric
 from ctbench.analysis.growth import Growth, find_growth, leftover_warnings
 from ctbench.analysis.margins import Margin, require_used
+from ctbench.analysis.no_verdict import NoVerdict
 from ctbench.analysis.summary import Summary, summarise
 from ctbench.analysis.text import listed, quoted, suggestion
 from ctbench.formats.errors import InputError
@@ -132,7 +133,7 @@ def choose_baseline(evidence: Evidence, wanted: str | None) -> str:
 
 
 def _drift(found: list[MetricFindings]) -> list[str]:
-    withheld = [c for each in found for c in each.comparisons if c.obstacle == "may be drift"]
+    withheld = [c for each in found for c in each.comparisons if c.obstacle is NoVerdict.DRIFT]
     engines = listed(dict.fromkeys(c.engine.engine for c in withheld))
     names = listed(dict.fromkeys(c.metric.name for c in withheld), 3)
     words = (
@@ -146,7 +147,7 @@ def _thin_evidence(found: list[MetricFindings]) -> list[str]:
     once: dict[str, None] = {}
     gaps: dict[tuple[str, str], list[str]] = {}
     for each in found:
-        if any(comparison.obstacle == "one boot" for comparison in each.comparisons):
+        if any(comparison.obstacle is NoVerdict.ONE_BOOT for comparison in each.comparisons):
             once |= {side.engine: None for side in each.summaries if side.n == 1}
         for side in each.summaries:
             if not side.n and side.why_left_out.startswith("missing"):

@@ -46,8 +46,8 @@ def add_runs(evidence: Evidence, runs: list[Run]) -> None:
                 scale = _register(evidence, run, name, value)
                 sample = _sample(blank, value, scale, throttled)
                 if sample.status == "ok":
-                    doubt = visits.doubt(run) or doubts.get((engine, value["kind"]), "")
-                    sample = sample._replace(note=doubt)
+                    doubt = visits.doubt(run) or doubts.get((engine, value["kind"]))
+                    sample = sample._replace(doubt=doubt)
                 if cause := possible.objection(evidence.metrics[name], sample.value or 0):
                     raise InputError(cause, "Move this run aside.", run.folder)
                 evidence.add(engine, name, sample)

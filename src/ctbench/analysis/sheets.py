@@ -8,10 +8,10 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from ctbench.analysis import cuts, daily, demands, facts, updates, wording
-from ctbench.analysis.comparison import is_emulated
 from ctbench.analysis.device import FLASH, RAM, TITLES, WEAR, Device
 from ctbench.analysis.evidence import Evidence
 from ctbench.analysis.findings import BASELINE_NAMES
+from ctbench.analysis.no_verdict import is_emulated
 from ctbench.analysis.outcome import Outcome
 from ctbench.analysis.summary import summarise
 from ctbench.analysis.text import listed, printable
@@ -232,7 +232,7 @@ def _mean(evidence: Evidence, engine: str, name: str) -> Entry:
     side, metric = summarise(engine, evidence.of(engine, name)), evidence.metrics.get(name)
     if not metric or not side.n:
         return Entry(wording.NOTHING, note="failed" * bool(side.left_out["failed"]))
-    doubts = ("emulated" * is_emulated(metric, side), side.doubt.partition(":")[0])
+    doubts = ("emulated" * is_emulated(metric, side), side.doubt.reason if side.doubt else "")
     note = ", ".join(filter(None, (*doubts, side.left_out_words)))
     return Entry(wording.number(side.mean), note=note)
 

@@ -3,10 +3,13 @@
 import re
 from collections import Counter
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
-from ctbench.analysis.calibration import DOUBTS
 from ctbench.analysis.evidence import Sample
 from ctbench.analysis.statistics import Estimate, average
+
+if TYPE_CHECKING:
+    from ctbench.analysis.no_verdict import Doubt
 
 _BOOT_ID = re.compile(r"(?<=^\d{4})-[0-9a-f]{8}\+*$")
 _COUNT = re.compile(r"\d{1,20}")
@@ -27,7 +30,7 @@ class Summary:
     places: tuple[int, ...] = ()  # Each unit's among the boots in time; empty if one has no boot.
     card: str = ""  # Engines with the same one booted in turn.
     counted: bool = False
-    doubt: str = ""  # Why calibration allows it no verdict.
+    doubt: "Doubt | None" = None
 
     @property
     def n(self) -> int:
@@ -64,7 +67,7 @@ def summarise(engine: str, samples: list[Sample]) -> Summary:
         places=_places(list(boots), [sample.boot for sample in samples]),
         card=cards.pop() if len(cards) == 1 else "",
         counted=bool(samples) and all(sample.counted for sample in samples),
-        doubt=next((one.note for one in samples if one.note.startswith(DOUBTS)), ""),
+        doubt=next((one.doubt for one in samples if one.doubt), None),
     )
 
 

@@ -5,8 +5,9 @@ from collections.abc import Iterable
 from math import isclose
 from pathlib import Path
 
-from ctbench.analysis import calibration, catalogue, possible, table_doubts, table_numbers, units
+from ctbench.analysis import catalogue, possible, table_doubts, table_numbers, units
 from ctbench.analysis.evidence import Evidence, Lapse, Metric, Sample, Status
+from ctbench.analysis.no_verdict import Doubt
 from ctbench.analysis.table import ABOUT_ENGINE, Row, Table
 from ctbench.analysis.text import printable
 from ctbench.formats.errors import InputError
@@ -54,8 +55,9 @@ def add_tables(evidence: Evidence, tables: list[Table]) -> None:
                 continue
             iterations[key] += 1
             sample = Sample(key[2], iterations[key], value, card=row.card).on(row.cpu)
-            if row.note.startswith((table_doubts.SETTINGS, *calibration.DOUBTS)):
+            if row.note.startswith(table_doubts.SETTINGS):
                 sample = sample._replace(note=row.note)
+            sample = sample._replace(doubt=Doubt.from_note(row.note))
             evidence.add(engine, name, sample if value is not None else _left_out(sample, row))
     evidence.warnings += possible.doubts(evidence)
     evidence.warnings += table_doubts.unlike_tests(evidence)

@@ -7,6 +7,7 @@ from ctbench.analysis import brevity, metrics, reality, releases
 from ctbench.analysis.comparison import Comparison, compare
 from ctbench.analysis.evidence import Evidence, Metric
 from ctbench.analysis.margins import Margin, require_used
+from ctbench.analysis.no_verdict import NoVerdict
 from ctbench.analysis.summary import summarise
 from ctbench.analysis.text import listed
 from ctbench.formats.errors import InputError
@@ -78,9 +79,9 @@ def follow(evidence: Evidence, margins: Sequence[Margin] = ()) -> Trend:
     warnings += [f"{engine}: {last.name} does not have it." for engine in new]
     if lost := [name for name in last.metrics if not releases.spelling(evidence.metrics, name)]:
         warnings.append(f"Only {last.name} has {listed(lost, 3)}.")
-    if any(one.obstacle == "one boot" for one in every):
+    if any(one.obstacle is NoVerdict.ONE_BOOT for one in every):
         warnings.append("One boot gives no interval and no verdict. Measure three or more.")
-    if drifting := [one.metric.name for one in every if one.obstacle == "may be drift"]:
+    if drifting := [one.metric.name for one in every if one.obstacle is NoVerdict.DRIFT]:
         warnings.append(
             f"{listed(dict.fromkeys(drifting), 3)}: the boots rise or fall in turn, so drift could "
             "explain the difference. Measure both releases again, in the other order."

@@ -2,16 +2,15 @@
 
 from collections import Counter
 
+from ctbench.analysis.no_verdict import Doubt, NoVerdict
 from ctbench.analysis.runs import Run
 from ctbench.analysis.text import counted, listed, printable
 
-NO_REBOOT = "no reboot"
 
-
-def doubt(run: Run) -> str:
+def doubt(run: Run) -> Doubt | None:
     """Why nothing that it measured gets a verdict, if so."""
     is_shared = run.first and "visit" in run.first and not run.first["visit"]["rebooted"]
-    return f"{NO_REBOOT}: the engines shared one boot" if is_shared else ""
+    return Doubt(NoVerdict.NO_REBOOT, "the engines shared one boot") if is_shared else None
 
 
 def caveats(runs: list[Run]) -> list[str]:

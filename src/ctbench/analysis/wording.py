@@ -4,7 +4,6 @@ import math
 from dataclasses import dataclass
 
 from ctbench.analysis.comparison import Comparison
-from ctbench.analysis.confounds import REMEDIES
 from ctbench.analysis.findings import MetricFindings
 from ctbench.analysis.statistics import MOST_BOOTS, Interval
 from ctbench.analysis.text import counted
@@ -52,9 +51,8 @@ def verdict(comparison: Comparison) -> str:
 
 def verdict_note(comparison: Comparison) -> str:
     """Why there is no verdict, or what would bring one."""
-    if comparison.obstacle:
-        remedy = REMEDIES.get(comparison.obstacle)
-        return f"{comparison.obstacle}; {remedy}" if remedy else comparison.obstacle
+    if obstacle := comparison.obstacle:
+        return obstacle.with_remedy if obstacle.is_confound else obstacle.label
     if comparison.verdict != "inconclusive" or comparison.metric.is_exact:
         return ""
     if comparison.more_boots is None:

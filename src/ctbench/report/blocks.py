@@ -8,8 +8,8 @@ from matplotlib.figure import Figure
 
 from ctbench.analysis.budget import Budget
 from ctbench.analysis.choice import Choice, choose
-from ctbench.analysis.comparison import is_emulated
 from ctbench.analysis.findings import Findings, MetricFindings
+from ctbench.analysis.no_verdict import is_emulated
 from ctbench.analysis.outcome import Outcome
 from ctbench.analysis.sheets import Sheet
 from ctbench.report.palette import Look

@@ -2,7 +2,6 @@
 
 from itertools import chain
 
-from ctbench.analysis.calibration import DOUBTS
 from ctbench.analysis.evidence import Evidence, Sample
 from ctbench.analysis.output.data import csv_text
 from ctbench.analysis.table import ABOUT_ENGINE, EXPORTED, REMARK
@@ -38,6 +37,6 @@ def _guarded(first_cell: str) -> str:
 def _note(sample: Sample) -> str:
     """A throttled value stands here, where no spreadsheet will average it in."""
     if sample.status == "ok":
-        return sample.note if sample.note.startswith((SETTINGS, *DOUBTS)) else ""
+        return sample.note if sample.note.startswith(SETTINGS) else str(sample.doubt or "")
     kept = "" if sample.value is None else f" (measured {sample.value:g})"
     return f"{sample.status}: {sample.note}{kept}"

@@ -8,7 +8,7 @@ import pytest
 from support import synthetic
 from support.commands import ctbench, refusal, saved, table
 
-from ctbench.analysis import brevity, provenance
+from ctbench.analysis import provenance
 from ctbench.analysis.findings import analyse
 from ctbench.analysis.sources import load
 from ctbench.report import decision
@@ -91,20 +91,6 @@ def test_the_ram_and_the_date_are_named(tmp_path):
 
 def test_each_warning_stands_once_under_its_cause(page):
     assert page.read_text("utf-8").count("the owner is helpers") == 1
-    warnings = [
-        "a: no value for x (too quick).",
-        "a: left mounts (owner: a).",
-        "b, c: no value for y (too quick).",
-        "b: left mounts (owner: b).",
-        "c: no value for z (c has no bridge).",
-        "One boot gives no verdict.",
-    ]
-    assert brevity.by_cause(warnings, ["a", "b", "c"]) == {
-        "too quick": ["a: no value for x", "b, c: no value for y"],
-        "a, b: left mounts (owner: the engine).": [],
-        "c: no value for z (c has no bridge).": [],
-        "One boot gives no verdict.": [],
-    }
 
 
 def test_licence_and_upkeep_are_as_in_the_manual(page):

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 
 from ctbench.analysis.no_verdict import Doubt, NoVerdict
+from ctbench.analysis.notices import Notice
 from ctbench.analysis.runs import Run
 from ctbench.analysis.text import listed, printable
 from ctbench.formats.results import Dose, holds
@@ -23,11 +24,14 @@ def doubts(runs: Iterable[Run]) -> dict[tuple[str, str], Doubt]:
     }
 
 
-def warnings(runs: list[Run]) -> list[str]:
+def notices(runs: list[Run]) -> list[Notice]:
     misread = {(e, dose["name"]): dose for e, dose in _doses(runs) if not holds(dose)}
     return [
-        f"{engine}: calibration failed for {_worded(dose)} ({printable(misreading(dose))}), "
-        "so there is no verdict on that."
+        Notice.of(
+            engine,
+            f"calibration failed for {_worded(dose)} ({printable(misreading(dose))}), "
+            "so there is no verdict on that",
+        )
         for (engine, _), dose in misread.items()
     ]
 

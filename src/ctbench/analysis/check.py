@@ -21,6 +21,7 @@ from ctbench.analysis.device import WEAR, Device
 from ctbench.analysis.evidence import Evidence, Lapse, Metric
 from ctbench.analysis.findings import BASELINE_NAMES, choose_baseline
 from ctbench.analysis.no_verdict import is_emulated
+from ctbench.analysis.notices import shortened
 from ctbench.analysis.outcome import Outcome, Status
 from ctbench.analysis.statistics import Interval
 from ctbench.analysis.summary import Summary, summarise
@@ -110,7 +111,7 @@ class _Judge:
             cause = f"{limit} does not fit {limit.metric}, which is a share of the cuts"
             raise InputError(cause, 'Write it as max = "20 %".', self.budget.path, limit.line)
         own = cuts.tally(self.evidence, engine)
-        lapses = [Lapse("failed", f"among its cuts: {words[:200]}") for words in own.unjudged]
+        lapses = [Lapse("failed", f"among its cuts: {shortened(words)}") for words in own.unjudged]
         lapses += [one for one in _lapses(self.evidence, engine, "") if one.status == "failed"]
         for name in names:
             asked = Outcome(engine, name, limit, bound=limit.amount.number, unit="%")

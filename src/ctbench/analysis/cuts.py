@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 from ctbench.analysis import facts, statistics
 from ctbench.analysis.evidence import Evidence
+from ctbench.analysis.notices import Notice, shortened
 from ctbench.analysis.outcome import Outcome
 from ctbench.analysis.runs import Run, failures
 from ctbench.analysis.statistics import Interval
@@ -64,19 +65,22 @@ def damage(evidence: Evidence) -> list[str]:
     ]
 
 
-def warnings(evidence: Evidence) -> Iterator[str]:
+def notices(evidence: Evidence) -> Iterator[Notice]:
     for engine in evidence.engines:
         own = tally(evidence, engine)
         if own.unjudged:
-            causes = listed((words[:200] for words in dict.fromkeys(own.unjudged)), 2)
-            yield f"{engine}: {counted(len(own.unjudged), 'failure')} among its cuts ({causes})."
+            causes = listed(map(shortened, dict.fromkeys(own.unjudged)), 2)
+            yield Notice.of(
+                engine, f"{counted(len(own.unjudged), 'failure')} among its cuts", causes
+            )
         runs = [run for run in evidence.cut_runs if run.engine == engine]
         for line in facts.unmet(runs):
-            yield f"{engine}: it is not proved that damage would be seen, since {line}."
+            yield Notice.of(engine, f"it is not proved that damage would be seen, since {line}")
         plans = [run.plan for run in runs if run.first]
         planned = plans[-1].get(cuts.COUNT.key, "") if plans else ""
         if planned.isdecimal() and len(planned) < 9 and len(own.judged) < int(planned):
-            yield f"{engine}: only {len(own.judged)} of the plan's {planned} power cuts are here."
+            what = f"only {len(own.judged)} of the plan's {planned} power cuts are here"
+            yield Notice.of(engine, what)
 
 
 def judged(outcome: Outcome, own: Tally) -> Outcome:

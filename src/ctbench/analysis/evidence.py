@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from ctbench.analysis import catalogue
+from ctbench.analysis.notices import Notice
 from ctbench.analysis.runs import Run
 from ctbench.formats.metrics import Quantity
 from ctbench.formats.results import SURVIVING
@@ -74,7 +75,7 @@ class Evidence:
     samples: dict[tuple[str, str], list[Sample]] = field(default_factory=dict)
     runs: list[Run] = field(default_factory=list)
     tables: list[str] = field(default_factory=list)
-    warnings: list[str] = field(default_factory=list)
+    notices: list[Notice] = field(default_factory=list)
     lapses: dict[str, list[Lapse]] = field(default_factory=dict)  # By engine.
     name: str = ""  # Of a release: the path that it was read from.
     earlier: list["Evidence"] = field(default_factory=list)  # The releases before, oldest first.

@@ -6,9 +6,10 @@ from dataclasses import dataclass
 from ctbench.analysis import brevity, catalogue, daily, meter_step, metrics, reality, stand_in
 from ctbench.analysis.comparison import Comparison, compare
 from ctbench.analysis.evidence import Evidence, Metric
-from ctbench.analysis.growth import Growth, find_growth, leftover_warnings
+from ctbench.analysis.growth import Growth, find_growth, leftover_notices
 from ctbench.analysis.margins import Margin, require_used
 from ctbench.analysis.no_verdict import NoVerdict
+from ctbench.analysis.notices import Notice, sentences, shortened
 from ctbench.analysis.summary import Summary, summarise
 from ctbench.analysis.text import listed, quoted, suggestion
 from ctbench.formats.errors import InputError
@@ -16,7 +17,9 @@ from ctbench.formats.metrics import Quantity
 from ctbench.formats.suites import storage
 
 BASELINE_NAMES = ("baseline", "native")
-NO_OVERHEADS = "There are no overheads without a baseline and another engine; see --baseline."
+NO_OVERHEADS = Notice(
+    "There are no overheads without a baseline and another engine; see --baseline"
+)
 
 
 @dataclass(frozen=True)
@@ -49,8 +52,12 @@ class Findings:
     growth: list[Growth]
     platform: str
     caveats: list[str]
-    warnings: list[str]
+    notices: list[Notice]
     margins: Sequence[Margin] = ()
+
+    @property
+    def warnings(self) -> list[str]:
+        return sentences(self.notices)
 
     @property
     def engines(self) -> list[str]:
@@ -99,14 +106,13 @@ def analyse(
         by_metric[metric.name] = MetricFindings(metric, base, comparisons)
 
     growth = find_growth(evidence)
-    warnings = [*evidence.warnings, *map(str, growth), *leftover_warnings(evidence)]
-    warnings += _thin_evidence(list(by_metric.values()))
-    warnings += _drift(list(by_metric.values()))
-    warnings += meter_step.notices((f.metric, f.comparisons) for f in by_metric.values())
-    warnings = brevity.merged(warnings, evidence.engines)
+    notices = [*evidence.notices, *(one.notice for one in growth), *leftover_notices(evidence)]
+    notices += _thin_evidence(list(by_metric.values()))
+    notices += _drift(list(by_metric.values()))
+    notices += meter_step.notices((f.metric, f.comparisons) for f in by_metric.values())
     platform, caveats = reality.platform(evidence), reality.caveats(evidence)
     caveats += stand_in.notice((name, found.baseline) for name, found in by_metric.items())
-    return Findings(evidence, baseline, by_metric, growth, platform, caveats, warnings, margins)
+    return Findings(evidence, baseline, by_metric, growth, platform, caveats, notices, margins)
 
 
 def has_overheads(evidence: Evidence) -> bool:
@@ -132,35 +138,37 @@ def choose_baseline(evidence: Evidence, wanted: str | None) -> str:
     )
 
 
-def _drift(found: list[MetricFindings]) -> list[str]:
+def _drift(found: list[MetricFindings]) -> list[Notice]:
     withheld = [c for each in found for c in each.comparisons if c.obstacle is NoVerdict.DRIFT]
     engines = listed(dict.fromkeys(c.engine.engine for c in withheld))
     names = listed(dict.fromkeys(c.metric.name for c in withheld), 3)
-    words = (
-        f"Drift across boots cannot be ruled out for {engines} in {names}, so there is no verdict. "
-        "Measure on a shootout card, whose engines boot in turn."
+    notice = Notice(
+        f"Drift across boots cannot be ruled out for {engines} in {names}, so there is no verdict",
+        remedy="Measure on a shootout card, whose engines boot in turn.",
     )
-    return [words] if withheld else []
+    return [notice] if withheld else []
 
 
-def _thin_evidence(found: list[MetricFindings]) -> list[str]:
+def _thin_evidence(found: list[MetricFindings]) -> list[Notice]:
     once: dict[str, None] = {}
     gaps: dict[tuple[str, str], list[str]] = {}
     for each in found:
         if any(comparison.obstacle is NoVerdict.ONE_BOOT for comparison in each.comparisons):
             once |= {side.engine: None for side in each.summaries if side.n == 1}
         for side in each.summaries:
-            if not side.n and side.why_left_out.startswith("missing"):
-                reason = side.why_left_out.removeprefix("missing: ")
-                if not reason.startswith(daily.EARLIER):
-                    gaps.setdefault((side.engine, reason), []).append(each.metric.name)
+            gap = None if side.n else side.first_left_out
+            if gap and gap.status == "missing" and not gap.note.startswith(daily.EARLIER):
+                gaps.setdefault((side.engine, gap.note), []).append(each.metric.name)
     every = [each.metric.name for each in found]
-    warnings = [
-        f"{engine}: no value for {listed(brevity.as_patterns(names, every), 3)} ({reason})."
+    notices = [
+        Notice.of(
+            engine,
+            f"no value for {listed(brevity.as_patterns(names, every), 3)}",
+            shortened(reason),
+        )
         for (engine, reason), names in gaps.items()
     ]
     if once:
-        warnings.append(
-            f"One boot of {listed(once)} gives no interval and no verdict. Measure three or more."
-        )
-    return warnings
+        what = f"One boot of {listed(once)} gives no interval and no verdict"
+        notices.append(Notice(what, remedy="Measure three or more."))
+    return notices

@@ -11,7 +11,9 @@ from scipy.special import stdtr
 from ctbench.analysis import metrics
 from ctbench.analysis.evidence import Evidence, Metric
 from ctbench.analysis.margins import floor, margin_for
+from ctbench.analysis.notices import Notice
 from ctbench.analysis.text import listed, printable
+from ctbench.formats.results import Leftover
 
 # Strict, because some hundreds of series are tried in one comparison.
 _CHANCE = 0.001
@@ -24,12 +26,14 @@ class Growth:
     per_iteration: float
     owner: str | None
 
-    def __str__(self) -> str:
+    @property
+    def notice(self) -> Notice:
         amount = f"{self.per_iteration:.3g} {self.metric.unit}".strip()
         whose = f"; the owner is {self.owner}" if self.owner else ""
-        return (
-            f"{self.engine}: {self.metric.name} grows by {amount} with each iteration{whose}. "
-            "Its mean depends on how long the plan runs."
+        return Notice.of(
+            self.engine,
+            f"{self.metric.name} grows by {amount} with each iteration{whose}",
+            remedy="Its mean depends on how long the plan runs.",
         )
 
 
@@ -50,19 +54,22 @@ def find_growth(evidence: Evidence) -> list[Growth]:
     return found
 
 
-def leftover_warnings(evidence: Evidence) -> list[str]:
-    warnings = []
+def leftover_notices(evidence: Evidence) -> list[Notice]:
+    notices = []
     for engine in evidence.engines:
         records = [record for run in evidence.measuring_runs(engine) for record in run.measurements]
         seen = Counter(
-            printable(f"{left.get('what')} {left.get('name')} (owner: {left.get('owner')})")
-            for record in records
-            for left in record.get("leftovers", ())
+            _named(left, engine) for record in records for left in record.get("leftovers", ())
         )
         if seen:
             things = listed((thing for thing, _ in seen.most_common()), 3)
-            warnings.append(f"{engine}: iterations left behind {things}.")
-    return warnings
+            notices.append(Notice.of(engine, f"iterations left behind {things}"))
+    return notices
+
+
+def _named(left: Leftover, engine: str) -> str:
+    owner = "the engine" if left["owner"] == engine else left["owner"]
+    return printable(f"{left['what']} {left['name']} (owner: {owner})")
 
 
 def _attributed(engine: str, rising: dict[Metric, float]) -> Growth:

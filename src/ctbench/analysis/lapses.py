@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from ctbench.analysis.evidence import Evidence, Lapse
+from ctbench.analysis.notices import Notice, shortened
 from ctbench.analysis.runs import Run, failures
 from ctbench.analysis.text import counted, listed
 
@@ -20,7 +21,7 @@ def add_lapses(evidence: Evidence) -> None:
         if 0 < done < min(planned, most):
             reason = f"only {done} of the plan's {planned} boots are here"
             evidence.add_lapse(engine, Lapse("missing", reason))
-            evidence.warnings.append(f"{engine}: {reason}.")
+            evidence.notices.append(Notice.of(engine, reason))
 
 
 def _failed(runs: list[Run]) -> Iterator[Lapse]:
@@ -30,7 +31,7 @@ def _failed(runs: list[Run]) -> Iterator[Lapse]:
         run for run in tried if run.status == "failed" or (any(failures(run)) and not run.is_setup)
     ]
     if failed:
-        first = next((f" ({words[:200]})" for run in failed for _, words in failures(run)), "")
+        first = next((f" ({shortened(words)})" for run in failed for _, words in failures(run)), "")
         yield Lapse("failed", f"{counted(len(failed), 'boot')} failed{first}")
     if cut := [run.name for run in tried if run.status == "interrupted" and run.records]:
         yield Lapse("failed", f"{counted(len(cut), 'boot')} cut short ({listed(cut, 3)})")

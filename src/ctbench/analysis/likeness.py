@@ -6,6 +6,7 @@ from fnmatch import fnmatchcase
 from itertools import pairwise
 from os.path import commonprefix
 
+from ctbench.analysis.notices import Notice
 from ctbench.analysis.runs import Run
 from ctbench.analysis.text import counted, listed, printable, quoted
 from ctbench.formats import applications, planning, settings
@@ -44,7 +45,7 @@ def require_alike(
     allowed: bool | Collection[str],
     traits: Collection[str] = TRAITS,
     can_pick: bool = True,
-) -> list[str]:
+) -> list[Notice]:
     """Raises on unlike runs; for the traits that the user allowed, gives warnings instead."""
     found = differences(runs, traits)
     waived = allowed if not isinstance(allowed, bool) else TRAITS if allowed else ()
@@ -62,7 +63,8 @@ def require_alike(
             f"{remedy}\n--allow-unlike allows every difference at once.",
         )
     return [
-        f"Unlike runs are compared, as asked. They differ in {line}." for line in found.values()
+        Notice(f"Unlike runs are compared, as asked. They differ in {line}")
+        for line in found.values()
     ]
 
 
@@ -77,7 +79,7 @@ def with_builds_apart(runs: list[Run]) -> list[Run]:
     return sorted(runs, key=lambda run: run.engine)
 
 
-def of_one_plan(runs: list[Run], wanted: str) -> tuple[list[Run], list[str]]:
+def of_one_plan(runs: list[Run], wanted: str) -> tuple[list[Run], list[Notice]]:
     """The runs of the plan with this digest, or of each engine's last boot; and a warning."""
     stating = [run for run in runs if run.first and not run.is_setup]
     plans: dict[str, list[Run]] = {}
@@ -111,8 +113,8 @@ def of_one_plan(runs: list[Run], wanted: str) -> tuple[list[Run], list[str]]:
         else:
             dropped.append(run)
     used = listed(sorted({shown[digest] for digest, _ in chosen}))
-    warning = f"Only plan {used} is used. Set aside: {_who(dropped)}."
-    return kept, [warning] if dropped else []
+    notice = Notice(f"Only plan {used} is used. Set aside: {_who(dropped)}")
+    return kept, [notice] if dropped else []
 
 
 def short(trait: str, value: str) -> str:

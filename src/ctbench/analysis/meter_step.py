@@ -8,6 +8,7 @@ from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING
 
 from ctbench.analysis.evidence import Metric
+from ctbench.analysis.notices import Notice
 from ctbench.analysis.statistics import Interval
 from ctbench.analysis.summary import Summary
 
@@ -50,8 +51,8 @@ def _in_words(metric: Metric, size: float) -> str:
     return f"{size * 1000:.3g} mW" if metric.unit == "W" else f"{size:.3g} {metric.unit}"
 
 
-def _notice(metric: Metric, comparisons: Iterable["Comparison"]) -> str:
-    """Names the engines whose difference from the baseline is hidden; empty if there is none."""
+def _notice(metric: Metric, comparisons: Iterable["Comparison"]) -> Notice | None:
+    """Names the engines whose difference from the baseline is hidden."""
     hidden = [
         f"{each.engine.engine} ({_in_words(metric, abs(each.difference or 0))})"
         for each in comparisons
@@ -59,17 +60,17 @@ def _notice(metric: Metric, comparisons: Iterable["Comparison"]) -> str:
         if hides(metric, each.difference) and (is_metered(metric) or each.obstacle == "coarse step")
     ]
     if not hidden:
-        return ""
-    return (
+        return None
+    return Notice(
         f"{metric.name}: {_instrument(metric)} cannot resolve the difference for "
-        f"{', '.join(hidden)}; its step is {_in_words(metric, metric.resolution or 0)}."
+        f"{', '.join(hidden)}; its step is {_in_words(metric, metric.resolution or 0)}"
     )
 
 
-def notices(compared: Iterable[tuple[Metric, Iterable["Comparison"]]]) -> list[str]:
+def notices(compared: Iterable[tuple[Metric, Iterable["Comparison"]]]) -> list[Notice]:
     """Energy is hidden where power is, so it is named only if no power has been."""
-    found = {metric: words for metric, each in compared if (words := _notice(metric, each))}
-    metered = {metric: words for metric, words in found.items() if is_metered(metric)}
-    power = [words for metric, words in metered.items() if metric.unit == "W"]
-    searched = [words for metric, words in found.items() if metric not in metered]
+    found = {metric: notice for metric, each in compared if (notice := _notice(metric, each))}
+    metered = {metric: notice for metric, notice in found.items() if is_metered(metric)}
+    power = [notice for metric, notice in metered.items() if metric.unit == "W"]
+    searched = [notice for metric, notice in found.items() if metric not in metered]
     return (power or [*metered.values()]) + searched[:1]

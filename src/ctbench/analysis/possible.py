@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from ctbench.analysis import catalogue, units
 from ctbench.analysis.evidence import Evidence, Metric
+from ctbench.analysis.notices import Notice
 from ctbench.formats.suites import footprint, update
 
 # A line fitted through noise may start or slope below zero, and an update may free storage.
@@ -25,10 +26,11 @@ def objection(metric: Metric, value: float) -> str:
     return "" if is_possible else f"{metric.name} cannot be {value:g} {metric.unit}".strip()
 
 
-def doubts(evidence: Evidence) -> Iterator[str]:
+def doubts(evidence: Evidence) -> Iterator[Notice]:
     """Of amounts that are a little below zero, and were let through."""
     for (engine, name), samples in evidence.samples.items():
         unit = evidence.metrics[name].unit
         is_amount = units.is_known(unit) and unit not in _SHARES and not catalogue.entry(name)
         if is_amount and (least := min(sample.value or 0 for sample in samples)) < 0:
-            yield f"{engine}: {name} is as low as {least:g} {unit}, which only a difference can be."
+            what = f"{name} is as low as {least:g} {unit}, which only a difference can be"
+            yield Notice.of(engine, what)

@@ -2,12 +2,14 @@
 
 from bisect import insort
 from collections.abc import Collection, Iterator
+from dataclasses import replace
 from itertools import pairwise
 from typing import NamedTuple
 
 from ctbench.analysis import likeness
 from ctbench.analysis.evidence import Evidence, Metric
 from ctbench.analysis.findings import BASELINE_NAMES
+from ctbench.analysis.notices import Notice
 from ctbench.analysis.runs import Run
 from ctbench.analysis.summary import Summary, summarise
 from ctbench.analysis.text import listed
@@ -32,15 +34,16 @@ def add_earlier(current: Evidence, earlier: Evidence, waived: Collection[str]) -
     both = earlier.runs + current.runs
     unlike = likeness.require_alike(both, waived, OF_THE_METHOD, can_pick=False)
     shared = _require_other_results(current, earlier)
-    current.warnings += [f"Earlier results ({earlier.name}): {w}" for w in earlier.warnings]
-    current.warnings += [warning for warning in unlike + shared if warning not in current.warnings]
+    current.notices += [replace(notice, release=earlier.name) for notice in earlier.notices]
+    current.notices += unlike + shared
     if bool(earlier.runs) != bool(current.runs):
-        current.warnings.append(
-            f"A table does not say how it was measured, so nothing shows that {earlier.name} "
-            f"and {current.name} are alike."
+        what = (
+            "A table does not say how it was measured, so nothing shows that "
+            f"{earlier.name} and {current.name} are alike"
         )
+        current.notices.append(Notice(what))
     changed = likeness.differences(both, ("payload", "application", "kernel")).values()
-    current.warnings += [f"The releases differ in {line}." for line in changed]
+    current.notices += [Notice(f"The releases differ in {line}") for line in changed]
     earlier.earlier = list(current.earlier)
     current.earlier.append(earlier)
 
@@ -103,7 +106,7 @@ def spelling(names: Collection[str], wanted: str) -> str | None:
     return next((name for name in names if name.casefold() == wanted.casefold()), None)
 
 
-def _require_other_results(current: Evidence, earlier: Evidence) -> list[str]:
+def _require_other_results(current: Evidence, earlier: Evidence) -> list[Notice]:
     """Results never differ from themselves, so that would pass any limit."""
     boots, old_boots = _boots(current), _boots(earlier)
     same = {
@@ -129,7 +132,8 @@ def _require_other_results(current: Evidence, earlier: Evidence) -> list[str]:
             earlier.name,
         )
     if alike := listed(sorted(whole | of_runs)):
-        return [f"{earlier.name} has the very same samples of {alike}: is it another measurement?"]
+        what = f"{earlier.name} has the very same samples of {alike}"
+        return [Notice(what, remedy="Check that it is another measurement.")]
     return []
 
 

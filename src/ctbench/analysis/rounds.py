@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from ctbench.analysis.notices import Notice
 from ctbench.analysis.runs import Run
 from ctbench.analysis.text import listed
 
@@ -38,10 +39,13 @@ def card_names(runs: list[Run]) -> dict[int, str]:
     return {place.seed: name for place, name in reversed(placed)}
 
 
-def warnings(runs: list[Run]) -> list[str]:
+def notices(runs: list[Run]) -> list[Notice]:
     return [
-        f"The last round ({max(card.order)}) is incomplete: {listed(card.absent)} did not finish "
-        "it, so drift does not fall on all engines alike. Unless the card is done, boot it again."
+        Notice(
+            f"The last round ({max(card.order)}) is incomplete: {listed(card.absent)} did not "
+            "finish it, so drift does not fall on all engines alike",
+            remedy="Unless the card is done, boot it again.",
+        )
         for card in cards(runs)
         if card.absent
     ]

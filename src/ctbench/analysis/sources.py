@@ -10,12 +10,13 @@ import numpy as np
 from ctbench.analysis import copies, cuts, likeness, releases
 from ctbench.analysis.evidence import Evidence, Lapse
 from ctbench.analysis.lapses import add_lapses
+from ctbench.analysis.notices import Notice
 from ctbench.analysis.run_samples import add_runs
 from ctbench.analysis.runs import Run, load_run
 from ctbench.analysis.table import Spelling, Table, read_table
 from ctbench.analysis.table_samples import add_tables
 from ctbench.analysis.text import listed, printable
-from ctbench.analysis.troubles import run_warnings
+from ctbench.analysis.troubles import run_notices
 from ctbench.cards import layout
 from ctbench.cards.source import card_folder, is_image
 from ctbench.formats import card
@@ -46,7 +47,7 @@ class _Found:
     tables: list[Table] = field(default_factory=list)
     lost: dict[str, str] = field(default_factory=dict)  # Engines without a run, and their trace.
     packed: list[Path] = field(default_factory=list)
-    warnings: list[str] = field(default_factory=list)
+    notices: list[Notice] = field(default_factory=list)
 
 
 def load(paths: Sequence[Path], reading: Reading | None = None) -> Evidence:
@@ -90,24 +91,24 @@ def _evidence(paths: Sequence[Path], parts: list[_Found], reading: Reading) -> E
     every_engine = {run.engine: None for run in runs}
     if reading.only_plan:
         runs, set_aside = likeness.of_one_plan(runs, reading.only_plan)
-        evidence.warnings += set_aside
+        evidence.notices += set_aside
     lost = (
         dict.fromkeys(every_engine, "none of its runs is of this plan") if reading.only_plan else {}
     )
     lost = {e: why for e, why in lost.items() if all(run.engine != e for run in runs)}
-    evidence.warnings += likeness.require_alike(runs, reading.waived)
+    evidence.notices += likeness.require_alike(runs, reading.waived)
     runs = likeness.with_builds_apart(runs)
-    evidence.warnings += run_warnings(runs)
-    evidence.warnings += [warning for part in parts for warning in part.warnings]
+    evidence.notices += run_notices(runs)
+    evidence.notices += [notice for part in parts for notice in part.notices]
     tables = [table for part in parts for table in part.tables]
     _check_size(tables)
     add_runs(evidence, runs)
     add_lapses(evidence)
-    evidence.warnings += cuts.warnings(evidence)
+    evidence.notices += cuts.notices(evidence)
     add_tables(evidence, copies.each_row_once(tables))
     if runs and tables:
         names = listed(evidence.tables)
-        evidence.warnings.append(f"Nothing shows that {names} was measured as the runs were.")
+        evidence.notices.append(Notice(f"Nothing shows that {names} was measured as the runs were"))
 
     present = {engine.casefold() for engine in (*evidence.engines, *every_engine)}
     lost |= {
@@ -115,7 +116,7 @@ def _evidence(paths: Sequence[Path], parts: list[_Found], reading: Reading) -> E
     }
     for engine, why in lost.items():
         evidence.add_lapse(engine, Lapse("missing", why))
-        evidence.warnings.append(f"{engine}: {why}.")
+        evidence.notices.append(Notice.of(engine, why))
     given = {path.resolve() for path in paths}
     if unread := [
         printable(file)
@@ -123,9 +124,8 @@ def _evidence(paths: Sequence[Path], parts: list[_Found], reading: Reading) -> E
         for file in part.packed
         if file not in given and file.name.partition(".")[0].casefold() not in present
     ]:
-        evidence.warnings.append(
-            f"Not opened: {listed(unread, 3)}. To use one, unpack it or give it as a PATH."
-        )
+        remedy = "To use one, unpack it or give it as a PATH."
+        evidence.notices.append(Notice(f"Not opened: {listed(unread, 3)}", remedy=remedy))
     return evidence
 
 
@@ -149,7 +149,9 @@ def _read_folder(folder: Path, shown_as: Path) -> _Found:
         place = idle[0] if there.runs else shown_as
         raise InputError("there are no runs here", remedy, place)
     found = _Found([_slimmed(load_run(run)) for run in there.runs], packed=there.packed)
-    found.warnings = [printable(f"{shown_as}: {one}") for own in news.values() for one in own]
+    found.notices = [
+        Notice(printable(f"{shown_as}: {one}")) for own in news.values() for one in own
+    ]
     found.lost = {printable(bare.name): "its folder holds no run" for bare in there.bare_engines}
     for log in there.consoles:
         if not _is_accounted_for(log, found.runs):

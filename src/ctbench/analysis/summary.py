@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from ctbench.analysis.evidence import Sample
+from ctbench.analysis.notices import shortened
 from ctbench.analysis.statistics import Estimate, average
 
 if TYPE_CHECKING:
@@ -24,7 +25,7 @@ class Summary:
     highest: float | None
     iterations: int
     left_out: Counter[str]
-    why_left_out: str
+    first_left_out: Sample | None
     emulated: bool
     stand_in: str = ""  # The metric that these figures are of, where it is another.
     places: tuple[int, ...] = ()  # Each unit's among the boots in time; empty if one has no boot.
@@ -39,6 +40,11 @@ class Summary:
     @property
     def mean(self) -> float | None:
         return self.estimate.mean if self.estimate else None
+
+    @property
+    def why_left_out(self) -> str:
+        first = self.first_left_out
+        return f"{first.status}: {shortened(first.note)}" if first else ""
 
     @property
     def left_out_words(self) -> str:
@@ -62,7 +68,7 @@ def summarise(engine: str, samples: list[Sample]) -> Summary:
         max(values, default=None),
         len(values),
         Counter(sample.status for sample in left_out),
-        f"{left_out[0].status}: {left_out[0].note}" if left_out else "",
+        left_out[0] if left_out else None,
         any(sample.emulated for sample in samples),
         places=_places(list(boots), [sample.boot for sample in samples]),
         card=cards.pop() if len(cards) == 1 else "",

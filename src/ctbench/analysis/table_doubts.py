@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Iterator, Mapping
 
 from ctbench.analysis.evidence import Evidence, Metric
+from ctbench.analysis.notices import Notice
 from ctbench.analysis.text import listed, printable
 
 SETTINGS = "settings: "  # Begins the note of a sample that a tool's output gave.
@@ -20,7 +21,7 @@ def settings_note(settings: Mapping[str, str]) -> str:
     return printable(SETTINGS + "; ".join(pairs)) if settings else ""
 
 
-def unlike_tests(evidence: Evidence) -> Iterator[str]:
+def unlike_tests(evidence: Evidence) -> Iterator[Notice]:
     """Where samples of one metric were measured with different settings."""
     metrics_by_difference: dict[str, list[str]] = {}
     for metric in evidence.metrics:
@@ -38,9 +39,9 @@ def unlike_tests(evidence: Evidence) -> Iterator[str]:
         if differences:
             metrics_by_difference.setdefault("; ".join(differences), []).append(metric)
     for difference, metrics in metrics_by_difference.items():
-        yield (
-            f"Unlike tests share {listed(metrics, 3)}: {printable(difference)}. "
-            "Run them alike, or import each kind with a --prefix of its own."
+        yield Notice(
+            f"Unlike tests share {listed(metrics, 3)}: {printable(difference)}",
+            remedy="Run them alike, or import each kind with a --prefix of its own.",
         )
 
 
@@ -48,10 +49,10 @@ def _for(value: str, engines: Iterable[str]) -> str:
     return f"{value} (under {listed(engines, 3)})"
 
 
-def assumed_direction(metric: Metric) -> Iterator[str]:
+def assumed_direction(metric: Metric) -> Iterator[Notice]:
     """For a metric that no row gives a direction."""
     if _OFTEN_A_GAIN.search(f"{metric.name} {metric.unit}".replace("_", " ")):
-        yield (
-            f"Lower was assumed to be better for {metric.name}, which may turn its verdict round. "
-            "Add a column `better` that says higher or lower."
+        yield Notice(
+            f"Lower was assumed to be better for {metric.name}, which may turn its verdict round",
+            remedy="Add a column `better` that says higher or lower.",
         )

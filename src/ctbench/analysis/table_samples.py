@@ -8,6 +8,7 @@ from pathlib import Path
 from ctbench.analysis import catalogue, possible, table_doubts, table_numbers, units
 from ctbench.analysis.evidence import Evidence, Lapse, Metric, Sample, Status
 from ctbench.analysis.no_verdict import Doubt
+from ctbench.analysis.notices import Notice
 from ctbench.analysis.table import ABOUT_ENGINE, Row, Table
 from ctbench.analysis.text import printable
 from ctbench.formats.errors import InputError
@@ -22,7 +23,7 @@ def add_tables(evidence: Evidence, tables: list[Table]) -> None:
     evidence.engines += [name for name in engines.values() if name not in evidence.engines]
     for table in tables:
         evidence.tables.append(printable(table.path.name))
-        evidence.warnings += table.warnings
+        evidence.notices += map(Notice, table.warnings)
 
     # A run that comes both as a folder and in an exported table counts once.
     from_runs: dict[tuple[str, str, str], list[float | None]] = {}
@@ -39,7 +40,7 @@ def add_tables(evidence: Evidence, tables: list[Table]) -> None:
     for name, own_rows in by_metric.items():
         undirected = name not in evidence.metrics and not any(row.better for _, row in own_rows)
         metric = evidence.metrics.setdefault(name, _described(name, [row for _, row in own_rows]))
-        evidence.warnings += table_doubts.assumed_direction(metric) if undirected else ()
+        evidence.notices += table_doubts.assumed_direction(metric) if undirected else ()
         stated: dict[tuple[Path, str], set[str]] = {}
         for path, row in own_rows:
             stated.setdefault((path, row.engine.casefold()), set()).update(filter(None, [row.unit]))
@@ -59,8 +60,8 @@ def add_tables(evidence: Evidence, tables: list[Table]) -> None:
                 sample = sample._replace(note=row.note)
             sample = sample._replace(doubt=Doubt.from_note(row.note))
             evidence.add(engine, name, sample if value is not None else _left_out(sample, row))
-    evidence.warnings += possible.doubts(evidence)
-    evidence.warnings += table_doubts.unlike_tests(evidence)
+    evidence.notices += possible.doubts(evidence)
+    evidence.notices += table_doubts.unlike_tests(evidence)
 
 
 def _under_its_name(row: Row) -> Row:
@@ -83,7 +84,7 @@ def _lapse(evidence: Evidence, row: Row) -> Lapse:
         "missing" if word == "missing" else "failed", reason or "the table does not say why"
     )
     if lapse not in evidence.lapses.get(row.engine, []):
-        evidence.warnings.append(f"{row.engine}: {lapse.reason}.")
+        evidence.notices.append(Notice.of(row.engine, lapse.reason))
     return lapse
 
 
@@ -91,9 +92,11 @@ def _note_conflict(evidence: Evidence, engine: str, row: Row, path: Path) -> Non
     lapse = Lapse("missing", f"two copies of a run differ ({row.boot})")
     if lapse not in evidence.lapses.get(engine, []):
         evidence.add_lapse(engine, lapse)
-        evidence.warnings.append(
-            f"Two copies of {engine}/{row.boot} differ: the run is used, and "
-            f"{printable(path)}, line {row.line}, is not."
+        evidence.notices.append(
+            Notice(
+                f"Two copies of {engine}/{row.boot} differ: the run is used, and "
+                f"{printable(path)}, line {row.line}, is not"
+            )
         )
 
 

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from ctbench.analysis.evidence import Evidence, Metric, Sample
+from ctbench.analysis.notices import Notice
 from ctbench.analysis.table import ENCODING_HINT
 from ctbench.analysis.table_doubts import settings_note, unlike_tests
 from ctbench.analysis.text import listed, printable, read_text
@@ -28,7 +29,7 @@ def import_files(
     evidence = Evidence([engine])
     iterations: Counter[tuple[str, str]] = Counter()
     reported: set[tuple[str, ...]] = set()
-    for file, text in _distinct(files, encoding, evidence.warnings):
+    for file, text in _distinct(files, encoding, evidence.notices):
         try:
             runs = [_as_run(entry) for entry in parser.parse(text)]
         except InputError as error:
@@ -54,13 +55,13 @@ def import_files(
                     gaps.setdefault(reason, {})[name] = None
                 evidence.add(engine, name, sample)
         lacks = (f"no value for {listed(names, 3)} ({reason})" for reason, names in gaps.items())
-        evidence.warnings += [f"{printable(file)}: {said}." for said in (*lacks, *doubts)]
-    evidence.warnings += unlike_tests(evidence)
+        evidence.notices += [Notice(f"{printable(file)}: {said}") for said in (*lacks, *doubts)]
+    evidence.notices += unlike_tests(evidence)
     return evidence
 
 
 def _distinct(
-    files: Sequence[Path], encoding: str | None, warnings: list[str]
+    files: Sequence[Path], encoding: str | None, notices: list[Notice]
 ) -> Iterator[tuple[Path, str]]:
     first_with: dict[str, Path] = {}
     for file in {file.resolve(): file for file in files}.values():
@@ -68,7 +69,8 @@ def _distinct(
         if (first := first_with.setdefault(text, file)) is file:
             yield file, text
         else:
-            warnings.append(f"{printable(file)} is a copy of {printable(first)}, and counts once.")
+            what = f"{printable(file)} is a copy of {printable(first)}, and counts once"
+            notices.append(Notice(what))
 
 
 def _as_run(entry: Values) -> Run:

@@ -3,11 +3,12 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from ctbench.analysis import brevity, metrics, reality, releases
+from ctbench.analysis import metrics, reality, releases
 from ctbench.analysis.comparison import Comparison, compare
 from ctbench.analysis.evidence import Evidence, Metric
 from ctbench.analysis.margins import Margin, require_used
 from ctbench.analysis.no_verdict import NoVerdict
+from ctbench.analysis.notices import Notice, sentences
 from ctbench.analysis.summary import summarise
 from ctbench.analysis.text import listed
 from ctbench.formats.errors import InputError
@@ -31,7 +32,11 @@ class Trend:
     courses: dict[str, Course]
     platform: str
     caveats: list[str]
-    warnings: list[str]
+    notices: list[Notice]
+
+    @property
+    def warnings(self) -> list[str]:
+        return sentences(self.notices)
 
     @property
     def earlier(self) -> list[str]:
@@ -74,23 +79,23 @@ def follow(evidence: Evidence, margins: Sequence[Margin] = ()) -> Trend:
             "Give --against results of the same engine and plan.",
             last.name,
         )
-    warnings = list(evidence.warnings)
-    warnings += [f"{engine}: only {last.name} has it." for engine in gone]
-    warnings += [f"{engine}: {last.name} does not have it." for engine in new]
+    notices = list(evidence.notices)
+    notices += [Notice.of(engine, f"only {last.name} has it") for engine in gone]
+    notices += [Notice.of(engine, f"{last.name} does not have it") for engine in new]
     if lost := [name for name in last.metrics if not releases.spelling(evidence.metrics, name)]:
-        warnings.append(f"Only {last.name} has {listed(lost, 3)}.")
+        notices.append(Notice(f"Only {last.name} has {listed(lost, 3)}"))
     if any(one.obstacle is NoVerdict.ONE_BOOT for one in every):
-        warnings.append("One boot gives no interval and no verdict. Measure three or more.")
+        what = "One boot gives no interval and no verdict"
+        notices.append(Notice(what, remedy="Measure three or more."))
     if drifting := [one.metric.name for one in every if one.obstacle is NoVerdict.DRIFT]:
-        warnings.append(
-            f"{listed(dict.fromkeys(drifting), 3)}: the boots rise or fall in turn, so drift could "
-            "explain the difference. Measure both releases again, in the other order."
-        )
+        names = listed(dict.fromkeys(drifting), 3)
+        what = f"{names}: the boots rise or fall in turn, so drift could explain the difference"
+        notices.append(Notice(what, remedy="Measure both releases again, in the other order."))
     caveats = (line for one in (evidence, *evidence.earlier) for line in reality.caveats(one))
     return Trend(
         evidence,
         courses,
         reality.platform(evidence),
         list(dict.fromkeys(caveats)),
-        brevity.merged(warnings, evidence.engines),
+        notices,
     )

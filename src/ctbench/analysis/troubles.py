@@ -1,19 +1,21 @@
-"""What went wrong in the runs, in words."""
+"""What went wrong in the runs."""
 
 from collections import Counter
 from collections.abc import Iterator
+from dataclasses import replace
 
 from ctbench.analysis import calibration, facts, rounds
+from ctbench.analysis.notices import Notice, shortened
 from ctbench.analysis.runs import DAMAGED_STORE, Run, failures
 from ctbench.analysis.text import counted, listed, printable
 
 _SETUP_FAILED = "set-up failed"
 
 
-def run_warnings(runs: list[Run]) -> list[str]:
+def run_notices(runs: list[Run]) -> list[Notice]:
     """A run that a power cut was meant to end has only its damage told."""
-    warnings = []
-    damage = [words for run in runs for words in _damage(run)]
+    notices: list[Notice] = []
+    damage = [notice for run in runs for notice in _damage(run)]
     runs = [run for run in runs if not run.is_cut]
     for engine in dict.fromkeys(run.engine for run in runs):
         own = [run for run in runs if run.engine == engine]
@@ -25,34 +27,36 @@ def run_warnings(runs: list[Run]) -> list[str]:
             _changed_settings,
             _changed_isolation,
         ):
-            warnings += [f"{engine}: {text}" for text in find(own)]
-    warnings += damage + rounds.warnings(runs) + calibration.warnings(runs)
+            notices += [replace(notice, engines=(engine,)) for notice in find(own)]
+    notices += damage + rounds.notices(runs) + calibration.notices(runs)
     headers = (run.header for run in runs if not run.root_failed)
     agents = sorted({printable(header["agent"]) for header in headers if "agent" in header})
     if len(agents) > 1:
-        warnings.append(f"The runs come from different versions of the agent: {listed(agents)}.")
-    return warnings
+        notices.append(
+            Notice(f"The runs come from different versions of the agent: {listed(agents)}")
+        )
+    return notices
 
 
-def _failures(runs: list[Run]) -> Iterator[str]:
+def _failures(runs: list[Run]) -> Iterator[Notice]:
     reasons: dict[tuple[str, str], list[str]] = {}
     for run in runs:
         for suite, words in failures(run):
             in_setup = _setup_trouble(run, words)
             reasons.setdefault((in_setup, "" if in_setup else suite), []).append(words)
     for (in_setup, suite), found in reasons.items():
-        why = listed((words[:200] for words in dict.fromkeys(found)), 2)
+        why = listed(map(shortened, dict.fromkeys(found)), 2)
         if in_setup:
             times = f", {len(found)} times" if len(found) > 1 and in_setup != _SETUP_FAILED else ""
-            yield f"{in_setup}{times} ({why})."
+            yield Notice(f"{in_setup}{times}", cause=why)
         elif suite:
-            yield f"{counted(len(found), suite + ' iteration')} failed ({why})."
+            yield Notice(f"{counted(len(found), suite + ' iteration')} failed", cause=why)
         else:
-            yield f"{counted(len(found), 'problem')} outside the measurements ({why})."
+            yield Notice(f"{counted(len(found), 'problem')} outside the measurements", cause=why)
     if all(run.root_failed for run in runs):
-        yield "nothing was measured."
+        yield Notice("nothing was measured")
     elif all(run.is_setup for run in runs):
-        yield "nothing was measured after set-up. See STATUS.txt on its card."
+        yield Notice("nothing was measured after set-up", remedy="See STATUS.txt on its card.")
 
 
 def _setup_trouble(run: Run, words: str) -> str:
@@ -67,54 +71,62 @@ def _setup_trouble(run: Run, words: str) -> str:
     )
 
 
-def _unmet(runs: list[Run]) -> Iterator[str]:
+def _unmet(runs: list[Run]) -> Iterator[Notice]:
     for line in facts.unmet(runs):
-        yield f"not as planned: {line}."
+        yield Notice(f"not as planned: {line}")
 
 
-def _changed_isolation(runs: list[Run]) -> Iterator[str]:
+def _changed_isolation(runs: list[Run]) -> Iterator[Notice]:
     seen = facts.by_suite(runs).get(facts.ISOLATION, {})
     if changed := [key for key, texts in seen.items() if len(texts) > 1]:
-        yield f"its isolation changed between boots ({listed(changed)})."
+        yield Notice("its isolation changed between boots", cause=listed(changed))
 
 
-def _throttling(runs: list[Run]) -> Iterator[str]:
+def _throttling(runs: list[Run]) -> Iterator[Notice]:
     records = [record for run in runs if not run.is_setup for record in run.measurements]
     throttled = [record["throttled"] for record in records if record.get("throttled")]
     if throttled:
         causes = Counter(printable(cause) for found in throttled for cause in found)
-        yield (
-            f"{counted(len(throttled), 'iteration')} throttled ({listed(causes)}) and left out. "
-            "Check the power supply and the cooling."
+        yield Notice(
+            f"{counted(len(throttled), 'iteration')} throttled ({listed(causes)}) and left out",
+            remedy="Check the power supply and the cooling.",
         )
 
 
-def _interruptions(runs: list[Run]) -> Iterator[str]:
+def _interruptions(runs: list[Run]) -> Iterator[Notice]:
     if names := [
         run.name
         for run in runs
         if run.status == "interrupted" and run.records and not run.root_failed
     ]:
-        yield f"{counted(len(names), 'run')} cut short ({listed(names, 3)}); the rest is used."
+        yield Notice(
+            f"{counted(len(names), 'run')} cut short ({listed(names, 3)}); the rest is used"
+        )
 
 
-def _changed_settings(runs: list[Run]) -> Iterator[str]:
+def _changed_settings(runs: list[Run]) -> Iterator[Notice]:
     stated = [run.settings for run in runs if not run.is_setup]
     for key in dict.fromkeys(key for settings in stated for key in settings):
         values = dict.fromkeys(settings[key] for settings in stated if key in settings)
         if len(values) > 1:
-            yield f"{key} changed between boots ({listed(values)})."
+            yield Notice(f"{key} changed between boots", cause=listed(values))
 
 
-def _damage(run: Run) -> Iterator[str]:
+def _damage(run: Run) -> Iterator[Notice]:
     for file, lines in run.torn_lines.items():
-        yield f"{run.label}/{file}: line {listed(map(str, lines))} is torn; the rest is used."
+        yield Notice(
+            f"{run.label}/{file}: line {listed(map(str, lines))} is torn; the rest is used"
+        )
     if run.differing_copy:
-        yield (
+        yield Notice(
             f"Two copies of {run.original} differ: {printable(run.folder)} is used, and "
-            f"{printable(run.differing_copy)} is not. Move the wrong one aside."
+            f"{printable(run.differing_copy)} is not",
+            remedy="Move the wrong one aside.",
         )
     if not run.records:
-        yield f"{run.label} has no records. Its journal.txt, if it has one, may say why."
+        remedy = "Its journal.txt, if it has one, may say why."
+        yield Notice(f"{run.label} has no records", remedy=remedy)
     elif not run.header:
-        yield f"{run.label} has lost its first record, so nothing shows that it is like the others."
+        yield Notice(
+            f"{run.label} has lost its first record, so nothing shows that it is like the others"
+        )

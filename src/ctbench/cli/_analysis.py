@@ -121,12 +121,13 @@ def show_sheets(sheets: "Sequence[Sheet]", output_format: str) -> None:
 def show_cuts_alone(evidence: "Evidence", output_format: str) -> None:
     """Counts need no baseline and no second engine."""
     from ctbench.analysis import reality, sheets
+    from ctbench.analysis.notices import sentences
     from ctbench.analysis.output import data
 
     if output_format == "json":
         deliver(data.cuts_as_json(evidence), None)
     show_sheets([*sheets.of_update_data(evidence), *sheets.of_cuts(evidence)], output_format)
-    warn([*reality.caveats(evidence), *evidence.warnings])
+    warn([*reality.caveats(evidence), *sentences(evidence.notices)])
 
 
 def refuse_overwriting(output: Path | None, inputs: Iterable[Path | None]) -> None:

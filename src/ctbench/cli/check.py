@@ -89,6 +89,7 @@ def command(
     from ctbench.analysis.budget import read_budget
     from ctbench.analysis.check import check
     from ctbench.analysis.growth import find_growth
+    from ctbench.analysis.notices import sentences
     from ctbench.analysis.output.markdown import outcomes_as_markdown, sheets_as_markdown
     from ctbench.analysis.output.outcomes import as_junit, print_outcomes
     from ctbench.analysis.sources import load, load_earlier
@@ -102,7 +103,7 @@ def command(
     outcomes = check(evidence, budget, baseline=baseline, earlier=earlier, allow=allow)
 
     context = [f"Measured: {reality.platform(evidence)}", *reality.caveats(evidence)]
-    warnings = [*evidence.warnings, *map(str, find_growth(evidence))]
+    warnings = sentences([*evidence.notices, *(one.notice for one in find_growth(evidence))])
     context += releases.change_lines(evidence)
     beside = sheets.deciding(evidence, budget.device, outcomes)
     if output_format == "markdown":

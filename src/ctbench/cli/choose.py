@@ -61,6 +61,7 @@ def command(
     from ctbench.analysis.choice import choose, outcomes_of
     from ctbench.analysis.findings import BASELINE_NAMES, analyse
     from ctbench.analysis.margins import Margin
+    from ctbench.analysis.notices import Notice
     from ctbench.analysis.output.choice import as_json, as_markdown, print_choice
     from ctbench.analysis.sources import load, load_earlier
     from ctbench.formats.errors import InputError
@@ -79,8 +80,8 @@ def command(
         raise InputError("one engine leaves nothing to choose", "Hold it to a budget with check.")
     has_baseline = bool(baseline) or len(names) < 2 or any(n in BASELINE_NAMES for n in names)
     if not has_baseline:
-        evidence.warnings.append(
-            f"There is no baseline, so margins are shares of {min(names)}'s figures."
+        evidence.notices.append(
+            Notice(f"There is no baseline, so margins are shares of {min(names)}'s figures")
         )
     findings = analyse(evidence, baseline if has_baseline else min(names), parsed_margins)
     outcomes = outcomes_of(evidence, budget, findings.baseline if has_baseline else None, earlier)

@@ -70,7 +70,7 @@ def command(
         return
     counts = sheets.of_cuts(evidence)
     if counts and not baseline and not has_overheads(evidence):
-        evidence.warnings.append(NO_OVERHEADS)
+        evidence.notices.append(NO_OVERHEADS)
         _analysis.show_cuts_alone(evidence, output_format)
         return
     findings = analyse(evidence, baseline, parsed_margins)

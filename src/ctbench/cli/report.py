@@ -53,6 +53,7 @@ def command(
     from ctbench.analysis.choice import outcomes_of
     from ctbench.analysis.findings import analyse, has_overheads
     from ctbench.analysis.margins import Margin
+    from ctbench.analysis.notices import sentences
     from ctbench.analysis.sources import load, load_earlier
     from ctbench.analysis.text import printable
     from ctbench.analysis.trend import follow
@@ -73,7 +74,7 @@ def command(
             page = render_trend(trend, outcomes, printable(title), figures, budget=budget)
         else:
             page = render_alone(evidence, outcomes, printable(title), budget)
-        warnings = (trend or evidence).warnings
+        warnings = sentences((trend or evidence).notices)
     else:
         findings = analyse(evidence, baseline, parsed_margins)
         outcomes = outcomes_of(evidence, budget, findings.baseline, earlier)

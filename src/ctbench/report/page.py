@@ -7,7 +7,7 @@ from pathlib import Path
 import jinja2
 from markupsafe import Markup
 
-from ctbench.analysis import brevity, provenance, reality, sheets
+from ctbench.analysis import notices, provenance, reality, sheets
 from ctbench.analysis.answer import answer
 from ctbench.analysis.budget import Budget
 from ctbench.analysis.evidence import Evidence
@@ -49,7 +49,7 @@ def render(
         answer=answer(subject.choice),
         screen=first_screen.laid_out(subject.choice),
         sheets=sheets.deciding(findings.evidence, subject.choice.device, outcomes),
-        warnings=brevity.by_cause(findings.warnings, findings.engines),
+        warnings=notices.by_cause(findings.notices),
         sections=sections,
     )
 
@@ -86,8 +86,8 @@ def render_alone(
         title=title,
         headline=f"Power cuts under {listed(evidence.engines)}",
         platform=reality.platform(evidence),
-        caveats=[NO_OVERHEADS, *reality.caveats(evidence)],
-        warnings=evidence.warnings,
+        caveats=[str(NO_OVERHEADS), *reality.caveats(evidence)],
+        warnings=notices.sentences(evidence.notices),
     )
 
 

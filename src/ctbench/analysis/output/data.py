@@ -11,6 +11,7 @@ from ctbench.analysis import facts, reality, releases
 from ctbench.analysis.comparison import Comparison
 from ctbench.analysis.evidence import Evidence
 from ctbench.analysis.findings import Findings, MetricFindings
+from ctbench.analysis.notices import sentences
 from ctbench.analysis.output import lifetime
 from ctbench.analysis.summary import Summary
 from ctbench.analysis.trend import Course, Trend
@@ -54,7 +55,7 @@ def cuts_as_json(evidence: Evidence) -> str:
         "platform": reality.platform(evidence),
         "comparisons": [],
         "cuts": lifetime.of_cuts(evidence),
-        "warnings": reality.caveats(evidence) + evidence.warnings,
+        "warnings": reality.caveats(evidence) + sentences(evidence.notices),
     }
     return json.dumps(document, indent=2, allow_nan=False) + "\n"
 

@@ -1,10 +1,13 @@
 """`ctbench add`, and the same through `flash` and `qemu`."""
 
+import bz2
+import gzip
 import hashlib
 import json
 import lzma
 
 import pytest
+import zstandard
 from support import archives, cards
 from support.archives import MANIFEST, PI_FILES, PLAN, ROOT, Image, member, oci
 from support.cards import RECORDS, ctbench
@@ -124,3 +127,23 @@ def test_qemu_gives_the_guests_card_the_applications(tmp_path, monkeypatch):
     done = ctbench("qemu", built, "-o", tmp_path / "out", "--keep", tmp_path, "--plan", plan)
     assert (done.exit_code, holds(tmp_path / "a.img", plan)) == (0, True), done.stderr
     assert not BootPartition(built).has(ROOT)
+
+
+def test_the_old_application_is_not_removed_first_unasked(tmp_path):
+    card = cards.image(tmp_path / "card.img", PI_FILES)
+    old = archives.plan(tmp_path, noise(2_400_000))
+    assert ctbench("add", card, "--plan", old).exit_code == 0
+    before, new = card.read_bytes(), archives.plan(tmp_path, noise(2_400_001))
+    done = ctbench("add", card, "--plan", new)
+    assert (done.exit_code, "--remove-old-first" in done.stderr) == (2, True)
+    assert card.read_bytes() == before
+    done = ctbench("add", card, "--plan", new, "--remove-old-first")
+    assert (done.exit_code, holds(card, new), card.read_bytes() == before) == (0, True, False)
+
+
+@pytest.mark.parametrize("pack", [gzip.compress, bz2.compress, lzma.compress, zstandard.compress])
+def test_what_is_no_tar_is_refused_before_it_is_unpacked(tmp_path, card, pack):
+    # Unpacking would come to the damage at the end, and report that.
+    plan = archives.plan(tmp_path, pack(bytes(1 << 20)) + pack(b"more")[:-3])
+    done = ctbench("add", card, "--plan", plan)
+    assert (done.exit_code, "not a tar archive" in done.stderr) == (2, True)

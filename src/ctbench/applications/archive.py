@@ -1,13 +1,17 @@
 """Takes the image for one architecture out of an archive, or a folder that is an OCI layout."""
 
+import bz2
+import gzip
 import json
+import lzma
+import re
 import shutil
 import tarfile
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, BinaryIO, cast
+from typing import IO, Any, cast
 
 import zstandard
 
@@ -23,7 +27,13 @@ LAYOUT = "layout"
 IMAGE = f"{LAYOUT}:image"
 
 _PLAIN = "given.tar"
-_ZSTD = b"\x28\xb5\x2f\xfd"
+# By what a compressed file begins with.
+_OPENERS: dict[bytes, Callable[..., Any]] = {
+    rb"\x1f\x8b": gzip.open,
+    rb"BZh.1AY&SY": bz2.open,
+    rb"\xfd7zXZ|\x5d\0\0": lzma.open,
+    rb"\x28\xb5\x2f\xfd": zstandard.open,
+}
 
 
 def is_layout(path: Path) -> bool:
@@ -56,9 +66,6 @@ def _listed(archive: Path, parent: Path) -> Iterator[tuple[Listing, Path]]:
     with tempfile.TemporaryDirectory(dir=parent) as folder, reading(archive):
         scratch = Path(folder)
         _uncompress(archive, scratch / _PLAIN)
-        if not tarfile.is_tarfile(scratch / _PLAIN):
-            remedy = f"{SAVE} PowerShell's > spoils an archive."
-            raise InputError("This is not a tar archive, or it is cut short.", remedy, archive)
         with tarfile.open(scratch / _PLAIN) as tar:
             yield Listing(tar, archive), scratch
 
@@ -75,14 +82,24 @@ def _uncompress(archive: Path, plain: Path) -> None:
         with tarfile.open(plain, "w", dereference=True) as tar:
             tar.add(archive, ".")
         return
-    with archive.open("rb") as given, plain.open("wb") as copy:
-        if given.peek().startswith(_ZSTD):
-            zstandard.ZstdDecompressor().copy_stream(given, copy)
-        elif tarfile.is_tarfile(archive):
-            with tarfile.open(archive) as tar:
-                stream = cast(BinaryIO, tar.fileobj)
-                stream.seek(0)
-                shutil.copyfileobj(stream, copy)
+    with _decompressed(archive) as stream, plain.open("wb") as copy:
+        # Judged before the rest is unpacked, which may be a thousand times the file's size.
+        head = stream.read(tarfile.BLOCKSIZE)
+        try:
+            tarfile.TarInfo.frombuf(head, "utf-8", "surrogateescape")
+        except tarfile.HeaderError:
+            remedy = f"{SAVE} PowerShell's > spoils an archive."
+            cause = "This is not a tar archive, or it is empty or cut short."
+            raise InputError(cause, remedy, archive) from None
+        copy.write(head)
+        shutil.copyfileobj(stream, copy)
+
+
+def _decompressed(archive: Path) -> IO[bytes]:
+    with archive.open("rb") as file:
+        start = file.read(10)
+    opener = next((how for magic, how in _OPENERS.items() if re.match(magic, start, re.S)), open)
+    return cast(IO[bytes], opener(archive, "rb"))
 
 
 def _stage(listing: Listing, entry: Entry, scratch: Path) -> str:

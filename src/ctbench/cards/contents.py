@@ -22,8 +22,21 @@ _CLUSTER = 32 << 10
 Applications = Mapping[str, Path]
 
 
-def put(boot: BootFiles, plan: str, applications: Applications | None = None) -> None:
-    """The new files are written aside, and only renamed once all of them are whole."""
+class NoRoomForBoth(Exception):
+    """The new applications fit only in the place of the old."""
+
+    def __init__(self, needed: int, free: int) -> None:
+        self.needed, self.free = needed, free
+
+
+def put(
+    boot: BootFiles, plan: str, applications: Applications | None = None, keep_old: bool = False
+) -> None:
+    """The new files are written aside, and only renamed once all of them are whole.
+
+    Where there is no room for that, the old ones go first, which suits a card that was just made
+    from an image. With `keep_old`, NoRoomForBoth is raised instead, and nothing is removed.
+    """
     applications = applications or {}
     if boot.has(_INCOMING):  # Of an earlier try.
         boot.remove_folder(_INCOMING)
@@ -35,11 +48,15 @@ def put(boot: BootFiles, plan: str, applications: Applications | None = None) ->
     old = applications_on(boot)
     stale = [name for name in old if name not in applications]
     needed = sum(file.stat().st_size + _CLUSTER for file in changed.values()) + 2 * _CLUSTER
+    needed += len(plan)
     with ExitStack() as stack:
-        if changed and boot.free_bytes() < needed + len(plan):
-            # No room for both, so the old must go first, and then there is no stopping.
+        replaced = [*stale, *(name for name in old if name in changed)]
+        if changed and replaced and (free := boot.free_bytes()) < needed:
+            if keep_old:
+                raise NoRoomForBoth(needed, free)
+            # Once the old ones have gone, there is no stopping.
             stack.enter_context(_uninterrupted())
-            for name in (*stale, *(name for name in old if name in changed)):
+            for name in replaced:
                 boot.remove(name)
             stale = []
         stack.callback(_clear_incoming, boot)

@@ -13,8 +13,17 @@ from ctbench.formats.errors import InputError
 @click.option("--plan", metavar="FILE", help="The plan that names the applications.")
 @_cards.compose_option
 @_cards.architecture_option
+@click.option(
+    "--remove-old-first",
+    is_flag=True,
+    help="If the old and the new application do not fit together, remove the old one first.",
+)
 def command(
-    target: Path, plan: str | None, architecture: str | None, compose: Path | None = None
+    target: Path,
+    plan: str | None,
+    architecture: str | None,
+    remove_old_first: bool,
+    compose: Path | None = None,
 ) -> None:
     """Put a plan and its applications on a mounted card, a device or an image file.
 
@@ -45,7 +54,8 @@ def command(
         fitting.fitted(loaded, [target], _cards.say, architecture) as prepared,
     ):
         # Preparing may have taken long, and desktops mount cards.
-        Card(target.name, target).put(loaded.text, prepared.files)
+        card = Card(target.name, target, remove_old_first=remove_old_first)
+        card.put(loaded.text, prepared.files)
     for name, manifest in prepared.manifests.items():
         click.echo(f"{name}: {manifest.architecture}, {space.gb(manifest.unpacked_bytes)} unpacked")
     for name, origin in prepared.stacked.stack.origins.items() if prepared.stacked else ():

@@ -5,9 +5,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from ctbench.cards import layout, ledger, space
-from ctbench.cards.source import card_folder
+from ctbench.cards.source import card_folder, results_in
 from ctbench.formats.errors import InputError
-from ctbench.formats.results import RESULTS_FOLDER
 
 Files = dict[Path, bytes]
 
@@ -37,7 +36,7 @@ class Collected:
 def collect(source: Path, output: Path) -> Collected:
     """`source` is a results folder, a mounted card, a device or an image; it is only read."""
     with card_folder(source) as folder:
-        results = folder / RESULTS_FOLDER if folder else source
+        results = results_in(folder, source)
         if output.resolve().is_relative_to(results.resolve()):
             raise InputError(
                 "The output lies inside the results to collect.", "Choose another -o.", output
@@ -58,7 +57,7 @@ def collect(source: Path, output: Path) -> Collected:
 def uncollected(source: Path) -> list[str]:
     """The runs on a card of which no complete copy is known to exist, as `<engine>/<run>`."""
     with card_folder(source) as folder:
-        runs = runs_in(folder / RESULTS_FOLDER if folder else source)
+        runs = runs_in(results_in(folder, source))
         return [
             f"{run.parent.name}/{run.name}"
             for run in runs

@@ -8,7 +8,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path, PurePosixPath
 
-from ctbench.cards import image, programs
+from ctbench.cards import image, lost_files, programs
 from ctbench.formats import card
 from ctbench.formats.errors import InputError
 
@@ -65,6 +65,10 @@ class BootPartition:
         with tempfile.TemporaryDirectory(prefix="ctbench-") as scratch:
             self.copy_out(name, Path(scratch, "file"))
             return Path(scratch, "file").read_bytes()
+
+    def lost_files(self, start: bytes) -> list[bytes]:
+        """The contents of the files that begin so, and that no folder lists any longer."""
+        return lost_files.starting_with(self._disk, self._extent, start)
 
     def write(self, name: str, content: bytes) -> None:
         """Makes or replaces a file, and the folders that lead to it."""

@@ -15,6 +15,7 @@ FOLDER_LIMIT = 100_000
 RUN_NAME = re.compile(r"\d{4}-[0-9a-f]+(\.copy\d+)?")
 CONSOLE_SUFFIX = ".console.log"
 RUN_START = b'{"type":"run",'
+RECOVERY_NOTE = ".ctbench-recovered"  # In the scratch copy of a damaged card's folder.
 
 _RUN_FILES = {RECORDS_FILE, POWER_FILE, SUMMARY_FILE, "journal.txt", "dmesg.txt"}
 _NEWS_FILES = (card.PLAN_ERROR_FILE, card.STATUS_FILE)
@@ -44,7 +45,7 @@ def of(top: Path) -> Layout:
             found.runs.append(folder)
         elif not has_folders and files <= _RUN_FILES:
             leaves[folder] = files
-        if files.intersection(_NEWS_FILES):
+        if files.intersection([*_NEWS_FILES, RECOVERY_NOTE]):
             found.cards.append(folder)
         found.consoles += [folder / name for name in sorted(files) if name.endswith(CONSOLE_SUFFIX)]
         found.packed += [folder / name for name in sorted(files) if name.lower().endswith(_PACKED)]
@@ -74,8 +75,9 @@ def holds_results(file: Path) -> bool:
 
 
 def bad_news(folder: Path) -> list[str]:
-    """What the agent wrote in a card's folder, unless it is that all went well."""
-    news = []
+    """What the agent wrote in a card's folder, unless it is that all went well; and its damage."""
+    note = folder / RECOVERY_NOTE
+    news = [_UNPRINTABLE.sub("", note.read_text("utf-8", "replace"))] if note.is_file() else []
     for name in _NEWS_FILES:
         if not (folder / name).is_file():
             continue

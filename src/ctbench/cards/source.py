@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from ctbench.cards import fat, programs
+from ctbench.cards import fat, programs, recovery
 from ctbench.cards.image import is_image
 from ctbench.formats import card
 from ctbench.formats.errors import InputError
@@ -19,18 +19,22 @@ _CARD_FILES = (card.PLAN_FILE, f"{card.PLAN_FILE}.txt", card.STATUS_FILE, card.P
 
 @contextmanager
 def results_folder(path: Path) -> Iterator[Path]:
-    """Yields a folder that holds `<engine>/<run>/`; an empty one for a card that never ran.
+    """Yields a folder that holds `<engine>/<run>/`; there are none on a card that never ran.
 
     What comes from a device or an image is a copy that lasts as long as the context.
     """
     with card_folder(path) as folder:
-        if folder is None:
-            yield path
-        elif (folder / RESULTS_FOLDER).is_dir():
-            yield folder / RESULTS_FOLDER
-        else:
-            with tempfile.TemporaryDirectory(prefix="ctbench-") as empty:
-                yield Path(empty)
+        yield results_in(folder, path)
+
+
+def results_in(folder: Path | None, path: Path) -> Path:
+    """Where the runs of `path` lie, given its `card_folder`.
+
+    A plan does not make a folder a card's: people keep theirs beside the results they collected.
+    """
+    if folder and (folder / RESULTS_FOLDER).is_dir():
+        return folder / RESULTS_FOLDER
+    return folder if folder and not path.is_dir() else path
 
 
 @contextmanager
@@ -49,13 +53,14 @@ def card_folder(path: Path) -> Iterator[Path | None]:
         )
     with fat.readable(path) as boot, tempfile.TemporaryDirectory(prefix="ctbench-") as scratch:
         folder = Path(scratch, card.FOLDER)
+        folder.mkdir()
         if boot.has(card.FOLDER):
-            folder.mkdir()
             # Only these: the applications beside them are large, and no reader needs them.
             wanted = {name.lower(): name for name in (*_CARD_FILES, RESULTS_FOLDER)}
             for name in boot.names(card.FOLDER):
                 if name.lower() in wanted:
                     boot.copy_out(f"{card.FOLDER}/{name}", folder / wanted[name.lower()])
+        recovery.add_lost_runs(boot, folder)
         yield folder
 
 

@@ -110,8 +110,9 @@ def require_collected(target: Target) -> None:
 def _require_foreign(disk: Path, damage: str) -> None:
     """A card without our folder is blank, or another system's, or ours and damaged."""
     remedy = (
-        "Copy the card to an image and repair that (fsck.vfat, testdisk), then collect from it. "
-        "Or give them up with --discard-results."
+        "Save what can be found with `ctbench collect`; if that fails, copy the card to an image, "
+        "repair that (fsck.vfat, testdisk) and collect from it. "
+        "Then, or to give them up, add --discard-results."
     )
     try:
         starts = [extent.start for extent in image.partitions(disk)]

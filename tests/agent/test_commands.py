@@ -2,6 +2,7 @@
 
 import pytest
 
+from ctbench.agent import failures
 from ctbench.agent.commands import Commands
 from ctbench.agent.failures import StepFailed
 
@@ -24,10 +25,10 @@ def test_a_missing_program_is_never_excused():
         Commands(30).ensure("no-such-program", done=lambda: True)
 
 
-def test_cleaning_up_does_not_hide_the_first_failure(capsys):
-    with pytest.raises(StepFailed, match="the first"):
+def test_cleaning_up_does_not_hide_the_first_failure():
+    with pytest.raises(StepFailed, match="the first") as failed:
         try:
             raise StepFailed("dead-container", "the first")
         finally:
             Commands(30).ensure(*FAILS, done=lambda: False)
-    assert "it is busy" in capsys.readouterr().err
+    assert "it is busy" in failures.quote(failed.value)["detail"]

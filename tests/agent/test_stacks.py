@@ -12,14 +12,14 @@ from support import archives
 from support.archives import folder, link, member
 from support.host_engine import HostEngine, WithoutSystemd
 
-from ctbench.agent import applications, engines, paths, placing, privacy
+from ctbench.agent import applications, engines, paths, placing
 from ctbench.agent.applications import Application
 from ctbench.agent.bench import Bench
 from ctbench.agent.commands import Commands
 from ctbench.agent.engines._daemonless import unpack
 from ctbench.agent.failures import StepFailed
 from ctbench.formats import applications as keys
-from ctbench.formats import capabilities, planning, stacks
+from ctbench.formats import capabilities, planning
 from ctbench.formats import engines as declared
 from ctbench.formats.services import Health, Mount, Port, Service
 
@@ -133,15 +133,6 @@ def test_a_service_waits_only_for_those_it_depends_on_and_health_is_proved():
         engine.is_well = False
         with pytest.raises(StepFailed, match="app-db fails its health check"):
             running.prove({}, 0)
-
-
-def test_a_failure_tells_no_secret(tmp_path):
-    (tmp_path / "ctbench.toml").write_text('compose = "compose.yaml"')
-    (tmp_path / stacks.MANIFEST).parent.mkdir()
-    stack = stacks.Stack("", {}, [], {}, {}, ["on", "p4ss.*", "line one\nline two\n"])
-    (tmp_path / stacks.MANIFEST).write_bytes(stack.encode())
-    hidden = privacy.hider(planning.load_from_card(tmp_path))
-    assert hidden("login p4ss.* failed on: line two") == "login [hidden] failed on: [hidden]"
 
 
 @pytest.mark.skipif(not shutil.which("tar"), reason="tar is not installed")

@@ -14,13 +14,14 @@ from ctbench.agent.bench import Bench
 from ctbench.agent.containers import Container, host_address
 from ctbench.agent.deadlines import wait_for
 from ctbench.agent.engines._daemonless import unpack
-from ctbench.agent.failures import StepFailed
+from ctbench.agent.failures import PrivateFailure, StepFailed
 from ctbench.agent.flash import Flash
 from ctbench.formats import applications as keys
 from ctbench.formats import engines, stacks
 from ctbench.formats.plan import Plan
 from ctbench.formats.services import Service
 from ctbench.formats.suites.application import WARMUP_SECONDS
+from ctbench.formats.suites.workload import TOKEN
 from ctbench.workloads import tally
 from ctbench.workloads.protocol import PATIENCE_SECONDS
 
@@ -129,13 +130,15 @@ class Running:
         for name, container in self.lasting.items():
             first = self._first_processes.get(name)
             if first is not None and not set(first) & set(cgroups.own_processes(container)):
-                raise self._failed(container, "has ended and was restarted")
+                raise shells.failed(self._bench, container, "has ended and was restarted")
             health = container.asked.health
             checks = (self._bench.engine.is_healthy(container) for _ in range(health.retries))
             if health.command and not any(checks):
-                raise self._failed(container, "fails its health check")
+                raise shells.failed(self._bench, container, "fails its health check")
         if idle := [name.replace("_", " ") for name, done in work.items() if not done]:
-            raise StepFailed("no-work", f"there were no {' and no '.join(idle)} during the window")
+            raise StepFailed.own(
+                "no-work", f"there were no {' and no '.join(idle)} during the window"
+            )
 
     def _diagnose(self, sender: str) -> StepFailed:
         # A sender whose peer has only just fallen silent is still waiting for it.
@@ -144,27 +147,29 @@ class Running:
         if dead := self._dead():
             return dead
         if trouble and self.application.far_ends:
-            return StepFailed("missing-peer", trouble)
+            # After the colon comes the peer's own answer, in which a database may repeat its token.
+            failure = PrivateFailure if self._bench.plan[TOKEN] else StepFailed
+            return failure("missing-peer", trouble, trouble.partition(":")[0])
         said = f"the {sender.replace('_', ' of ')} gets nothing done"
-        return StepFailed("no-work", f"{said}: {trouble or 'it gives nothing to count'}")
+        if not trouble:
+            return StepFailed.own("no-work", f"{said}: it gives nothing to count")
+        return StepFailed.own("no-work", said, trouble)
 
     def _dead(self) -> StepFailed | None:
         gone = (one for one in self.lasting.values() if not self._bench.engine.is_running(one))
         return next((shells.dead(self._bench, container) for container in gone), None)
-
-    def _failed(self, container: Container, cause: str) -> StepFailed:
-        log = self._bench.engine.log(container)[-600:] or "empty"
-        return StepFailed(
-            "dead-container", f"the container {container.name} {cause}. Its log: {log}"
-        )
 
     def _start(self, container: Container) -> None:
         try:
             self._bench.engine.start(container)
         except StepFailed as error:
             if container.asked.one_shot and error.kind == "command":
-                raise self._failed(container, f"did not end well: {error.detail}") from None
-            raise
+                raise shells.failed(
+                    self._bench, container, "did not end well", error.detail
+                ) from None
+            words = f"the container {container.name} did not start"
+            own_words = f"{words}: {error.own_words}"
+            raise StepFailed(error.kind, f"{words}: {error.detail}", own_words) from None
 
     def _await_ready(self, *names: str) -> None:
         for name in (name for name in names if name not in self.ready_s):
@@ -173,7 +178,9 @@ class Running:
             interval = 0.2 if service.ready_log or service.health.command else 0.02
             if not wait_for(partial(self._is_ready, container), seconds, interval):
                 if service.health.command and self._bench.engine.is_running(container):
-                    raise self._failed(container, f"was not healthy within {seconds:.0f} s")
+                    raise shells.failed(
+                        self._bench, container, f"was not healthy within {seconds:.0f} s"
+                    )
                 raise shells.dead(self._bench, container)
             self.ready_s[name] = round(time.monotonic() - self._begun[name], 3)
             self.all_ready_s = time.monotonic() - min(self._begun.values())

@@ -13,7 +13,7 @@ from typing import Any, NamedTuple, cast
 
 from ctbench.agent import failures
 from ctbench.formats import records
-from ctbench.formats.results import RECORDS_FILE, Failure, Header, Problem
+from ctbench.formats.results import PRIVATE_FILE, RECORDS_FILE, Failure, Header, Problem
 
 _FAILURE_KIND = re.compile(rb'"failure":\{"kind":"([\w-]+)"')
 
@@ -41,17 +41,22 @@ class RunLog:
                 # Its last line may be torn now; the next boot mends it from the other copy.
                 self._folders.remove(folder)
                 errors.append(OSError(error.errno, error.strerror, str(folder)))
-        self.problems += map(failures.describe, errors)
+        self.problems += map(failures.quote, errors)
         if not self._folders:
-            raise failures.StepFailed("card-unwritable", self.problems[-1]["detail"])
+            raise failures.StepFailed.own("card-unwritable", self.problems[-1]["detail"])
         self.saved += 1
         for lost in errors:
-            self.append(Problem(type="problem", failure=failures.describe(lost)))
+            self.append(Problem(type="problem", failure=failures.quote(lost)))
 
     def attach(self, name: str, text: str) -> None:
         for folder in self._folders:
             with suppress(OSError):  # The records matter more than their companions.
                 write_durably(folder / name, text.encode())
+
+    def append_private(self, text: str) -> None:
+        for folder in self._folders:
+            with suppress(OSError):
+                write_durably(folder / PRIVATE_FILE, text.encode(errors="replace"), append=True)
 
 
 class Archive:
@@ -67,7 +72,7 @@ class Archive:
             try:
                 _reconcile(self._root_copy / name, self._card_copy / name)
             except OSError as error:
-                problems.append(failures.describe(error))
+                problems.append(failures.quote(error))
         return problems
 
     def history(self) -> list[PastRun]:
@@ -103,6 +108,8 @@ def write_durably(path: Path, data: bytes, append: bool = False) -> None:
     """Overwrites in place, which needs no free space where the file does not grow."""
     created = [folder for folder in (path, *path.parents) if not folder.exists()]
     path.parent.mkdir(parents=True, exist_ok=True)
+    if created and path.name == PRIVATE_FILE:
+        path.touch(mode=0o600)
     with path.open("ab" if append or created else "r+b") as file:
         file.write(data)
         file.truncate()

@@ -7,6 +7,8 @@ from typing import Literal, NamedTuple
 
 from ctbench.agent import (
     deadlines,
+    failures,
+    governor,
     machine,
     paths,
     schedule,
@@ -15,6 +17,7 @@ from ctbench.agent import (
 from ctbench.agent.archive import Archive, write_durably
 from ctbench.agent.bench import Bench
 from ctbench.agent.commands import Commands
+from ctbench.agent.failures import StepFailed
 from ctbench.agent.gauges import Gauges
 from ctbench.agent.payload import Payload, application_checksums
 from ctbench.agent.run import Runner
@@ -64,9 +67,12 @@ def follow(
     below = Path(results.RESULTS_FOLDER, engine.title)
     archive = Archive(paths.STATE / below, folder / below)
     status.say("reading the card")
-    with deadlines.within(10 * commands.seconds, "reading the card"):
-        unsaved = archive.repair()
-        payload = Payload(engine, commands, plan)
+    try:
+        with deadlines.within(10 * commands.seconds, "reading the card"):
+            unsaved = archive.repair()
+            payload = Payload(engine, commands, plan)
+    except (StepFailed, OSError) as error:  # No program has been given the application yet.
+        return BootEnd("failed", "{kind}: {detail}".format_map(failures.quote(error)))
     identity = identify(plan, payload.digest)
     identity["board"] = site.board()
 
@@ -101,16 +107,17 @@ def follow(
         cpu = first["reality"]["cpu"]
         bench = Bench(plan, engine, commands, Gauges(), Sampler(), None, cpu, status.say)
         run = Runner(first, bench, log, status)
-        if step.action == "setup":
-            run.set_up(payload, interrupted)
-            if run.failures:
-                cause = "{kind}: {detail}".format_map(run.failures[0])
-                return BootEnd("failed", f"the self-test failed; a new boot tries again. {cause}")
-        elif step.action == "cut":
-            own = (one for one in archive.history() if one.header["identity"] == identity)
-            run.cut(payload, sum(one.has_cut for one in own))
-        else:
-            run.measure()
+        with governor.restored():
+            if step.action == "setup":
+                run.set_up(payload, interrupted)
+            elif step.action == "cut":
+                own = (one for one in archive.history() if one.header["identity"] == identity)
+                run.cut(payload, sum(one.has_cut for one in own))
+            else:
+                run.measure()
+        if step.action == "setup" and run.failures:
+            cause = "{kind}: {detail}".format_map(run.failures[0])
+            return BootEnd("failed", f"the self-test failed; a new boot tries again. {cause}")
         unsaved, step = archive.repair(), what_next()
 
     if step.action in ("setup", "measure", "cut"):
@@ -147,6 +154,7 @@ def header(
         "counter": counter,
         "boot_id": machine.boot_id(),
         "agent": __version__,
+        "shareable": True,
         "identity": identity,
         "reality": _reality(plan, commands),
         "plan": plan.public(),

@@ -6,9 +6,11 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from ctbench.agent.failures import StepFailed
+from ctbench.agent.failures import StepFailed, shortened
 
 Word = str | Path
+
+_LONGEST_COMPLAINT = 4000
 
 
 class Commands:
@@ -19,7 +21,7 @@ class Commands:
         """The command's output. Without `check` it may fail, and its complaints come too:
         that is for a command whose words are the answer, or are shown to the user.
         """
-        shown = " ".join(map(str, command[:4]))
+        name, shown = _name(command), " ".join(map(str, command[:4]))
         try:
             result = subprocess.run(
                 command,
@@ -30,12 +32,14 @@ class Commands:
                 errors="replace",
             )
         except subprocess.TimeoutExpired as error:
-            raise StepFailed("hung", f"`{shown}` gave no answer in {error.timeout:.0f} s") from None
+            silence = f"gave no answer in {error.timeout:.0f} s"
+            raise StepFailed("hung", f"`{shown}` {silence}", f"`{name}` {silence}") from None
         except FileNotFoundError:
-            raise StepFailed("missing-program", f"{command[0]} is not installed") from None
+            raise StepFailed.own("missing-program", f"{command[0]} is not installed") from None
         if check and result.returncode:
-            said = (result.stderr or result.stdout).strip()[-600:]
-            raise StepFailed("command", f"`{shown}` ended with status {result.returncode}: {said}")
+            said = shortened((result.stderr or result.stdout).strip(), _LONGEST_COMPLAINT)
+            ending = f"ended with status {result.returncode}"
+            raise StepFailed("command", f"`{shown}` {ending}: {said}", f"`{name}` {ending}")
         return result.stdout.strip()
 
     def succeeds(self, *command: Word) -> bool:
@@ -50,7 +54,7 @@ class Commands:
     def ensure(self, *command: Word, done: Callable[[], bool]) -> None:
         """For work that may be done already: a failure is excused only if it is `done`.
 
-        While cleaning up after another failure, this one is printed, so as not to hide that.
+        While cleaning up after another failure, this one is added to that, so as not to hide it.
         """
         earlier = sys.exception()
         try:
@@ -63,7 +67,7 @@ class Commands:
                     return
             if not earlier:
                 raise
-            print(f"ctbench: while cleaning up: {error.detail}", file=sys.stderr)
+            earlier.add_note(f"while cleaning up: {error.detail}")
 
     def start_unit(self, unit: str, command: Sequence[Word], *options: str) -> None:
         self.run(*as_unit(unit, command, *options))
@@ -82,6 +86,12 @@ class Commands:
     def unit_log(self, unit: str, lines: int = 12, since: float = 0) -> str:
         chosen = (f"--unit={unit}", f"--lines={lines}", f"--since=@{since:.6f}")
         return self.run("journalctl", "--boot", "--output=cat", *chosen, check=False)
+
+
+def _name(command: Sequence[Word]) -> str:
+    """The program with its subcommand. Any later word may be the user's."""
+    program, *words = map(str, command[:2])
+    return " ".join([program, *filter(str.isalpha, words)])
 
 
 def as_unit(unit: str, command: Sequence[Word], *options: str) -> list[str]:

@@ -19,7 +19,7 @@ def within(seconds: float, step: str) -> Iterator[None]:
     """Interrupts the step when its time is up; should even that hang, systemd ends the agent."""
 
     def expire(*_: object) -> None:
-        raise StepFailed("deadline", f"{step} took more than {seconds:.0f} s")
+        raise StepFailed.own("deadline", f"{step} took more than {seconds:.0f} s")
 
     signal.signal(signal.SIGALRM, expire)
     signal.setitimer(signal.ITIMER_REAL, seconds)

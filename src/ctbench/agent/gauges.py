@@ -7,7 +7,6 @@ from contextlib import suppress
 from pathlib import Path
 
 from ctbench.agent.deadlines import wait_for
-from ctbench.agent.failures import StepFailed
 
 # The Pi's firmware mailbox, as vcgencmd uses it: _IOWR(100, 0, char *).
 _MAILBOX_IOCTL = 0xC0006400 | struct.calcsize("P") << 16
@@ -17,9 +16,9 @@ _THROTTLE_BITS = ("undervoltage", "frequency capped", "throttled", "soft tempera
 
 class Gauges:
     def __init__(self, root: Path = Path("/")) -> None:
-        self._policies = sorted((root / "sys/devices/system/cpu/cpufreq").glob("policy*"))
+        policies = sorted((root / "sys/devices/system/cpu/cpufreq").glob("policy*"))
         self._thermal = _open_first([root / "sys/class/thermal/thermal_zone0/temp"])
-        self._clock = _open_first([policy / "scaling_cur_freq" for policy in self._policies])
+        self._clock = _open_first([policy / "scaling_cur_freq" for policy in policies])
         self._mailbox = _open_first([root / "dev/vcio"])
         self._voltage_alarm = _open_first(
             [
@@ -48,17 +47,6 @@ class Gauges:
 
     def cool_down(self, celsius: float, seconds: float) -> None:
         wait_for(lambda: (self.celsius() or 0) <= celsius, seconds, interval=1)
-
-    def governor(self) -> str:
-        names = {(policy / "scaling_governor").read_text().strip() for policy in self._policies}
-        return ", ".join(sorted(names)) or "none"
-
-    def set_governor(self, name: str) -> None:
-        for policy in self._policies:
-            with suppress(OSError):
-                (policy / "scaling_governor").write_text(name)
-        if self.governor() != name:
-            raise StepFailed("governor", f"this kernel has no {name} governor; leave it unchanged")
 
 
 def _open_first(candidates: list[Path]) -> int | None:

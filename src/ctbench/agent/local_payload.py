@@ -72,7 +72,7 @@ def _copy_tools(root: Path) -> list[Path]:
 def _package_folder(name: str) -> Path:
     spec = importlib.util.find_spec(name)
     if not spec or not spec.origin:
-        raise StepFailed("missing-program", "install the Python packages jeepney and pyserial")
+        raise StepFailed.own("missing-program", "install the Python packages jeepney and pyserial")
     return Path(spec.origin).parent
 
 

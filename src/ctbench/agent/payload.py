@@ -65,7 +65,7 @@ class Payload:
         for name, checksum in (self._stack.checksums if self._stack else expected).items():
             if not (archive := folder / name).exists() or _sha256(archive) != checksum:
                 remedy = "run `ctbench add` again"
-                raise StepFailed("self-test", f"{archive} is damaged or missing; {remedy}")
+                raise StepFailed.own("self-test", f"{archive} is damaged or missing; {remedy}")
         for image in (keys.IN_PAYLOAD, *keys.with_archives(self._plan)):
             self._engine.take_in(self._archive_of(image), image)
         if self._stack:

@@ -70,7 +70,7 @@ def _devices(service: Service) -> Iterator[Path]:
     for device, _ in service.devices:
         if not Path(device).exists():
             lacking = f"this board has no {device}, which {service.name} is to get"
-            raise StepFailed("missing-peer", lacking)
+            raise StepFailed.own("missing-peer", lacking)
         yield Path(device)
 
 

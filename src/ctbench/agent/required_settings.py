@@ -21,4 +21,4 @@ def check(described: Mapping[str, str], stated: Path = STATED) -> None:
             wrong.append(f"{name} is {found}, not {' or '.join(allowed)}")
     if wrong:
         remedy = "set the engine up so, or change CTBENCH_REQUIRED_SETTINGS in the image's recipe"
-        raise StepFailed("self-test", f"the engine's {'; '.join(wrong)}; {remedy}")
+        raise StepFailed.own("self-test", f"the engine's {'; '.join(wrong)}; {remedy}")

@@ -10,10 +10,9 @@ from ctbench.agent import (
     applications,
     census,
     deadlines,
-    failures,
+    governor,
     markers,
     power_sensor,
-    privacy,
     required_settings,
     scenario,
     schedule,
@@ -23,6 +22,7 @@ from ctbench.agent import (
 )
 from ctbench.agent.archive import RunLog
 from ctbench.agent.bench import Bench
+from ctbench.agent.failure_logs import FailureLogs
 from ctbench.agent.failures import StepFailed
 from ctbench.agent.flash import Flash
 from ctbench.agent.payload import Payload
@@ -57,7 +57,7 @@ class Runner:
         self._plan, self._engine = bench.plan, bench.engine
         self._summary = SummaryFile(header)
         self._prepared = False
-        self._hidden = privacy.hider(bench.plan)
+        self._failure_logs = FailureLogs(bench.plan, log)
         self.failures: list[Failure] = []
 
     def set_up(self, payload: Payload, after_interruption: bool) -> None:
@@ -98,32 +98,24 @@ class Runner:
         """Judges the last power cut. If another is wanted, it ends in that and does not return."""
         from ctbench.agent.updates.cutting import Trial
 
-        def rehearse() -> Reading:
-            reading = trial.rehearse()
-            if facts := reading.get("facts"):  # They can quote a container's log.
-                reading["facts"] = {key: self._hidden(text) for key, text in facts.items()}
-            return reading
-
         def judge() -> Reading:
             reading = trial.judge()
-            if "detail" in (cut := reading["cut"]):
-                cut["detail"] = self._hidden(cut["detail"])
             self._status.running(schedule.cutting_stage(done, self._plan[cuts.COUNT]))
-            self._status.say(f"after cut {done}, {cuts.OUTCOMES[cut['outcome']]}")
+            self._status.say(f"after cut {done}, {cuts.OUTCOMES[reading['cut']['outcome']]}")
             return reading
 
         def arm() -> None:
             said = "cut {}: {seconds} s {phase} the update".format(done + 1, **trial.arm(done + 1))
             self._status.say(said.replace("during", "into"))
 
-        trial = Trial(self._bench, payload, self._prepare_anew)
+        trial = Trial(self._bench, payload, self._prepare_anew, self._failure_logs)
         seconds = update.seconds(self._plan)
         if trial.is_due:
             done += 1
             self._step(cuts.NAME, done, judge, seconds)
         elif not trial.is_rehearsed:
             self._status.say("rehearsing the update")
-            self._step(cuts.REHEARSAL, 1, rehearse, 2 * seconds)
+            self._step(cuts.REHEARSAL, 1, trial.rehearse, 2 * seconds)
         is_last = done >= self._plan[cuts.COUNT]
         if not self.failures:
             self._attempt(cuts.NAME, trial.finish if is_last else arm, seconds)
@@ -137,7 +129,8 @@ class Runner:
             self._prepare()
             payload.verify(self._bench)
         except StepFailed as error:
-            failure = Failure(kind="damaged-store", detail=f"{error.detail}; it is refilled")
+            detail = self._failure_logs.describe(error, "check")["detail"]
+            failure = Failure(kind="damaged-store", detail=f"{detail}; it is refilled")
             self._status.say("{kind}: {detail}".format_map(failure))
             self._log.append(Problem(type="problem", failure=failure))
             self._summary.add_failure("check", failure)
@@ -183,8 +176,7 @@ class Runner:
     def _prepare(self) -> None:
         if self._prepared:
             return
-        if self._plan[settings.GOVERNOR] != "unchanged":
-            self._bench.board.set_governor(self._plan[settings.GOVERNOR])
+        governor.apply(self._plan)
         if self._plan[settings.SENSOR] and not self._bench.sensor:
             self._bench = self._bench._replace(sensor=self._find_sensor())
         self._engine.prepare()
@@ -203,14 +195,14 @@ class Runner:
         sensor = power_sensor.find(Path("/sys"), self._plan[settings.SHUNT])
         if not sensor:
             remedy = "check its wiring, dtparam=i2c_arm=on in config.txt, and chip in the plan"
-            raise StepFailed("missing-sensor", f"there is no INA2xx power sensor; {remedy}")
+            raise StepFailed.own("missing-sensor", f"there is no INA2xx power sensor; {remedy}")
         return sensor
 
     def _record_settings(self) -> None:
         self._prepare()
         described = self._engine.describe() | {
             "network": scenario.network(self._bench),
-            "governor": self._bench.board.governor(),
+            "governor": governor.current(),
             "cores": str(self._bench.sampler.cores),
         }
         self._log.append(Settings(type="settings", settings=described))
@@ -230,11 +222,13 @@ class Runner:
 
     def _step(self, name: str, iteration: int, work: Callable[[], Reading], seconds: float) -> None:
         record = Measurement(type="measurement", suite=name, iteration=iteration, values={})
-        try:
-            with deadlines.within(seconds + _DEADLINES_A_STEP * self._bench.commands.seconds, name):
-                record = {**record, **work()}
-        except Exception as error:
-            record["failure"] = self._fail(error)
+
+        def measure() -> None:
+            nonlocal record
+            record = {**record, **work()}
+
+        if failure := self._failure_of(name, measure, seconds):
+            record["failure"] = failure
         if self._bench.cpu == "counted":
             record["values"] = {n: counting.in_instructions(v) for n, v in record["values"].items()}
         self._log.append(record)
@@ -242,30 +236,32 @@ class Runner:
         self._status.say(f"saved record {self._log.saved} of {self._engine.title}/{self._log.name}")
 
     def _attempt(self, name: str, work: Callable[[], None], seconds: float = 0) -> None:
-        try:
-            with deadlines.within(seconds + _DEADLINES_A_STEP * self._bench.commands.seconds, name):
-                work()
-        except Exception as error:
-            failure = self._fail(error)
+        if failure := self._failure_of(name, work, seconds):
             self._log.append(Problem(type="problem", failure=failure))
             self._summary.add_failure(name, failure)
 
-    def _fail(self, error: Exception) -> Failure:
-        failure = failures.describe(error)
-        failure["detail"] = self._hidden(failure["detail"])
+    def _failure_of(self, name: str, work: Callable[[], None], seconds: float) -> Failure | None:
+        try:
+            with deadlines.within(seconds + _DEADLINES_A_STEP * self._bench.commands.seconds, name):
+                work()
+            return None
+        except Exception as error:
+            failure = self._failure_logs.describe(error, name)
         self.failures.append(failure)
         self._status.say(f"failed: {failure['kind']}: {failure['detail']}")
+        self._recover()
+        return failure
+
+    def _recover(self) -> None:
         commands, self._prepared = self._bench.commands, False
         try:
             with deadlines.within(5 * commands.seconds, "recovery"):
                 if len(self.failures) == 1:  # Later failures often only follow from the first.
-                    journal = commands.run("journalctl", "-b", "-n", "1000", check=False)
-                    self._log.attach("journal.txt", self._hidden(journal))
-                    self._log.attach("dmesg.txt", commands.run("dmesg", check=False)[-100_000:])
+                    self._failure_logs.save_system_logs(commands)
                 self._engine.reset()
-        except StepFailed as further:
-            self._status.say(f"the engine could not be reset: {further.detail}")
-        return failure
+        except StepFailed as error:
+            further = self._failure_logs.describe(error, "recovery")
+            self._status.say(f"the engine could not be reset: {further['detail']}")
 
     def _leftovers(self, before: dict[str, Leftover]) -> list[Leftover]:
         def added() -> list[Leftover]:

@@ -61,7 +61,7 @@ def running(bench: Bench, flash: Flash | None = None) -> Iterator[Running]:
     port = bench.plan[own.PORT]
     if port != own.SIMULATED and not Path(port).is_char_device():
         usual = f"on a {boards.PI_4.name} it is {boards.PI_4.serial_port}"
-        raise StepFailed("missing-peer", f"this board has no serial port {port}; {usual}")
+        raise StepFailed.own("missing-peer", f"this board has no serial port {port}; {usual}")
     for file in (_LOG, _TOKEN_FILE):
         peers.empty_folder(file.parent)
         file.touch(mode=0o600)
@@ -128,7 +128,7 @@ def _database_url(plan: Plan, mode: Network) -> str:
         return plan[own.URL].replace(f"//{name}", f"//{socket.gethostbyname(name)}", 1)
     except OSError as error:
         remedy = "give the database's numeric address"
-        raise StepFailed("missing-peer", f"{name}: {error.strerror}; {remedy}") from None
+        raise StepFailed.own("missing-peer", f"{name}: {error.strerror}; {remedy}") from None
 
 
 def _line_counter(log: Path) -> Callable[[], int]:

@@ -16,14 +16,14 @@ def check_kernel(engine: Engine, config: Path = Path("/proc/config.gz")) -> None
         text = gzip.decompress(config.read_bytes()).decode()
         enabled = set(re.findall(r"^CONFIG_(\w+)=[ym]", text, re.MULTILINE))
         if lacking := [f"CONFIG_{name}" for name in engine.kernel_options if name not in enabled]:
-            raise StepFailed("self-test", f"build the kernel with {', '.join(lacking)}")
+            raise StepFailed.own("self-test", f"build the kernel with {', '.join(lacking)}")
 
 
 def check_cgroups(engine: Engine, cgroups: Path = paths.CGROUPS) -> None:
     listing = cgroups / "cgroup.controllers"
     if not listing.exists():
         remedy = "boot with systemd.unified_cgroup_hierarchy=1"
-        raise StepFailed("self-test", f"this system does not use cgroup version 2; {remedy}")
+        raise StepFailed.own("self-test", f"this system does not use cgroup version 2; {remedy}")
     if lacking := [name for name in engine.controllers if name not in listing.read_text().split()]:
         remedy = " ".join(f"cgroup_enable={name}" for name in lacking)
-        raise StepFailed("self-test", f"a cgroup controller is off; boot with {remedy}")
+        raise StepFailed.own("self-test", f"a cgroup controller is off; boot with {remedy}")

@@ -14,6 +14,7 @@ from ctbench.agent.failures import StepFailed
 from ctbench.formats.services import Network
 
 _BARE = Container("tools", [])
+_LOG_LINES = 40
 
 
 class Reply(NamedTuple):
@@ -102,8 +103,15 @@ def port_opens(address: str, port: int) -> bool:
 
 
 def dead(bench: Bench, container: Container) -> StepFailed:
-    log, seconds = bench.engine.log(container)[-600:] or "empty", bench.commands.seconds
     cause = "has ended"
     if bench.engine.is_running(container):
-        cause = f"runs, but did not answer within deadline_seconds, {seconds:.0f} s"
-    return StepFailed("dead-container", f"the container {container.name} {cause}. Its log: {log}")
+        cause = f"runs, but did not answer within deadline_seconds, {bench.commands.seconds:.0f} s"
+    return failed(bench, container, cause)
+
+
+def failed(bench: Bench, container: Container, cause: str, complaint: str = "") -> StepFailed:
+    """`cause` is in ctbench's own words, and `complaint` in the engine's."""
+    words = f"the container {container.name} {cause}"
+    said = f"{words}: {complaint}" if complaint else words
+    log = bench.engine.log(container, _LOG_LINES) or "empty"
+    return StepFailed("dead-container", f"{said}. Its log: {log}", words)

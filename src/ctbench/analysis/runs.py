@@ -7,7 +7,7 @@ from typing import NamedTuple, TypeVar, cast, get_args
 
 import msgspec
 
-from ctbench.analysis import corrections, record_limits
+from ctbench.analysis import corrections, older_runs, record_limits
 from ctbench.analysis.catalogue import current_name
 from ctbench.analysis.text import printable, read_limited
 from ctbench.cards import layout
@@ -149,6 +149,7 @@ def load_run(folder: Path) -> Run:
     run = Run(folder, [])
     if (folder / RECORDS_FILE).exists():
         run.records = _read(run, RECORDS_FILE)
+        older_runs.withhold_private(run.records)
     if (folder / POWER_FILE).exists():
         run.power_records = _read(run, POWER_FILE)
     done = {(m["suite"], m["iteration"]): m for m in run.measurements if not m.get("failure")}

@@ -12,7 +12,18 @@ from typing import Any, NamedTuple
 
 from ctbench.formats import card, stacks
 from ctbench.formats.errors import InputError
-from ctbench.formats.plan import Plan, Setting, choice, flag, number, text, texts, whole, wholes
+from ctbench.formats.plan import (
+    Plan,
+    Setting,
+    choice,
+    flag,
+    number,
+    private,
+    text,
+    texts,
+    whole,
+    wholes,
+)
 from ctbench.formats.services import IN_PAYLOAD as IN_PAYLOAD
 from ctbench.formats.services import Limits, Mount, Port, Service
 
@@ -29,9 +40,9 @@ _PATTERN = "a regular expression, in 'single quotes'"
 COMPOSE = text("compose", "", r"[^\x00-\x1f]*", 'a compose file\'s path, such as "compose.yaml"')
 NEXT = text("update.to", "", r"[^\x00-\x1f]*", "the path of a compose file or an image's archive")
 IMAGE = text("application.*.image", "", r"[^\x00-\x1f]+", 'an archive\'s path, or "payload"')
-COMMAND = texts("application.*.command", _WORD, _WORDS)
-ENVIRONMENT = texts(
-    "application.*.environment", r"[A-Za-z_]\w*=[^\x00-\x1f]*", 'a list such as ["TZ=UTC"]'
+COMMAND = private(texts("application.*.command", _WORD, _WORDS))
+ENVIRONMENT = private(
+    texts("application.*.environment", r"[A-Za-z_]\w*=[^\x00-\x1f]*", 'a list such as ["TZ=UTC"]')
 )
 DEVICES = texts("application.*.devices", f"/dev{_STEPS}", 'a list such as ["/dev/ttyUSB0"]')
 VOLUMES = texts(
@@ -46,10 +57,10 @@ MEMORY_MIB = whole("application.*.memory_mib", 0, 0, 1_000_000)
 CPUS = number("application.*.cpus", 0, 0, 256)
 PROCESSES = whole("application.*.processes", 0, 0, 1_000_000)
 READY_PORT = whole("application.*.ready_port", 0, 0, 65535)
-READY_LOG = text("application.*.ready_log", "", r".*", _PATTERN)
+READY_LOG = private(text("application.*.ready_log", "", r".*", _PATTERN))
 ONE_SHOT = flag("application.*.one_shot", False)
-LOAD = texts("application.*.load", _WORD, _WORDS)
-COUNT = text("application.*.count", "", r".*", _PATTERN)
+LOAD = private(texts("application.*.load", _WORD, _WORDS))
+COUNT = private(text("application.*.count", "", r".*", _PATTERN))
 # What a compose file says for itself, and what it has no words for.
 _COMPOSES_OWN: tuple[Setting[Any], ...] = (
     *(COMMAND, ENVIRONMENT, DEVICES, VOLUMES, PORTS, NETWORK, MEMORY_MIB, CPUS, PROCESSES),
@@ -212,7 +223,9 @@ def check(plan: Plan, suites: Collection[str]) -> None:
                 re.compile(plan.of(name, setting))
             except re.error as error:
                 key = setting.key.replace("*", name)
-                cause = f"{key} is not a regular expression: {error}."
+                # The error's own text may quote the pattern.
+                place = "" if error.pos is None else f": see its character {error.pos + 1}"
+                cause = f"{key} is not a regular expression{place}."
                 raise plan.error(key, cause, "Put \\ before ( [ * + ? to mean them.") from None
 
 

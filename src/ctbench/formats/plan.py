@@ -26,6 +26,13 @@ class Setting(Generic[T]):
 
     def __init__(self, key: str, default: T, expects: str, accepts: Callable[[Any], object]):
         self.key, self.default, self.expects, self.accepts = key, default, expects, accepts
+        self.is_private = False
+
+
+def private(setting: Setting[T]) -> Setting[T]:
+    """Its value may hold a secret, so no record or message repeats it."""
+    setting.is_private = True
+    return setting
 
 
 def whole(key: str, default: int, low: int, high: int) -> Setting[int]:
@@ -88,15 +95,19 @@ _OUTSIDE_DIGEST |= {"hardened"}
 _OUTSIDE_DIGEST |= {"compose", "update.to"}
 # Power cuts follow the last measurement, so more of them continue a run too.
 _OUTSIDE_DIGEST |= {"update.cuts", "update.seed"}
+# A plan that spells out a former default keeps the digest that it had then.
+_FORMER_DEFAULTS = {"board.governor": "unchanged"}
 NAME = r"[a-z][a-z0-9-]{0,23}"
-_SECRET = "database.token"
+_TOKEN = "database.token"  # No digest depends on it, and no record names it.
+WITHHELD, PRIVATE_DIGEST = "(private)", "digest of the private values"
 _SHOWN = 200
 
 
 class Plan:
     def __init__(
-        self, values: Mapping[str, object], defaults: Mapping[str, object], text: str, path: Path
+        self, values: Mapping[str, object], settings: Sequence[Setting[Any]], text: str, path: Path
     ) -> None:
+        self._settings, defaults = settings, {one.key: one.default for one in settings}
         fixed = {key: default for key, default in defaults.items() if "*" not in key}
         self._values, self._defaults = {**fixed, **values}, defaults
         self.text, self.path = text, path
@@ -143,13 +154,17 @@ class Plan:
         return cast(int, self._values["boots"])
 
     def public(self) -> dict[str, object]:
-        return {key: value for key, value in self._values.items() if key != _SECRET}
+        """What records and messages may show of it."""
+        return without_private(self._without_token(), self._settings)
+
+    def _without_token(self) -> dict[str, object]:
+        return {key: value for key, value in self._values.items() if key != _TOKEN}
 
     def digest(self) -> str:
         """Of the values that differ from their defaults, so a new key changes no old digest."""
         changed = {
             key: float(value) if isinstance(value, int) else value
-            for key, value in departures(self.public(), self._defaults).items()
+            for key, value in departures(self._without_token(), self._defaults).items()
         }
         return f"{zlib.crc32(json.dumps(changed, sort_keys=True).encode()):08x}"
 
@@ -159,8 +174,25 @@ def departures(values: Mapping[str, object], defaults: Mapping[str, object]) -> 
     return {
         key: value
         for key, value in values.items()
-        if key not in _OUTSIDE_DIGEST and value != defaults.get(_declared(key))
+        if key not in _OUTSIDE_DIGEST
+        and value not in (defaults.get(_declared(key)), _FORMER_DEFAULTS.get(key))
     }
+
+
+def without_private(
+    values: Mapping[str, object], settings: Iterable[Setting[Any]]
+) -> dict[str, object]:
+    """Puts `WITHHELD` for each private value, and adds one digest that shows a change of any.
+
+    A digest of one short secret would confirm a guess of it. This one covers all the values
+    together, and is half of a CRC-32 like the plan's digest, which covers them too.
+    """
+    keys = {setting.key for setting in settings if setting.is_private}
+    held = {key: value for key, value in values.items() if value and _declared(key) in keys}
+    if not held:
+        return dict(values)
+    digest = zlib.crc32(json.dumps(held, sort_keys=True).encode()) & 0xFFFF
+    return {**values, **dict.fromkeys(held, WITHHELD), PRIVATE_DIGEST: f"{digest:04x}"}
 
 
 def read(path: Path, settings: Iterable[Setting[Any]]) -> Plan:
@@ -174,7 +206,7 @@ def read(path: Path, settings: Iterable[Setting[Any]]) -> Plan:
         raise InputError("The plan sets nothing.", 'Write at least: preset = "hour"', path)
     preset = PRESET_FOLDER / f"{given.get(PRESET.key, PRESET.default)}.toml"
     values = _parse(preset.read_text(encoding="utf-8"), preset, known) | given
-    return Plan(values, {key: setting.default for key, setting in known.items()}, source, path)
+    return Plan(values, every, source, path)
 
 
 def _parse(source: str, path: Path, known: Mapping[str, Setting[Any]]) -> dict[str, object]:
@@ -196,12 +228,17 @@ def _parse(source: str, path: Path, known: Mapping[str, Setting[Any]]) -> dict[s
             cause = f"{name[:_SHOWN]!r} cannot be a name."
             remedy = "Use up to 24 small letters, digits and dashes, with a letter first."
         elif not setting.accepts(value):
-            shown = "this" if key == _SECRET else json.dumps(value, default=str)[:_SHOWN]
-            cause, remedy = f"{key} cannot be {shown}.", f"Give {setting.expects}."
+            cause, remedy = f"{key} cannot be {_shown(setting, value)}.", f"Give {setting.expects}."
         else:
             continue
         raise InputError(cause, remedy, path, _line_of(key, source))
     return values
+
+
+def _shown(setting: Setting[Any], value: object) -> str:
+    """A refused value, unless it may hold a secret, as a table or a URL may under any key."""
+    text = json.dumps(value, default=str)
+    return "this" if setting.is_private or re.search(r"[{@=?]|://", text) else text[:_SHOWN]
 
 
 def _declared(key: str) -> str:

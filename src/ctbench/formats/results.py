@@ -13,6 +13,8 @@ RESULTS_FOLDER = "results"
 RECORDS_FILE = "records.jsonl"
 POWER_FILE = "power.jsonl"
 SUMMARY_FILE = "summary.txt"
+# The only file of a run that may hold text of the user's application. The host only copies it.
+PRIVATE_FILE = "PRIVATE-LOG.txt"
 
 Better = Literal["lower", "higher"]
 
@@ -100,6 +102,8 @@ class Header(TypedDict):
     reality: Reality
     plan: dict[str, object]
     agent: str
+    # The records hold no text of the user's application. Those of an earlier agent may.
+    shareable: NotRequired[bool]
     shootout: NotRequired[Place]
     visit: NotRequired[Visit]
 

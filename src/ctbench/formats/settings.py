@@ -15,8 +15,8 @@ SEED = whole("shootout.seed", 0, 0, 2**32 - 1)
 
 GOVERNOR = choice(
     "board.governor",
-    "unchanged",
-    ("unchanged", "conservative", "ondemand", "performance", "powersave", "schedutil"),
+    "auto",
+    ("auto", "unchanged", "conservative", "ondemand", "performance", "powersave", "schedutil"),
 )
 COOL_SECONDS = whole("board.cool_seconds", 120, 0, 3600)
 COOL_CELSIUS = number("board.cool_celsius", 60, 0, 120)

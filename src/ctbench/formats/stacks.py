@@ -38,7 +38,7 @@ class Stack(NamedTuple):
     services: list[Service]  # In their order of starting.
     layers: dict[str, list[str]]  # Each image's, by their names in IMAGES, from the lowest.
     origins: dict[str, str]  # Each service's image, by its name and its digest.
-    private: list[str]  # Secrets and the environment's values, which no result may hold.
+    private: list[str]  # Secrets and the environment's values. They are part of the digest.
 
     def encode(self) -> bytes:
         services = [service._asdict() for service in self.services]

@@ -41,7 +41,7 @@ class Result:
             elif outcome.status == "failed":
                 messages.append(
                     f"{target.name}: the agent recorded a failure. {outcome.cause}".rstrip() + "\n"
-                    f"See journal.txt in the failed run's folder, and {target.log}."
+                    f"See the logs in the failed run's folder, and {target.log}."
                 )
         return messages + self.unread
 

@@ -38,7 +38,7 @@ def serve(request: dict[str, Any], files: Files) -> None:
         arguments = request | ({"files": files} if errand == "start" else {})
         answer = {"answer": _ERRANDS[errand](**arguments)}
     except (failures.StepFailed, OSError, ValueError) as error:
-        answer = {"error": failures.describe(error)["detail"]}
+        answer = {"error": failures.quote(error)["detail"]}
     print(f"\n{ANSWER_MARK}{json.dumps(answer)}", flush=True)
 
 

@@ -28,7 +28,7 @@ class Kvm(_bridge.Bridged):
     def prepare(self) -> None:
         if not Path("/dev/kvm").exists():
             remedy = "the kernel must start in the hypervisor's mode (EL2)"
-            raise StepFailed("self-test", f"there is no /dev/kvm; {remedy}")
+            raise StepFailed.own("self-test", f"there is no /dev/kvm; {remedy}")
 
     def describe(self) -> dict[str, str]:
         version = self.commands.run(_QEMU, "--version").split()[3]

@@ -112,7 +112,7 @@ def measure(bench: Bench) -> Reading:
         shells.port_opens(plan[own.PEER], p) for p in (IPERF_PORT, NETPERF_PORT)
     ):
         remedy = f"there, run: ctbench-peer --network {plan[own.PEER]}"
-        raise StepFailed("missing-peer", f"{plan[own.PEER]} does not answer; {remedy}")
+        raise StepFailed.own("missing-peer", f"{plan[own.PEER]} does not answer; {remedy}")
     modes: tuple[Network, ...] = ("host", "bridge")
     for mode in (mode for mode in modes if mode in plan[own.MODES]):
         with ExitStack() as cleanup:

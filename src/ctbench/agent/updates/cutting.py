@@ -14,6 +14,7 @@ from typing import Any, NoReturn
 from ctbench.agent import peers
 from ctbench.agent.archive import write_durably
 from ctbench.agent.bench import Bench
+from ctbench.agent.failure_logs import FailureLogs
 from ctbench.agent.failures import StepFailed
 from ctbench.agent.payload import Payload
 from ctbench.agent.updates import choice, launch, means, releases, shelf
@@ -30,6 +31,8 @@ _ARMED = shelf.WORK / "armed.json"
 _SYSRQ = Path("/proc/sysrq-trigger")
 
 Intact = dict[str, Files]  # By image: the files that are as in the archive, in an undisturbed run.
+# In place of the checksum and the time of a file that the application itself has written.
+_REWRITTEN = (-1, -1)
 
 
 def moment(seed: int, number: int, update_seconds: float) -> Moment:
@@ -45,7 +48,8 @@ def wrong_files(seen: dict[str, Files], choices: list[Intact], by_time: bool) ->
 
     def lacking(image: str, files: Files) -> list[str]:
         found = seen[image]
-        return [n for n in files if not launch.are_alike(files[n], found.get(n), by_time)]
+        judged = (name for name in files if found.get(name) != _REWRITTEN)
+        return [n for n in judged if not launch.are_alike(files[n], found.get(n), by_time)]
 
     return [
         f"/{name}"
@@ -54,11 +58,27 @@ def wrong_files(seen: dict[str, Files], choices: list[Intact], by_time: bool) ->
     ]
 
 
+def without_own_writes(found: Files, known: list[Files]) -> Files:
+    """For a root that the application writes into, where only a file's time tells who wrote it.
+
+    An update sets that time before it puts the file in place, and the file system's journal keeps
+    the order. So a file that a cut has damaged has a release's time, and a rewritten one has not.
+    """
+    return {
+        name: seen
+        if any(name in files and files[name][1] == seen[1] for files in known)
+        else _REWRITTEN
+        for name, seen in found.items()
+    }
+
+
 class Trial:
     """In one boot: `judge` if it `is_due`, or `rehearse` the first time; then `arm` and `fire`."""
 
-    def __init__(self, bench: Bench, payload: Payload, prepare: Callable[[], None]) -> None:
-        self._bench, self._payload, self._prepare = bench, payload, prepare
+    def __init__(
+        self, bench: Bench, payload: Payload, prepare: Callable[[], None], logs: FailureLogs
+    ) -> None:
+        self._bench, self._payload, self._prepare, self._logs = bench, payload, prepare, logs
         changes = update.changes(bench.plan)
         self._change = "library" if "library" in changes else changes[0]
         self._way = means.of(bench, choice.ways(bench.plan, bench.engine.name)[0])
@@ -76,7 +96,7 @@ class Trial:
     def rehearse(self) -> Reading:
         """Publishes both releases, times the update, and has damage judged that is known."""
         if not _SYSRQ.exists():
-            raise StepFailed("self-test", "power cuts need a kernel with CONFIG_MAGIC_SYSRQ")
+            raise StepFailed.own("self-test", "power cuts need a kernel with CONFIG_MAGIC_SYSRQ")
         peers.empty_folder(shelf.WORK)
         make = choice.maker(self._bench.plan, self._payload.archive)
         old, new = make(OLD), make(self._change)
@@ -141,7 +161,7 @@ class Trial:
             if self._moment["phase"] == "after":
                 time.sleep(self._moment["seconds"])
             os.write(trigger, b"b")  # An update that was quicker than its rehearsal ends here.
-            raise StepFailed("self-test", "the kernel did not reboot")
+            raise StepFailed.own("self-test", "the kernel did not reboot")
         finally:
             timer.cancel()
             _disarm()
@@ -194,7 +214,7 @@ class Trial:
             self._way.offer(self._new)
         self._before = self._ready_to_update(self._old, self._new)
         if wrong := self._wrong(self._seen(self._before), self._intact[0]):
-            raise StepFailed("damaged-store", _worded(wrong))
+            raise StepFailed.own("damaged-store", _worded(wrong))
 
     def _outcome(self) -> tuple[Outcome, str]:
         """With what went wrong first. An old release that runs must also be able to update."""
@@ -214,16 +234,20 @@ class Trial:
                 outcome = "old"
             trouble = "" if outcome == "old" else "some services were updated, and some not"
         except StepFailed as error:
-            trouble = error.detail
+            trouble = self._described(error)
             self._bench.engine.reset()
         try:
             wrong = self._install_again()
         except StepFailed as error:
+            again = self._described(error)
             self._wipe()
             if wrong := self._install_again():  # Its failure is not the cut's, and is raised.
-                raise StepFailed("damaged-store", _worded(wrong)) from None
-            return "wiped", _after(trouble, error.detail)
+                raise StepFailed.own("damaged-store", _worded(wrong)) from None
+            return "wiped", _after(trouble, again)
         return ("damaged", _after(trouble, _worded(wrong))) if wrong else (outcome, trouble)
+
+    def _described(self, error: StepFailed) -> str:
+        return self._logs.describe(error, "after the cut")["detail"]
 
     def _install_again(self) -> list[str]:
         self._prepare()
@@ -243,7 +267,12 @@ class Trial:
 
     def _seen(self, one: Launched) -> dict[str, Files]:
         old, new = self._intact
-        return one.seen({i: {*old.get(i, ()), *new.get(i, ())} for i in one.release.images})
+        seen = one.seen({i: {*old.get(i, ()), *new.get(i, ())} for i in one.release.images})
+        if self._way.keeps_times:
+            for image in one.written_in_place():
+                known = [old.get(image, {}), new.get(image, {})]
+                seen[image] = without_own_writes(seen[image], known)
+        return seen
 
     def _wrong(self, seen: dict[str, Files], *choices: Intact) -> list[str]:
         known = {image: files for image, files in seen.items() if any(image in c for c in choices)}
@@ -255,7 +284,7 @@ class Trial:
         outcome, detail = self._outcome()
         said = cuts.OUTCOMES[outcome]
         if outcome != "damaged":
-            raise StepFailed("self-test", f"after a file was changed on purpose, {said}")
+            raise StepFailed.own("self-test", f"after a file was changed on purpose, {said}")
         return Reading(values={}, facts={"damaged on purpose": f"{said}: {detail}"})
 
     def _spoil(self) -> bool:
@@ -271,8 +300,10 @@ class Trial:
             if name.name in files and str(file := Path(folder, name.name)).endswith(f"/{tail}")
         ]
         for file in copies:
+            before = file.stat()
             with file.open("ab") as growing:
                 growing.write(b"\n")
+            os.utime(file, ns=(before.st_atime_ns, before.st_mtime_ns))  # As a cut would leave it.
         return bool(copies)
 
     def _wipe(self) -> None:

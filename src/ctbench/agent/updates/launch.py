@@ -1,10 +1,8 @@
 """Runs a release, and finds out from its processes which files they really have."""
 
-import os
-import stat
 import time
 from collections.abc import Collection, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 
 from ctbench.agent import cgroups, paths, peers, shells
@@ -13,9 +11,9 @@ from ctbench.agent.bench import Bench
 from ctbench.agent.deadlines import wait_for
 from ctbench.agent.engines._daemonless import unpack
 from ctbench.agent.failures import StepFailed
-from ctbench.agent.updates import shelf
+from ctbench.agent.updates import root_files, shelf
 from ctbench.agent.updates.changes import BEATS
-from ctbench.agent.updates.releases import Files, Release, checksum
+from ctbench.agent.updates.releases import Files, Release
 from ctbench.workloads import beat, tally
 
 
@@ -57,23 +55,34 @@ class Launched:
 
         if not wait_for(lambda: all(begun()), self._bench.commands.seconds):
             self._require_alive()
-            raise StepFailed("no-work", f"the release {self.release.name} gets nothing done")
+            raise StepFailed.own("no-work", f"the release {self.release.name} gets nothing done")
         return max(begun(), default=0)
 
     def last_work_s(self) -> float | None:
         return min((tally.read(*place).last_s for place in self._tallies), default=None)
 
     def seen(self, wanted: dict[str, Collection[str]]) -> dict[str, Files]:
-        """Those of each image's `wanted` files that a process of that image can read."""
+        """Those of each image's `wanted` files that a process of that image was given."""
         self._require_alive()
+        found = {
+            image: root_files.read(process, wanted.get(image, ()))
+            for image, process in self._processes().items()
+        }
+        self._require_alive()  # Or its files would only seem to be lost.
+        return found
+
+    def written_in_place(self) -> list[str]:
+        """The images in which `seen` also shows what their containers have written."""
+        return [image for image, one in self._processes().items() if not root_files.overlay_of(one)]
+
+    def _processes(self) -> dict[str, Path]:
+        """For each image, the folder in /proc of a process that runs in it."""
         found = {}
         for container in self._running.lasting.values():
             if container.image not in found:
                 if not (processes := cgroups.own_processes(container)):
                     raise shells.dead(self._bench, container)
-                root = Path(f"/proc/{processes[0]}/root")
-                found[container.image] = dict(_read(root, wanted.get(container.image, ())))
-        self._require_alive()  # Or its files would only seem to be lost.
+                found[container.image] = Path(f"/proc/{processes[0]}")
         return found
 
     def _require_alive(self) -> None:
@@ -96,14 +105,6 @@ def launched(bench: Bench, release: Release) -> Iterator[Launched]:
         one.stop()
 
 
-def _read(root: Path, names: Collection[str]) -> Iterator[tuple[str, tuple[int, int]]]:
-    for name in names:
-        with suppress(OSError):
-            if stat.S_ISREG((status := os.lstat(root / name)).st_mode):
-                with (root / name).open("rb") as file:
-                    yield name, (checksum(file), int(status.st_mtime))
-
-
 def are_alike(one: tuple[int, int] | None, other: tuple[int, int] | None, by_time: bool) -> bool:
     return one == other or bool(one and other and not by_time and one[0] == other[0])
 
@@ -122,4 +123,4 @@ def prove(one: Launched, other: Release, by_time: bool) -> None:
         is_own = not seen or any(are_alike(seen[n], own[image][n], by_time) for n in seen)
         if stale or not is_own:
             name = (stale or [*seen])[0]
-            raise StepFailed("wrong-release", f"/{name} is not that of {one.release.name}")
+            raise StepFailed.own("wrong-release", f"/{name} is not that of {one.release.name}")

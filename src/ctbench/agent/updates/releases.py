@@ -146,7 +146,9 @@ def of_plan(plan: Plan, name: str, on_card: stacks.Names) -> Release:
             if (known := Layer(member.partition(".")[0])).packed.with_suffix(".json").exists():
                 return known
             if keep_layer(cast(IO[bytes], gzip.GzipFile(fileobj=opened(member)))) != known:
-                raise StepFailed("self-test", f"{tar.name!s} is damaged; run `ctbench add` again")
+                raise StepFailed.own(
+                    "self-test", f"{tar.name!s} is damaged; run `ctbench add` again"
+                )
             return known
 
         images = {_own(image): [*map(layer, names)] for image, names in stack.layers.items()}

@@ -2,7 +2,7 @@
 
 from ctbench.formats import metrics, phases
 from ctbench.formats.metrics import CPU_TIME, Quantity
-from ctbench.formats.plan import Plan, choice, number, text, whole
+from ctbench.formats.plan import Plan, choice, number, private, text, whole
 from ctbench.formats.suites import Description
 
 SIMULATED = "simulated"
@@ -23,7 +23,9 @@ NAME = text(
     "database.name", "rpidb", r"[^\x00-\x1f]+", "the database's or bucket's name, in quotes"
 )
 ORG = text("database.org", "", r"[^\x00-\x1f]*", "the organisation's name, in quotes")
-TOKEN = text("database.token", "", r"[ -~]*", "the token, or in 1.x user:password, in quotes")
+TOKEN = private(
+    text("database.token", "", r"[ -~]*", "the token, or in 1.x user:password, in quotes")
+)
 SETTINGS = (RATE, NETWORK, PORT, BAUD, URL, API, NAME, ORG, TOKEN)
 
 MESSAGES = Quantity("workload.messages", metrics.RATE, "Messages")

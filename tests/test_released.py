@@ -48,4 +48,5 @@ def test_kept_results_compare_as_they_did(folder):
     for key in ("baseline", "platform", "growth", "facts"):
         assert now[key] == then[key]
     kept = [words for words in now["warnings"] if not re.search("^Drift across|store twice", words)]
-    assert sorted(kept) == sorted(then["warnings"])
+    reworded = (words.replace("(these have no", "(the engine has no") for words in then["warnings"])
+    assert sorted(kept) == sorted(reworded)

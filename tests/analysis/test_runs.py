@@ -95,7 +95,8 @@ def test_unlike_runs_are_refused_unless_allowed(results, trait):
     assert f"{trait}: " in message
     assert "other (1 boot of lxc)" in message
     entries, document = compared(results, "--allow-unlike")
-    assert entries["lxc", MEMORY]["n"] == 4
+    assert entries[f"lxc {trait} other", MEMORY]["mean"] == 80
+    assert sorted(one["n"] for (_, name), one in entries.items() if name == MEMORY)[:2] == [1, 3]
     assert any("Unlike runs" in warning for warning in document["warnings"])
 
 
@@ -201,4 +202,4 @@ def test_a_meters_energy_for_each_unit_of_work_has_one_name_and_answers_to_both(
         attached = measurement("application", 1, {name: value(len(engine), "mJ", "power")})
         (folder / "power.jsonl").write_bytes(encode(attached | {"type": "attachment"}))
     entries, _ = compared(tmp_path, "--metric", old)
-    assert entries["lxc", new]["difference"] == entries["lxc", old]["difference"] == -5
+    assert {name: one["difference"] for (_, name), one in entries.items()} == {new: -5}

@@ -1,9 +1,11 @@
 """Everything that was read, from runs and tables alike, in one shape."""
 
+from collections.abc import Collection
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from ctbench.analysis import catalogue
+from ctbench.analysis.configuration import Configuration
 from ctbench.analysis.notices import Notice
 from ctbench.analysis.runs import Run
 from ctbench.formats.metrics import Quantity
@@ -11,6 +13,8 @@ from ctbench.formats.results import SURVIVING
 
 if TYPE_CHECKING:
     from ctbench.analysis.no_verdict import Doubt
+
+BASELINE_NAMES = ("baseline", "native")
 
 Status = Literal["ok", "failed", "throttled", "missing"]
 
@@ -80,6 +84,12 @@ class Evidence:
     name: str = ""  # Of a release: the path that it was read from.
     earlier: list["Evidence"] = field(default_factory=list)  # The releases before, oldest first.
     cut_runs: list[Run] = field(default_factory=list)  # These are not among `runs`.
+    configurations: list[Configuration] = field(default_factory=list)  # Of runs and of exports.
+
+    def is_baseline(self, engine: str, names: Collection[str] = BASELINE_NAMES) -> bool:
+        """Whether it has one of these names, in any of its configurations."""
+        plain = next((one.engine for one in self.configurations if one.name == engine), engine)
+        return plain.casefold() in names or engine.casefold() in names
 
     def add(self, engine: str, metric: str, sample: Sample) -> None:
         self.samples.setdefault((engine, metric), []).append(sample)

@@ -3,8 +3,18 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from ctbench.analysis import brevity, catalogue, daily, meter_step, metrics, reality, stand_in
+from ctbench.analysis import (
+    brevity,
+    catalogue,
+    daily,
+    likeness,
+    meter_step,
+    metrics,
+    reality,
+    stand_in,
+)
 from ctbench.analysis.comparison import Comparison, compare
+from ctbench.analysis.evidence import BASELINE_NAMES as BASELINE_NAMES
 from ctbench.analysis.evidence import Evidence, Metric
 from ctbench.analysis.growth import Growth, find_growth, leftover_notices
 from ctbench.analysis.margins import Margin, require_used
@@ -16,7 +26,6 @@ from ctbench.formats.errors import InputError
 from ctbench.formats.metrics import Quantity
 from ctbench.formats.suites import storage
 
-BASELINE_NAMES = ("baseline", "native")
 NO_OVERHEADS = Notice(
     "There are no overheads without a baseline and another engine; see --baseline"
 )
@@ -98,12 +107,19 @@ def analyse(
         raise InputError(cause, "Give the results of at least one more engine.")
     require_used(margins, evidence.metrics.values())
 
+    against = {
+        one: likeness.like_baseline(evidence.configurations, one, baseline) for one in others
+    }
     by_metric = {}
     for metric in metrics.in_order(evidence.metrics.values()):
-        base = stand_in.reference(evidence, baseline, metric)
+        bases = {
+            one: stand_in.reference(evidence, one, metric) for one in {baseline, *against.values()}
+        }
         sides = (summarise(engine, evidence.of(engine, metric.name)) for engine in others)
-        comparisons = [compare(metric, side, base, margins) for side in sides]
-        by_metric[metric.name] = MetricFindings(metric, base, comparisons)
+        comparisons = [
+            compare(metric, side, bases[against[side.engine]], margins) for side in sides
+        ]
+        by_metric[metric.name] = MetricFindings(metric, bases[baseline], comparisons)
 
     growth = find_growth(evidence)
     notices = [*evidence.notices, *(one.notice for one in growth), *leftover_notices(evidence)]

@@ -1,60 +1,68 @@
-"""Refuses runs that were not made alike, and picks one plan's runs from a card with several."""
+"""Refuses runs that were not made alike, or sets them side by side. They are never averaged."""
 
 from collections import Counter
-from collections.abc import Collection, Iterable
-from fnmatch import fnmatchcase
+from collections.abc import Collection, Iterable, Iterator
+from functools import partial
 from itertools import pairwise
 from os.path import commonprefix
 
+from ctbench.analysis.configuration import Configuration, grouped, of_run, plan_keys, start_order
 from ctbench.analysis.notices import Notice
 from ctbench.analysis.runs import Run
 from ctbench.analysis.text import counted, listed, printable, quoted
-from ctbench.formats import applications, planning, settings
 from ctbench.formats.errors import InputError
-from ctbench.formats.plan import departures
-from ctbench.formats.traits import TRAITS as TRAITS
+from ctbench.formats.traits import OF_AN_ENGINE, TRAITS
 
 NEWEST = "newest"
 _DIGESTS = ("payload", "application", "plan")
-_DEFAULTS = {setting.key: setting.default for setting in planning.SETTINGS}
+_LONGEST_LABEL = 24
 
 
-def differences(runs: list[Run], traits: Collection[str] = TRAITS) -> dict[str, str]:
-    """For each trait in which measuring runs differ: its values, and who has which."""
+def differences(every: list[Configuration], traits: Collection[str] = TRAITS) -> dict[str, str]:
+    """For each trait in which they differ: its values, and who has which."""
     found = {}
     for trait in traits:
-        # Each engine has a version of its own.
-        sets = _by_engine(runs) if trait == "version" else [runs]
-        if lines := [line for own in sets if (line := _difference(own, trait))]:
+        sets = _by_engine(every) if trait in OF_AN_ENGINE else [every]
+        lines = [
+            line for own in sets for key in _keys(own, trait) if (line := _difference(own, key))
+        ]
+        if lines:
             found[trait] = f"{trait}: {'; '.join(lines)}"
     return found
 
 
-def _difference(runs: list[Run], trait: str) -> str:
-    groups = grouped(runs, trait)
+def _keys(every: list[Configuration], trait: str) -> list[str]:
+    """Each of an engine's settings is compared by itself, since a later agent may record more."""
+    if trait != "settings":
+        return [trait]
+    return list({key: None for one in every for key in one.traits if key.startswith("settings.")})
+
+
+def _difference(every: list[Configuration], key: str) -> str:
+    groups = grouped(every, key)
     if len(groups) < 2:
         return ""
-    shown = told_apart(trait, groups)
-    sides = [f"{shown[value]} ({_who(group)})" for value, group in groups.items()]
-    keys = _plan_changes([group[0] for group in groups.values()]) if trait == "plan" else ""
-    return " against ".join(sides) + keys
+    shown, setting = told_apart(key, groups), key.partition(".")[2]
+    sides = " against ".join(f"{shown[value]} ({_who(group)})" for value, group in groups.items())
+    if key == "plan":
+        return sides + _plan_changes([group[0].run for group in groups.values()])
+    return f"{setting} is {sides}" if setting else sides
 
 
 def require_alike(
-    runs: list[Run],
-    allowed: bool | Collection[str],
+    every: list[Configuration],
+    waived: Collection[str],
     traits: Collection[str] = TRAITS,
     can_pick: bool = True,
 ) -> list[Notice]:
-    """Raises on unlike runs; for the traits that the user allowed, gives warnings instead."""
-    found = differences(runs, traits)
-    waived = allowed if not isinstance(allowed, bool) else TRAITS if allowed else ()
+    """Raises on unlike runs; for the traits that the user waived, gives notices instead."""
+    found = differences(every, traits)
     if refused := [trait for trait in found if trait not in waived]:
         options = " ".join(f"--allow-different {trait}" for trait in refused)
-        remedy = f"Give only runs that are alike, or add {options} to go on all the same."
+        remedy = f"Give only runs that are alike, or add {options} to set them side by side."
         if "version" in refused:
             remedy = f"To see what a version changed, give the older runs with --against.\n{remedy}"
-        if "plan" in refused and can_pick:
+        if "plan" in refused and can_pick and all(one.run for one in every):
             pick = f"Add --only-plan {NEWEST}, or --only-plan DIGEST, to use one plan's runs."
             remedy = f"{pick}\n{remedy}"
         lines = "".join(f"\n  {found[trait]}" for trait in refused)
@@ -68,15 +76,85 @@ def require_alike(
     ]
 
 
-def with_builds_apart(runs: list[Run]) -> list[Run]:
-    """Makes each version of an engine an engine of its own, so that none is averaged in."""
-    for own in _by_engine(runs):
-        if len(versions := grouped(own, "version")) > 1:
-            version = next(iter(versions))
-            for run in own:  # One that did not get as far as saying belongs with the one before.
-                stated = run.settings.get("version", version)
-                run.build = version = stated if stated in versions else version
-    return sorted(runs, key=lambda run: run.engine)
+def labelled(every: list[Configuration], baselines: Collection[str]) -> list[Configuration]:
+    """The same, in the same order. Each configuration of an engine gets a name of its own.
+
+    A baseline keeps its plain name for the configuration that the most other boots share.
+    """
+    labels = {id(one): label for own in _by_engine(every) for one, label in _labels(own)}
+    named = [one._replace(label=labels[id(one)]) for one in every]
+    plain = {
+        _most_shared(own, named)
+        for own in _by_engine(named)
+        if own[0].label and own[0].engine.casefold() in baselines
+    }
+    return [one._replace(label="") if one.name in plain else one for one in named]
+
+
+def like_baseline(every: list[Configuration], engine: str, baseline: str) -> str:
+    """The name of the baseline's configuration that is most like the engine's."""
+    first = {one.name: one for one in reversed(every) if one.measures and one.traits}
+    if engine not in first or baseline not in first:
+        return baseline
+    own = [baseline, *(name for name in first if first[name].engine == first[baseline].engine)]
+    if engine in own or len(set(own)) == 1:
+        return baseline
+    return min(own, key=lambda name: len(differences([first[engine], first[name]])))
+
+
+def _labels(own: list[Configuration]) -> Iterator[tuple[Configuration, str]]:
+    """Each of one engine's boots, with the label of the row that it belongs to."""
+    stated: list[dict[str, str]] = [{} for _ in own]
+    for key in (key for trait in TRAITS for key in _keys(own, trait)):
+        for place, words in _in_a_name(own, key).items():
+            stated[place][key] = words
+    rows: list[dict[str, str]] = []
+    # A boot that did not get as far as saying all of it joins a row that does.
+    measuring = (parts for one, parts in zip(own, stated, strict=True) if one.measures)
+    for parts in sorted(measuring, key=len, reverse=True):
+        if all(_conflicts(parts, row) for row in rows):
+            rows.append(parts)
+    telling: list[str] = []
+    for key in dict.fromkeys(key for row in rows for key in row):
+        if len({_label(row, [*telling, key]) for row in rows}) > len(
+            {_label(row, telling) for row in rows}
+        ):
+            telling.append(key)
+    row = rows[0] if rows else {}
+    for one, parts in zip(own, stated, strict=True):
+        # Where several rows fit, it stays with the boot before.
+        row = min([row, *rows], key=partial(_conflicts, parts))
+        yield one, _label(row, telling)
+
+
+def _in_a_name(own: list[Configuration], key: str) -> dict[int, str]:
+    """How each boot's value of this trait is written, by the boot's place. Empty if all agree."""
+    groups = grouped(own, key)
+    if len(groups) < 2:
+        return {}
+    shown = told_apart(key, groups)
+    if any(len(words) > _LONGEST_LABEL for words in shown.values()):
+        shown = {value: f"no. {place}" for place, value in enumerate(groups, 1)}
+    title = "" if key == "version" else f"{key.rpartition('.')[2]} "
+    member_of = {id(one): value for value, group in groups.items() for one in group}
+    values = (member_of.get(id(one), one.traits.get(key, "")) for one in own)
+    return {place: title + shown[value] for place, value in enumerate(values) if value in shown}
+
+
+def _conflicts(parts: dict[str, str], row: dict[str, str]) -> int:
+    return sum(row.get(key, words) != words for key, words in parts.items())
+
+
+def _label(row: dict[str, str], keys: list[str]) -> str:
+    return ", ".join(row[key] for key in keys if key in row)
+
+
+def _most_shared(own: list[Configuration], every: list[Configuration]) -> str:
+    others = [one for one in every if one.engine != own[0].engine and one.measures]
+    first = {one.name: one for one in reversed(own) if one.measures}
+    return max(
+        sorted(first), key=lambda name: sum(not differences([first[name], one]) for one in others)
+    )
 
 
 def of_one_plan(runs: list[Run], wanted: str) -> tuple[list[Run], list[Notice]]:
@@ -89,9 +167,12 @@ def of_one_plan(runs: list[Run], wanted: str) -> tuple[list[Run], list[Notice]]:
         return runs, []
     if wanted == NEWEST:
         # The board has no clock, so only the counter tells which run came last.
-        last = [max(own, key=lambda run: run.counter) for own in _by_engine(stating)]
+        last = {run.engine: run for run in sorted(stating, key=lambda run: run.counter)}.values()
         chosen = {_recorded_plan(run) for run in last}
-        count, cause = len(grouped(last, "plan")), "the engines' newest runs are not of one plan"
+        count, cause = (
+            len(grouped(map(of_run, last), "plan")),
+            "the engines' newest runs are not of one plan",
+        )
     else:
         digests = [digest for digest in plans if _bare(digest).startswith(_bare(wanted))]
         chosen = {_recorded_plan(run) for digest in digests for run in plans[digest]}
@@ -99,7 +180,9 @@ def of_one_plan(runs: list[Run], wanted: str) -> tuple[list[Run], list[Notice]]:
         cause = f"{count or 'no'} plans here have a digest that begins {quoted(wanted)}"
     shown = told_apart("plan", plans)
     if count != 1:
-        choices = "; ".join(f"{shown[key]} ({_who(group)})" for key, group in plans.items())
+        choices = "; ".join(
+            f"{shown[key]} ({_who(map(of_run, own))})" for key, own in plans.items()
+        )
         raise InputError(cause, f"Give --only-plan one of: {choices}.")
     kept, dropped = [], []
     for run in runs:
@@ -113,7 +196,7 @@ def of_one_plan(runs: list[Run], wanted: str) -> tuple[list[Run], list[Notice]]:
         else:
             dropped.append(run)
     used = listed(sorted({shown[digest] for digest, _ in chosen}))
-    notice = Notice(f"Only plan {used} is used. Set aside: {_who(dropped)}")
+    notice = Notice(f"Only plan {used} is used. Set aside: {_who(map(of_run, dropped))}")
     return kept, [notice] if dropped else []
 
 
@@ -135,89 +218,38 @@ def _bare(digest: str) -> str:
     return digest.rpartition(":")[2]
 
 
-def grouped(runs: list[Run], trait: str) -> dict[str, list[Run]]:
-    """The measuring runs that state this trait, by its value."""
-    measuring = [run for run in runs if not run.is_setup]
-    if trait == "plan":
-        return _by_plan([run for run in measuring if run.first])
-    groups: dict[str, list[Run]] = {}
-    for run in measuring:
-        if (value := _value(run, trait)) is not None:
-            groups.setdefault(value, []).append(run)
-    return groups
-
-
-def _value(run: Run, trait: str) -> str | None:
-    if trait == "version":
-        return run.settings.get(trait)
-    if trait in ("payload", "application") and run.first:
-        # The agent appends each application's checksum to the payload's.
-        payload, *checksums = run.identity["payload"].split("+")
-        return payload if trait == "payload" else "+".join(sorted(checksums)) or "none"
-    return (run.reality | run.identity).get(trait)
-
-
-def _by_engine(runs: list[Run]) -> list[list[Run]]:
-    groups: dict[str, list[Run]] = {}
-    for run in runs:
-        groups.setdefault(run.engine, []).append(run)
+def _by_engine(every: list[Configuration]) -> list[list[Configuration]]:
+    groups: dict[str, list[Configuration]] = {}
+    for one in every:
+        groups.setdefault(one.engine, []).append(one)
     return list(groups.values())
 
 
-def _by_plan(runs: list[Run]) -> dict[str, list[Run]]:
-    """A digest says when a card starts anew: it heeds mere names, and not the order of start."""
-    recorded: dict[tuple[str, tuple[str, ...]], list[Run]] = {}
-    for run in runs:
-        recorded.setdefault(_recorded_plan(run), []).append(run)
-    groups: dict[str, list[Run]] = {}
-    for (digest, order), own in recorded.items():
-        alike = (key for key, group in groups.items() if _only_renamed(group[0], own[0]))
-        new_key = f"{digest}/{order[0]}-first" if digest in groups and order else digest
-        while new_key in groups:
-            new_key += "'"
-        groups.setdefault(next(alike, new_key), []).extend(own)
-    return groups
-
-
 def _recorded_plan(run: Run) -> tuple[str, tuple[str, ...]]:
-    """Its digest, and its applications in the order in which they start."""
-    keys = (key.split(".") for key in run.plan if key.startswith(f"{applications.TABLE}."))
-    return run.identity.get("plan", ""), tuple(dict.fromkeys(key[1] for key in keys))
+    return run.identity.get("plan", ""), start_order(run)
 
 
-def _only_renamed(one: Run, other: Run) -> bool:
-    changed = _changed_keys([one, other])
-    same_order = _recorded_plan(one)[1] == _recorded_plan(other)[1]
-    return same_order and bool(changed) and all(_is_name(key, [one, other]) for key in changed)
-
-
-def _changed_keys(runs: list[Run]) -> list[str]:
-    plans = [departures(run.first["plan"] if run.first else {}, _DEFAULTS) for run in runs]
-    keys = dict.fromkeys(key for plan in plans for key in plan)
-    return [key for key in keys if any(plan.get(key) != plans[0].get(key) for plan in plans)]
-
-
-def _is_name(key: str, runs: list[Run]) -> bool:
-    """What an archive holds is told by its checksum."""
-    archives = {run.plan.get(key, applications.IN_PAYLOAD) for run in runs}
-    is_archive = (
-        fnmatchcase(key, applications.IMAGE.key) and applications.IN_PAYLOAD not in archives
+def _who(every: Iterable[Configuration]) -> str:
+    boots = Counter((one.engine, one.source) for one in every)
+    return listed(
+        f"{engine} in {source}" if source else f"{counted(count, 'boot')} of {engine}"
+        for (engine, source), count in boots.items()
     )
-    return key == settings.LABEL.key or is_archive
 
 
-def _who(runs: list[Run]) -> str:
-    boots = Counter(run.engine for run in runs)
-    return listed(f"{counted(count, 'boot')} of {engine}" for engine, count in boots.items())
-
-
-def _plan_changes(runs: list[Run]) -> str:
+def _plan_changes(given: list[Run | None]) -> str:
+    """A table holds only digests of its plan, so it cannot say what changed."""
+    runs = [run for run in given if run]
+    if len(runs) < len(given):
+        return ""
+    plans = [plan_keys(run) for run in runs]
+    keys = dict.fromkeys(key for plan in plans for key in plan)
     changes = [
-        f"{key} is {' against '.join(run.plan.get(key, 'unset') for run in runs)}"
-        for key in map(printable, _changed_keys(runs))
-        if not _is_name(key, runs)
+        f"{printable(key)} is {' against '.join(run.plan.get(key, 'unset') for run in runs)}"
+        for key in keys
+        if any(plan.get(key) != plans[0].get(key) for plan in plans)
     ]
-    orders = [_recorded_plan(run)[1] for run in runs]
+    orders = [start_order(run) for run in runs]
     if len(set(orders)) > len(set(map(frozenset, orders))):
         changes.append(f"the order of start is {' against '.join(map(', '.join, orders))}")
     return f"; {listed(changes)}" if changes else ""

@@ -7,10 +7,10 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from ctbench.analysis import likeness
+from ctbench.analysis.configuration import traits_of
 from ctbench.analysis.evidence import Evidence, Metric
 from ctbench.analysis.findings import BASELINE_NAMES
 from ctbench.analysis.notices import Notice
-from ctbench.analysis.runs import Run
 from ctbench.analysis.summary import Summary, summarise
 from ctbench.analysis.text import listed
 from ctbench.analysis.units import factor, size
@@ -31,12 +31,12 @@ class Change(NamedTuple):
 
 def add_earlier(current: Evidence, earlier: Evidence, waived: Collection[str]) -> None:
     """Appends a release to `current`'s, with the warnings that a reader of both must see."""
-    both = earlier.runs + current.runs
+    both = earlier.configurations + current.configurations
     unlike = likeness.require_alike(both, waived, OF_THE_METHOD, can_pick=False)
     shared = _require_other_results(current, earlier)
     current.notices += [replace(notice, release=earlier.name) for notice in earlier.notices]
     current.notices += unlike + shared
-    if bool(earlier.runs) != bool(current.runs):
+    if bool(earlier.configurations) != bool(current.configurations):
         what = (
             "A table does not say how it was measured, so nothing shows that "
             f"{earlier.name} and {current.name} are alike"
@@ -49,40 +49,34 @@ def add_earlier(current: Evidence, earlier: Evidence, waived: Collection[str]) -
 
 
 def changes(before: Evidence, after: Evidence) -> list[Change]:
-    """Of the engines that both have runs of."""
+    """Of the engines that both have a configuration of."""
     engines: dict[tuple[str, str, str], list[str]] = {}
     for engine in after.engines:
-        old, new = before.measuring_runs(engine), after.measuring_runs(engine)
-        for change in _changes(old, new) if old and new else ():
+        old, new = (traits_of(one.configurations, engine) for one in (before, after))
+        for change in _changes(old, new):
             engines.setdefault(change, []).append(engine)
     return [Change(*change, own) for change, own in engines.items()]
 
 
 def change_lines(current: Evidence) -> list[str]:
-    """From each release to the next, as far as runs tell."""
+    """From each release to the next, as far as they tell."""
     lines = []
     for before, after in pairwise([*current.earlier, current]):
         step = f"From {before.name} to {after.name}"
         if found := changes(before, after):
             lines += [f"{step}, {change}." for change in found]
-        elif before.runs and after.runs:
+        elif before.configurations and after.configurations:
             lines.append(f"{step}, no engine version, kernel, payload or application changed.")
     return lines
 
 
-def _changes(old: list[Run], new: list[Run]) -> Iterator[tuple[str, str, str]]:
-    for trait in OF_A_BUILD:
-        sides = [list(likeness.grouped(runs, trait)) for runs in (old, new)]
-        if all(sides) and sides[0] != sides[1]:
-            shown = likeness.told_apart(trait, sides[0] + sides[1])
-            was, now = (listed(map(shown.__getitem__, side)) for side in sides)
-            yield "engine version" if trait == "version" else trait, was, now
-    was_set, is_set = (
-        {k: v for run in runs for k, v in run.settings.items()} for runs in (old, new)
-    )
-    for key in is_set:
-        if key not in OF_A_BUILD and was_set.get(key, is_set[key]) != is_set[key]:
-            yield key, was_set[key], is_set[key]
+def _changes(old: dict[str, str], new: dict[str, str]) -> Iterator[tuple[str, str, str]]:
+    settings = [key for key in new if key.startswith("settings.")]
+    for key in (*OF_A_BUILD, *settings):
+        if key in old and key in new and old[key] != new[key]:
+            shown = likeness.told_apart(key, (old[key], new[key]))
+            what = "engine version" if key == "version" else key.removeprefix("settings.")
+            yield what, shown[old[key]], shown[new[key]]
 
 
 def side(earlier: Evidence, engine: str, metric: Metric) -> Summary:

@@ -38,7 +38,9 @@ class Run:
     power_records: list[Record] = field(default_factory=list)
     torn_lines: dict[str, list[int]] = field(default_factory=dict)
     differing_copy: Path | None = None
-    build: str = ""  # The engine's version, where several are set side by side.
+    build: str = (
+        ""  # Tells its configuration from the engine's others, where they stand side by side.
+    )
 
     def of_type(self, record_type: str) -> list[Record]:
         return [record for record in self.records if record["type"] == record_type]
@@ -155,9 +157,10 @@ def load_run(folder: Path) -> Run:
     done = {(m["suite"], m["iteration"]): m for m in run.measurements if not m.get("failure")}
     for record in run.every(results.Attachment):
         if measurement := done.get((record["suite"], record["iteration"])):
-            measurement["values"] |= {current_name(n): v for n, v in record["values"].items()}
+            measurement["values"] |= record["values"]
     for measurement in run.measurements:
         measurement["suite"] = printable(measurement["suite"])
+        measurement["values"] = {current_name(n): v for n, v in measurement["values"].items()}
         corrections.apply(measurement)
     return run
 

@@ -7,8 +7,8 @@ from typing import Any, cast
 
 import numpy as np
 
-from ctbench.analysis import copies, cuts, likeness, releases
-from ctbench.analysis.evidence import Evidence, Lapse
+from ctbench.analysis import configuration, copies, cuts, likeness, releases
+from ctbench.analysis.evidence import BASELINE_NAMES, Evidence, Lapse
 from ctbench.analysis.lapses import add_lapses
 from ctbench.analysis.notices import Notice
 from ctbench.analysis.run_samples import add_runs
@@ -22,6 +22,7 @@ from ctbench.cards.source import card_folder, is_image
 from ctbench.formats import card
 from ctbench.formats.errors import InputError
 from ctbench.formats.results import RECORDS_FILE
+from ctbench.formats.traits import TRAITS
 
 ENGINE_LIMIT = 64
 METRIC_LIMIT = 2000
@@ -38,7 +39,7 @@ class Reading:
 
     @property
     def waived(self) -> Collection[str]:
-        return likeness.TRAITS if self.allow_unlike else self.allow_different
+        return TRAITS if self.allow_unlike else self.allow_different
 
 
 @dataclass
@@ -96,8 +97,13 @@ def _evidence(paths: Sequence[Path], parts: list[_Found], reading: Reading) -> E
         dict.fromkeys(every_engine, "none of its runs is of this plan") if reading.only_plan else {}
     )
     lost = {e: why for e, why in lost.items() if all(run.engine != e for run in runs)}
-    evidence.notices += likeness.require_alike(runs, reading.waived)
-    runs = likeness.with_builds_apart(runs)
+    stated = [configuration.of_run(run) for run in runs]
+    evidence.notices += likeness.require_alike(stated, reading.waived)
+    evidence.configurations = likeness.labelled(stated, BASELINE_NAMES)
+    for one in evidence.configurations:
+        if one.run:
+            one.run.build = one.label
+    runs.sort(key=lambda run: run.engine)
     evidence.notices += run_notices(runs)
     evidence.notices += [notice for part in parts for notice in part.notices]
     tables = [table for part in parts for table in part.tables]

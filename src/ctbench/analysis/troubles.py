@@ -24,7 +24,6 @@ def run_notices(runs: list[Run]) -> list[Notice]:
             _unmet,
             _throttling,
             _interruptions,
-            _changed_settings,
             _changed_isolation,
         ):
             notices += [replace(notice, engines=(engine,)) for notice in find(own)]
@@ -102,14 +101,6 @@ def _interruptions(runs: list[Run]) -> Iterator[Notice]:
         yield Notice(
             f"{counted(len(names), 'run')} cut short ({listed(names, 3)}); the rest is used"
         )
-
-
-def _changed_settings(runs: list[Run]) -> Iterator[Notice]:
-    stated = [run.settings for run in runs if not run.is_setup]
-    for key in dict.fromkeys(key for settings in stated for key in settings):
-        values = dict.fromkeys(settings[key] for settings in stated if key in settings)
-        if len(values) > 1:
-            yield Notice(f"{key} changed between boots", cause=listed(values))
 
 
 def _damage(run: Run) -> Iterator[Notice]:

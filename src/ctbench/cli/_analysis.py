@@ -68,9 +68,9 @@ def reads_results(function: Command) -> Command:
         "--allow-different",
         multiple=True,
         type=click.Choice(TRAITS),
-        help="Go on with runs that differ in this, and in nothing else.",
+        help="Set runs that differ in this side by side, in place of refusing them.",
     )
-    @click.option("--allow-unlike", is_flag=True, help="Go on whatever the runs differ in.")
+    @click.option("--allow-unlike", is_flag=True, help="The same, whatever the runs differ in.")
     @click.option(
         "--decimal",
         type=click.Choice(["point", "comma"]),

@@ -109,14 +109,7 @@ def csv_text(header: Sequence[str], rows: Iterable[Iterable[object]]) -> str:
 
 
 def _entries(shown: list[MetricFindings]) -> list[dict[str, object]]:
-    """A metric that was released under two names stands under both, for programs that read it."""
-    return [
-        _entry(comparison) | {"metric": name}
-        for found in shown
-        for name in (found.metric.name, found.metric.declared and found.metric.declared.formerly)
-        for comparison in found.comparisons
-        if name
-    ]
+    return [_entry(comparison) for found in shown for comparison in found.comparisons]
 
 
 def _entry(comparison: Comparison) -> dict[str, object]:

@@ -47,7 +47,12 @@ def lines(found: MetricFindings) -> list[Line]:
             wording.percent(comparison.percent),
             verdict,
         )
-        result.append(Line(cells, wording.verdict(comparison), _remark(comparison.engine, digits)))
+        other = comparison.baseline.engine
+        remarks = (
+            f"against {other}" if other != base.engine else "",
+            _remark(comparison.engine, digits),
+        )
+        result.append(Line(cells, wording.verdict(comparison), "; ".join(filter(None, remarks))))
     return result
 
 

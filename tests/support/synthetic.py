@@ -51,6 +51,7 @@ def write_run(
     plan=(),
     end="done",
     shootout=None,
+    shareable=False,
 ):
     """Writes `records` between a first record and, unless `end` is None, a last one."""
     boot_id = f"{zlib.crc32(f'{root.name}{engine}{counter}'.encode()):08x}"
@@ -67,6 +68,7 @@ def write_run(
         "plan": {"boots": 3, "suites": ["boot", "storage", "idle", "workload"]} | dict(plan),
     }
     header |= {"shootout": shootout} if shootout else {}
+    header |= {"shareable": True} if shareable else {}
     last = [{"type": "end", "status": end, "end_s": 3600.0}] if end else []
     folder = root / engine / f"{counter:04}-{boot_id}"
     folder.mkdir(parents=True)

@@ -100,14 +100,15 @@ class Card:
 
 
 @contextmanager
-def card(engine, folder, plan=SHORT_PLAN, files=None, kernel_arguments=()):
+def card(engine, folder, plan=SHORT_PLAN, files=None, kernel_arguments=(), applications=None):
     """A fresh card. `files` go into its root: bytes or an `overlay.Link`, by absolute path.
 
     The console log and the results stay in `folder`; the card, of about 1 GB, does not.
     """
     with tempfile.TemporaryDirectory(dir=folder) as scratch:
         workshop = guests.Workshop(*_system(), Path(scratch))
-        workshop.make_card(engine, plan, {**overlay.agent(), **(files or {})})
+        root_files = {**overlay.agent(), **(files or {})}
+        workshop.make_card(engine, plan, root_files, applications=applications)
         log = folder / f"{engine}.console.log"
         yield Card(workshop.guest(engine, log, *kernel_arguments), folder / "results")
 

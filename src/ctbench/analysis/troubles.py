@@ -115,7 +115,7 @@ def _damage(run: Run) -> Iterator[Notice]:
             remedy="Move the wrong one aside.",
         )
     if not run.records:
-        remedy = "Its journal.txt, if it has one, may say why."
+        remedy = "The logs in its folder, if it has any, may say why."
         yield Notice(f"{run.label} has no records", remedy=remedy)
     elif not run.header:
         yield Notice(

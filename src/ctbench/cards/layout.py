@@ -9,7 +9,7 @@ from pathlib import Path
 from ctbench.cards import image
 from ctbench.formats import card
 from ctbench.formats.errors import InputError
-from ctbench.formats.results import POWER_FILE, RECORDS_FILE, SUMMARY_FILE
+from ctbench.formats.results import POWER_FILE, PRIVATE_FILE, RECORDS_FILE, SUMMARY_FILE
 
 FOLDER_LIMIT = 100_000
 RUN_NAME = re.compile(r"\d{4}-[0-9a-f]+(\.copy\d+)?")
@@ -17,7 +17,7 @@ CONSOLE_SUFFIX = ".console.log"
 RUN_START = b'{"type":"run",'
 RECOVERY_NOTE = ".ctbench-recovered"  # In the scratch copy of a damaged card's folder.
 
-_RUN_FILES = {RECORDS_FILE, POWER_FILE, SUMMARY_FILE, "journal.txt", "dmesg.txt"}
+_RUN_FILES = {RECORDS_FILE, POWER_FILE, SUMMARY_FILE, PRIVATE_FILE, "journal.txt", "dmesg.txt"}
 _NEWS_FILES = (card.PLAN_ERROR_FILE, card.STATUS_FILE)
 _PACKED = (*image.SUFFIXES, ".zip", ".tgz", ".tar", ".tar.gz", ".tar.xz", ".tar.zst")
 # What systems and tools leave on a card or in a folder: deleted copies, or not to be opened.
@@ -66,7 +66,8 @@ def holds_results(file: Path) -> bool:
         return True
     if not real.is_file():
         return False
-    if name in _RUN_FILES and (RUN_NAME.fullmatch(folder.name) or (folder / RECORDS_FILE).exists()):
+    is_run = RUN_NAME.fullmatch(folder.name) or (folder / RECORDS_FILE).exists()
+    if is_run and name in map(str.lower, _RUN_FILES):
         return True
     if real.name in (card.PLAN_FILE, *_NEWS_FILES) or image.is_image(real):
         return True

@@ -1,10 +1,10 @@
 """Has Compose itself resolve a file: variables, .env, overrides, extends, anchors and profiles."""
 
 import json
-import re
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from ctbench.applications.compose import messages
 from ctbench.applications.listing import Document
 from ctbench.cards import programs
 from ctbench.formats.errors import InputError
@@ -55,12 +55,12 @@ def resolve(file: Path) -> Project:
     def config(*options: str) -> tuple[str, str]:
         done = programs.run(*compose, *named, "config", *options, cwd=file.absolute().parent)
         if done.returncode:
-            raise _refusal(file, done.stderr)
+            raise InputError(*messages.refusal(done.stderr), file)
         return done.stdout, done.stderr
 
     text, said = config("--format=json")
     model = _unescaped(json.loads(text))
-    notes = [f"Compose says: {one}" for one in _warnings(said) if "obsolete" not in one]
+    notes = messages.notes(said)
     active = {
         name for one in model.get("services", {}).values() for name in one.get("profiles", ())
     }
@@ -72,19 +72,6 @@ def resolve(file: Path) -> Project:
         remedy = "Give it one, or name a profile in COMPOSE_PROFILES."
         raise InputError("There is no service to run.", remedy, file)
     return Project(file, model, notes)
-
-
-def _warnings(said: str) -> list[str]:
-    found = re.findall(r'level=warning msg="(.*)"', said)
-    return [*dict.fromkeys(one.replace('\\"', '"') for one in found)]
-
-
-def _refusal(file: Path, said: str) -> InputError:
-    cause = " ".join(line.strip() for line in said.splitlines() if "level=warning" not in line)
-    remedy = "Mend that; `docker compose config` checks the file."
-    if "cycle" in cause:
-        remedy = "Take one of these out of depends_on, so that one service can start first."
-    return InputError(f"Compose refuses it: {cause[:1000]}", remedy, file)
 
 
 def _unescaped(value: Any) -> Any:

@@ -6,6 +6,7 @@ import http.client
 import random
 import shutil
 import socket
+import ssl
 import subprocess
 import sys
 import threading
@@ -57,6 +58,17 @@ def test_a_connection_that_says_nothing_costs_its_packets(served):
         link.shutdown(socket.SHUT_WR)
         assert link.recv(1) == b""
     assert 5 * 52 <= wire.total() <= 8 * 52
+
+
+def test_a_tls_handshake_is_answered_in_http(served):
+    """Only then does containerd try again without TLS."""
+    sent = ssl.MemoryBIO()
+    client = ssl.create_default_context().wrap_bio(ssl.MemoryBIO(), sent, server_hostname="a")
+    with pytest.raises(ssl.SSLWantReadError):
+        client.do_handshake()
+    with socket.create_connection(("127.0.0.1", int(served[0].rpartition(":")[2])), 10) as link:
+        link.sendall(sent.read())
+        assert link.makefile("rb").read().startswith(b"HTTP/1.1 400 ")
 
 
 @pytest.mark.parametrize("place", ["/../private", "/%2e%2e/private", "/", "/absent"])

@@ -15,6 +15,11 @@ COPIES = 2
 _CLUSTER = 32 << 10  # FAT's largest usual one.
 
 
+def root_bytes(prepared: Prepared) -> int:
+    """containerd's store also keeps each layer compressed."""
+    return COPIES * prepared.unpacked_bytes + prepared.packed_bytes
+
+
 def require(prepared: Prepared, plan: Plan, boot: BootFiles, target: Path) -> None:
     """`boot` is that of `target`. The roots of a mounted card cannot be seen, so they pass."""
     if not prepared.files:
@@ -33,13 +38,13 @@ def require(prepared: Prepared, plan: Plan, boot: BootFiles, target: Path) -> No
             target,
         )
     # The roots may have taken in what is there already.
-    needed = COPIES * sum(
-        manifest.unpacked_bytes
+    needed = sum(
+        COPIES * manifest.unpacked_bytes + _packed_bytes(prepared, name)
         for name, manifest in prepared.manifests.items()
         if not _is_on(boot, applications.manifest_path(name), manifest.encode())
     )
     if prepared.stacked and not _is_on(boot, stacks.MANIFEST, prepared.stacked.stack.encode()):
-        needed = COPIES * prepared.unpacked_bytes
+        needed = root_bytes(prepared)
     for root in engines:
         if root.free_bytes < needed:
             raise InputError(
@@ -48,6 +53,10 @@ def require(prepared: Prepared, plan: Plan, boot: BootFiles, target: Path) -> No
                 "Use smaller or fewer images, or build the image with more free space in its root.",
                 target,
             )
+
+
+def _packed_bytes(prepared: Prepared, name: str) -> int:
+    return prepared.files[f"{card.FOLDER}/{applications.archive_path(name)}"].stat().st_size
 
 
 def _is_on(boot: BootFiles, name: str, content: bytes) -> bool:

@@ -120,7 +120,7 @@ class Workshop:
 
 def root_bytes_for(applications: Prepared) -> int:
     # One copy more than stays, for what an engine stages while it takes an image in.
-    return (room.COPIES + 1) * applications.unpacked_bytes
+    return room.root_bytes(applications) + applications.unpacked_bytes
 
 
 def _mib(size: int) -> int:

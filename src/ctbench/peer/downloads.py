@@ -4,6 +4,7 @@ import hashlib
 import json
 import re
 import shutil
+import socket
 import uuid
 from collections.abc import Iterator, Mapping
 from http import HTTPStatus
@@ -18,6 +19,8 @@ _OCI_MANIFEST = "application/vnd.oci.image.manifest.v1+json"
 _BYTES = "application/octet-stream"
 _BOUNDARY = "ctbench-range"
 _PIECE = 1 << 16
+_TLS_HANDSHAKE = b"\x16"
+_NO_TLS = b"HTTP/1.1 400 This server speaks plain HTTP\r\nConnection: close\r\n\r\n"
 
 
 def handler_for(folder: Path) -> type[BaseHTTPRequestHandler]:
@@ -43,6 +46,14 @@ class _Handler(BaseHTTPRequestHandler):
     @property
     def _place(self) -> str:
         return unquote(urlsplit(self.path).path)
+
+    def handle(self) -> None:
+        """containerd tries HTTPS first, and falls back only if that is answered in HTTP."""
+        if self.connection.recv(1, socket.MSG_PEEK) == _TLS_HANDSHAKE:
+            self.connection.recv(_PIECE)
+            self.wfile.write(_NO_TLS)
+        else:
+            super().handle()
 
     def do_GET(self) -> None:
         file = self.folder / self._place.lstrip("/")

@@ -94,6 +94,10 @@ class Docker(Engine):
         self._run("ps", "--quiet")
 
     def start(self, container: Container) -> None:
+        detach = () if container.asked.one_shot else ("--detach",)
+        self._run("run", *detach, *self.run_arguments(container))
+
+    def run_arguments(self, container: Container) -> list[str]:
         asked = container.asked
         options = [*_options(container), *self.service_options(asked)]
         if container.address and self.resolves_names:
@@ -101,8 +105,7 @@ class Docker(Engine):
         if self.hardened:
             has_tmp = "/tmp" in dict(asked.tmpfs) or any(m.target == "/tmp" for m in asked.mounts)
             options += [*_HARDENED, *["--tmpfs=/tmp"] * (not has_tmp)]
-        image = reference(asked)
-        self._run("run", *["--detach"] * (not asked.one_shot), *options, image, *container.command)
+        return [*options, reference(asked), *container.command]
 
     def service_options(self, service: Service) -> list[str]:
         driver = [f"--log-driver={service.log_driver}"] if service.log_driver else []

@@ -1,17 +1,22 @@
 """Podman as root, with crun: Docker's command line and no daemon."""
 
 import json
+import re
+import shutil
+from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 from ctbench.agent import loopback
-from ctbench.agent.containers import bridge_address
+from ctbench.agent.containers import Container, bridge_address
 from ctbench.agent.engines.docker import NETWORK, Docker
 from ctbench.formats.engines import podman_takes
 from ctbench.formats.services import Service
 
 _GATEWAY = f"{bridge_address(1)}/32"
+_UNITS = Path("/run/systemd/system")
+_DROP_IN = "ctbench-health-check.conf"
 
 
 class Podman(Docker):
@@ -38,6 +43,26 @@ class Podman(Docker):
             if not Path("/sys/class/net", link).exists():
                 self.commands.run("ip", "link", "add", "name", link, "type", "bridge")
 
+    def start(self, container: Container) -> None:
+        if not _is_checked_apart(container):
+            super().start(container)
+            return
+        # Podman runs each health check in a systemd unit that is named for the container's ID.
+        # Left in the system's slice, the checks would not count toward their service.
+        printed = self._run("create", *self.run_arguments(container))
+        identifier = re.findall(r"^[0-9a-f]{64}$", printed, re.MULTILINE)[-1]
+        for unit in (f"{identifier}-", identifier):  # Podman 5 adds a suffix, and 4 does not.
+            folder = _UNITS / f"{unit}.service.d"
+            folder.mkdir()
+            (folder / _DROP_IN).write_text(f"[Service]\nSlice={container.slice}\n")
+        self._run("start", container.full_name)
+
+    def stop(self, containers: Sequence[Container]) -> None:
+        super().stop(containers)
+        if any(map(_is_checked_apart, containers)):
+            for file in _UNITS.glob(f"*.service.d/{_DROP_IN}"):
+                shutil.rmtree(file.parent)
+
     def service_options(self, service: Service) -> list[str]:
         driver = service.log_driver.replace("local", "json-file")
         return [*filter(podman_takes, super().service_options(service._replace(log_driver=driver)))]
@@ -57,6 +82,11 @@ class Podman(Docker):
             "network backend": host["networkBackend"],
             "seccomp": "default" if host["security"]["seccompEnabled"] else "none",
         }
+
+
+def _is_checked_apart(container: Container) -> bool:
+    asked = container.asked
+    return container.is_apart and bool(asked.health.command) and not asked.one_shot
 
 
 ENGINE = Podman

@@ -21,6 +21,7 @@ from ctbench.formats.suites.update import Way
 _TYPE = "application/vnd.docker."
 _PLAIN = shelf.SERVED / "v2" / "plain"
 _ARCHITECTURES = {"aarch64": "arm64", "x86_64": "amd64"}
+_NO_IMAGES_LABEL = "ctbench-none"  # So that a prune leaves every image alone.
 _EPOCH = "1970-01-01T00:00:00Z"
 
 
@@ -82,6 +83,8 @@ class Registry(Means):
         stored = {name.removeprefix("localhost/").removesuffix(":latest") for name in listed}
         if names := names & stored:
             self._ask("image", "rm", *sorted(names))
+        # In containerd's store, a pull that a power cut ended keeps its layers until any prune.
+        self._ask("image", "prune", "--force", f"--filter=label={_NO_IMAGES_LABEL}")
 
     def before_wiping(self) -> None:
         # The next bridge gets another name and the same address, and the old one would win.

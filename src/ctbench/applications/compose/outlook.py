@@ -19,7 +19,7 @@ def lines(plan: Plan, architecture: str, say: Callable[[str], None]) -> list[str
         with preparation.prepared(plan, architecture, say) as prepared:
             assert prepared.stacked
             stack, sizes = prepared.stacked.stack, prepared.stacked.unpacked_bytes
-            on_root = space.gb(room.COPIES * prepared.unpacked_bytes)
+            on_root = space.gb(room.root_bytes(prepared))
             on_boot = space.gb(prepared.packed_bytes)
             taken = [
                 f"They take {on_boot} on the boot partition, and up to {on_root} on each root."

@@ -124,7 +124,7 @@ def test_what_a_log_cannot_say_is_asked_for(summary, text, hints):
         ("s;V;W\n0.5;5,00;3,200\n1.5;5,00;3,200\n", 2, "could be 3.2 or 3200"),
         ("time (s),power (dBm)\n0,1\n1,1\n", 1, "no column holds watts"),
         ("samples,V,A\n0,5,1\n0,5,1\n", 1, "--rate"),
-        ("Time,V,A\n0,5,1\n0,5,1\n", None, "same time"),
+        ("s,V,A\n0,5,1\n0,5,1\n", None, "same time"),
         ("s,V,I (µA)\n0,5,1\n1,5,1\n".encode("cp1252"), 1, "--encoding"),
         ("# ctbench power record, format 2\ns,W\n0,1\n1,1\n", None, "Update ctbench"),
     ],
@@ -173,9 +173,10 @@ def test_a_voltage_that_is_not_the_supply_is_not_used(summary, title):
         ("Board (mW),Fan (mW)", "2900,400", [2.9, 0.4]),
         ("Board (kW),Fan (µW)", ".0029,400000", [2.9, 0.4]),
         ("U1 (V),I1 (mA),U2 (V),I2 (A)", "5,580,12,.1", [2.9, 1.2]),
-        ("Voltage (V),Current (mA),Power", "230,30,3.4", [3.4, 6.9]),
+        ("Voltage (V),Current (mA),Power", "23,300,3.4", [3.4, 6.9]),
         ("Main(mA),USB(mA),Main Voltage(V),USB Voltage(V)", "100,500,4,5", [2.5]),
-        ("Fan (mW),Voltage (V),Current (A)", "400,5,.58", [2.9]),
+        ("Fan (mW),Voltage (V),Current (A)", "400,5,.58", [0.4, 2.9]),
+        ("Main(mA),USB(mA),Main Voltage(V),USB Voltage(V)", ".02,500,4,5", [2.5, 0.00008]),
     ],
 )
 def test_each_other_reading_is_offered_and_the_offer_is_right(summary, header, row, means):
@@ -193,8 +194,6 @@ def test_each_other_reading_is_offered_and_the_offer_is_right(summary, header, r
         ("Power (W)", "2900", "No board draws 2900 W"),
         ("Power (mW)", "2.9", "No board draws 0.0029 W"),
         ("Power (W)", "-2.9", "backwards"),
-        ("Voltage (V),Current (A)", "230,.03", "twice the real power"),
-        ("Voltage (mV),Current (A)", "300,3", "No board runs on 0.3 V"),
     ],
 )
 def test_what_no_board_could_draw_is_questioned(summary, header, row, words):
@@ -233,17 +232,82 @@ def test_a_spreadsheets_days_are_not_seconds(summary):
         return "Time,W\n" + "".join(f"{first + n * step_s / 86400:.10f},3\n" for n in range(21))
 
     assert summary(days(46148.5, 1))["duration_s"] == pytest.approx(20)
-    assert summary(days(46148.5, 86400))["duration_s"] == 20
+    with pytest.raises(InputError, match="no unit"):
+        summary(days(46148.5, 86400))
     for text, seconds in ((days(46148.5, 300), 6000), (days(0.5, 1), 20)):
         with pytest.raises(InputError, match="--column 1=days or --column 1=s"):
             summary(text)
         assert summary(text, columns={"1": "days"})["duration_s"] == pytest.approx(seconds)
 
 
-def test_a_missing_unit_is_assumed_aloud(summary):
-    found = summary("time,power\n0,2\n1,2\n")
-    assert found["energy_j"] == 2
-    assert ["as watts" in found["warnings"][0], "as seconds" in found["warnings"][1]] == [True] * 2
+def test_a_missing_unit_is_asked_for(summary):
+    text = "time,power\n0,2900\n100,2900\n"
+    with pytest.raises(InputError, match=r"--column 1=ms, and .* --column 2=mW"):
+        summary(text)
+    with pytest.raises(InputError, match='no unit is given for "time"'):
+        summary(text, columns={"2": "mW"})
+    assert summary(text, columns={"1": "ms", "2": "mW"})["energy_j"] == 0.29
+
+
+@pytest.mark.parametrize(
+    ("header", "row", "hints"),
+    [
+        ("Voltage (V),Current (A),PF", "230,.026,.5", {}),
+        ("Power_Factor (%),Voltage (V),Current (mA)", "50,230,26", {}),
+        ("U (V),I (A),cos φ", "230,.026,-.5", {}),
+        ("Current (A),Power Factor", ".026,.5", {"volts": 230}),
+        ("Voltage (V),Current (A)", "230,.026", {"power_factor": 0.5}),
+    ],
+)
+def test_on_mains_the_power_factor_counts(summary, header, row, hints):
+    found = summary(steady(header, row), **hints)
+    assert (found["mean_w"], found["warnings"]) == (pytest.approx(2.99), [])
+
+
+@pytest.mark.parametrize(
+    ("header", "row", "hints", "words"),
+    [
+        ("Voltage (V),Current (A)", "230,.03", {}, "twice the real power"),
+        ("AC voltage (V),AC current (A)", "24,.3", {}, "twice the real power"),
+        ("Current (A)", ".03", {"volts": 120}, "twice the real power"),
+        ("Voltage (V),Current (A),PF", "230,.03,50", {}, "cannot be 50"),
+        ("Voltage (mV),Current (A)", "300,3", {}, "no board runs on the 0.3 V"),
+    ],
+)
+def test_volts_and_amps_that_are_not_the_power_are_refused(summary, header, row, hints, words):
+    with pytest.raises(InputError, match=words):
+        summary(steady(header, row), **hints)
+
+
+def paused(header, form, start, pause_s, rows=30):
+    seconds = [*range(rows), *range(pause_s + rows, pause_s + 2 * rows)]
+    return header + "".join(f"\n{start + timedelta(seconds=n):{form}}" for n in seconds) + "\n"
+
+
+@pytest.mark.parametrize(
+    ("header", "form", "rows"),
+    [
+        ("Date,Time,Power (W)", "%F,%T,2.5", 30),
+        ("Date,Time,Power (W)", "%F,%T,2.5", LONG),
+        ("Time;Power (W);Tag", "%T;2,5;%d.%m.%Y", 30),
+        ("Date,Time,Power (W)", "%m/%d/%y,%I:%M:%S %p,2.5", 30),
+        ("Date,Time,Power (W)", "%d %b %Y,%T,2.5", 30),
+        ("Date Time Power(W)", "%Y%m%d %T 2.5", 30),
+    ],
+)
+@pytest.mark.parametrize("hours", [13, 24, 72])
+def test_a_column_of_dates_is_read_with_the_times(summary, header, form, rows, hours):
+    found = summary(paused(header, form, datetime(2026, 6, 14, 9), hours * 3600, rows))
+    assert (found["duration_s"], found["gaps"]) == (hours * 3600 + 2 * rows - 1, 1)
+    assert (found["energy_j"], found["passed_over"]) == (2.5 * (2 * rows - 2), [])
+
+
+def test_the_order_of_a_date_column_is_asked_for_only_where_it_matters(summary):
+    log = ("Date,Time,Power (W)", "%d/%m/%Y,%T,2.5", datetime(2026, 5, 6, 9))
+    assert summary(paused(*log, 0))["duration_s"] == 59
+    with pytest.raises(InputError, match="--date-order dmy or --date-order mdy"):
+        summary(paused(*log, 2 * 86_400))
+    assert summary(paused(*log, 2 * 86_400), date_order="dmy")["duration_s"] == 2 * 86_400 + 59
 
 
 @pytest.mark.parametrize("lost", ["", "nan", "-9999", "#N/A", "inf", "#DIV/0!"])

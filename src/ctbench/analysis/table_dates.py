@@ -11,6 +11,8 @@ from numpy.typing import NDArray
 from ctbench.analysis.text import quoted
 from ctbench.formats.errors import InputError
 
+ORDERS = ("dmy", "mdy", "ymd")
+
 _DAY_S = 86_400
 _UNIX_SECONDS = (1e9, 5e9)
 _SERIAL_DAYS = (36_526, 73_051)  # A spreadsheet's numbers for the years 2000 to 2099.
@@ -24,18 +26,18 @@ class Clock:
     """Reads the cells of one column, which all have one order of day, month and year."""
 
     def __init__(self, order: str | None) -> None:
-        self._orders = [order] if order else ["dmy", "mdy", "ymd"]
+        self._orders = [order] if order else [*ORDERS]
 
     def learn(self, cells: Iterable[str]) -> None:
         """Rules out the orders that some cell cannot have."""
         for cell in cells:
-            self._orders = self._possible(cell) or self._orders
+            self._orders = [order for order in self._orders if _fits(cell, order)] or self._orders
 
     def read(self, cell: str, line: int) -> float:
         """Seconds from 1970 or from midnight."""
         if _ELAPSED.fullmatch(cell):
             return iso_seconds(cell)
-        moments = {when: order for order in self._possible(cell) if (when := _parse(cell, order))}
+        moments = {when: order for order in self._orders if (when := parse(cell, order))}
         if len(moments) > 1:
             dates = " or ".join(f"{moment.day} {moment:%B %Y}" for moment in moments)
             options = " or ".join(f"--date-order {order}" for order in moments.values())
@@ -45,11 +47,12 @@ class Clock:
             raise InputError(f"{quoted(cell)} is not a time", remedy, line=line)
         return _since_1970(next(iter(moments)))
 
-    def _possible(self, cell: str) -> list[str]:
-        if not (date := _DATE.search(cell[:100])):
-            return self._orders
-        fields = [int(field) for field in date.groups() if field]
-        return [o for o in self._orders if fields[o.index("m")] < 13 and fields[o.index("d")] < 32]
+
+def _fits(cell: str, order: str) -> bool:
+    if not (date := _DATE.search(cell[:100])):
+        return True
+    fields = [int(field) for field in date.groups() if field]
+    return fields[order.index("m")] < 13 and fields[order.index("d")] < 32
 
 
 def iso_seconds(cell: str) -> float:
@@ -79,7 +82,9 @@ def unit_of(times: NDArray[np.float64], option: str) -> float | None:
     return None
 
 
-def _parse(cell: str, order: str) -> datetime | None:
+def parse(cell: str, order: str) -> datetime | None:
+    if not _fits(cell, order):
+        return None
     try:
         moment = parser.parse(
             cell if _WHOLE_TIME.search(cell) else "",

@@ -71,6 +71,11 @@ def _reads_a_log(function: Command) -> Command:
         help="Use this column, by name or number from 1, in this unit: 1=ms, A0=V.",
     )
     @click.option("--volts", type=_POSITIVE, help="The supply, for a log that lacks its voltage.")
+    @click.option(
+        "--power-factor",
+        type=_Number(0.01, 1),
+        help="For a log of mains volts and amps that lacks it; 1 for direct current.",
+    )
     @click.option("--rate", type=_POSITIVE, help="Samples a second, for a log without times.")
     @click.option(
         "--max-gap",
@@ -99,6 +104,7 @@ def _reads_a_log(function: Command) -> Command:
     def with_hints(
         columns: dict[str, str],
         volts: float | None,
+        power_factor: float | None,
         rate: float | None,
         max_gap: float | None,
         resolution: float | None,
@@ -112,7 +118,7 @@ def _reads_a_log(function: Command) -> Command:
 
         step_w = resolution and resolution / 1000
         spelling = Spelling(encoding, decimal)
-        hints = Hints(columns, volts, rate, max_gap, step_w, spelling, date_order)
+        hints = Hints(columns, volts, rate, max_gap, step_w, spelling, date_order, power_factor)
         function(hints=hints, **others)
 
     return with_hints

@@ -9,7 +9,7 @@ from typing import Literal, NamedTuple
 from ctbench.analysis.text import listed, quoted
 from ctbench.formats.errors import InputError
 
-Quantity = Literal["time", "power", "voltage", "current"]
+Quantity = Literal["time", "power", "voltage", "current", "power factor"]
 
 # No board draws megawatts, so letter case carries no meaning.
 _PREFIXES = {"|": 1.0, "k|kilo": 1e3, "m|milli": 1e-3, "u|μ|micro": 1e-6, "n|nano": 1e-9}
@@ -46,7 +46,9 @@ _ASIDE = re.compile(
     r"|^voltage:.*(shunt|drop|\b([uv]?sh|v?sense|[uv]?ref|d[pmn]?|data|cc\d)\b)"
 )
 _BRACKETS = re.compile(r"(.*)[(\[]([^()\[\]]*)[)\]](.*)")
+_POWER_FACTOR = re.compile(r"(p\.?f\.?|power ?factor|leistungsfaktor|cos ?\(?(φ|phi)\)?|λ)\W*")
 _TOLD = -1
+_UNNAMED = 4  # The rank of a column that only its unit tells, such as `Fan (W)`.
 
 
 class Column(NamedTuple):
@@ -57,6 +59,10 @@ class Column(NamedTuple):
     quantity: Quantity
     scale: float | None
     rank: int
+
+    @property
+    def was_told(self) -> bool:
+        return self.rank == _TOLD
 
     @property
     def option(self) -> str:
@@ -92,8 +98,11 @@ def choose_power(columns: Sequence[Column]) -> list[Column]:
     told = {column.quantity for column in columns if column.rank == _TOLD} - {"time"}
     if (not told or "power" in told) and (power := choose(columns, "power")):
         pair = [c for c in columns if c.quantity in ("voltage", "current") and c.scale]
-        if not power.scale and len({column.quantity for column in pair}) == 2:
-            raise _undecided("power", [power, *(c for c in pair if c.quantity == "current")])
+        currents = [column for column in pair if column.quantity == "current"]
+        # Beside a plain voltage and current, `Fan (W)` may be another channel.
+        is_aside = power.rank == _UNNAMED and "power" not in _plain(power.title)
+        if len({column.quantity for column in pair}) == 2 and (not power.scale or is_aside):
+            raise _undecided("power", [power, *currents])
         return [power]
     if not (current := choose(columns, "current")):
         return []
@@ -110,9 +119,20 @@ def choose(columns: Sequence[Column], quantity: Quantity) -> Column | None:
     return best[0] if best else None
 
 
-def unit_was_assumed(column: Column) -> str:
-    assumed = f"{quoted(column.title)} has no unit and was taken as"
-    return f"{assumed} {_SPELLINGS[column.quantity][-1]}. If it is not, say so with --column."
+def power_factor(titles: Sequence[str]) -> Column | None:
+    for place, title in enumerate(titles):
+        if _POWER_FACTOR.fullmatch(_plain(title).replace("_", " ")):
+            return Column(place, title, "power factor", 0.01 if "%" in title else 1.0, 0)
+    return None
+
+
+def without_units(columns: Sequence[Column]) -> InputError:
+    units = [(column.place + 1, _SPELLINGS[column.quantity][0]) for column in columns]
+    options = (f"--column {number}={unit} or --column {number}=m{unit}" for number, unit in units)
+    return InputError(
+        f"no unit is given for {listed(quoted(column.title) for column in columns)}",
+        f"Put it in the header, as in `power (mW)`, or give {', and '.join(options)}.",
+    )
 
 
 def _undecided(quantity: Quantity, columns: list[Column]) -> InputError:
@@ -149,7 +169,7 @@ def _column(place: int, title: str) -> Column | None:
                 return Column(place, title, quantity, unit[1] if unit else None, rank)
     if not unit or _plain(title) == "min" or _ASIDE.search(f"{unit[0]}: {name}"):
         return None
-    return Column(place, title, *unit, 1 if not name else 3 if "main" in name.split() else 4)
+    return Column(place, title, *unit, 1 if not name else 3 if "main" in name.split() else _UNNAMED)
 
 
 def _plain(text: str) -> str:

@@ -33,6 +33,7 @@ class Hints:
     resolution_w: float | None = None
     spelling: Spelling = field(default_factory=Spelling)
     date_order: str | None = None
+    power_factor: float | None = None
 
 
 @dataclass(frozen=True)
@@ -98,13 +99,18 @@ def _completed(layout: Layout, found: list[Column], hints: Hints) -> Layout:
         raise InputError(cause, "Give the supply's voltage, such as --volts 5.1.")
     if factors[0].quantity == "power" and hints.volts:
         raise InputError("the log has its own power", "Leave --volts out.")
+    if factors[0].quantity == "power" and hints.power_factor:
+        raise InputError("the log has its own power", "Leave --power-factor out.")
+    own_factor = None if hints.power_factor else columns.power_factor(layout.titles)
+    if own_factor and factors[-1].quantity == "current":
+        factors.insert(-1, own_factor)
     rate_hz = hints.rate_hz or layout.meter.rate_hz
     if not time and not rate_hz:
         remedy = "Give the samples a second with --rate, or name the column, as in --column 1=ms."
         raise InputError("no column holds the time", remedy)
     load = factors[-1]
-    # `Fan (W)` beats `Current (A)` too, but not without a word.
-    kinds = {load.quantity, "current" if load.rank > 1 else None} if load.rank >= 0 else set()
+    # `Main (W)` beats `Current (A)` too, but not without a word.
+    kinds = set() if load.was_told else {load.quantity, "current" if load.rank > 1 else None}
     rivals = [column for column in found if column.quantity in kinds and column != load]
     layout = replace(layout, time=time, factors=factors, rivals=rivals)
     return replace(layout, volts=hints.volts or 1.0, rate_hz=rate_hz or 1.0)

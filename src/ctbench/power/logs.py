@@ -1,6 +1,7 @@
 """Reads a meter's log, of any length, into a trace."""
 
 import math
+import re
 from array import array
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -11,9 +12,9 @@ from typing import TextIO
 import numpy as np
 
 from ctbench.analysis.table_numbers import LARGEST
-from ctbench.analysis.text import counted, listed
+from ctbench.analysis.text import counted, listed, quoted
 from ctbench.formats.errors import InputError
-from ctbench.power.columns import unit_was_assumed
+from ctbench.power.columns import without_units
 from ctbench.power.layout import Hints, Layout, find_layout
 from ctbench.power.resolution import step_of
 from ctbench.power.rows import Rows
@@ -27,6 +28,8 @@ _LABJACK_LOST = -9999
 _VALUES_KEPT_A_BLOCK = 200
 _BOARD_W = (0.1, 100)
 _LEAST_SUPPLY_V, _MAINS_V = 1.5, 80
+_ALTERNATING = re.compile(r"(?<![a-z])ac(?![a-z])|mains", re.I)
+_MOST_POWER_FACTOR = 1.01  # Meters round.
 
 
 @dataclass(frozen=True)
@@ -76,12 +79,17 @@ def _read_samples(
     times, powers = array("d"), array("d")
     kept: list[Floats] = []
     samples = lost = 0
-    scale = layout.volts * math.prod(column.scale or 1 for column in layout.factors)
+    scale = layout.volts * (hints.power_factor or 1)
+    scale *= math.prod(column.scale or 1 for column in layout.factors)
     for text, line in texts:
         block = rows.read(text, line)
         time_s = timeline.seconds(block, rows.has_clock_times)
+        unitless = [layout.time] if layout.time and timeline.lacks_unit else []
+        if unitless := [*unitless, *(column for column in layout.factors if not column.scale)]:
+            raise without_units(unitless)
         factors = np.array(block.columns[-len(layout.factors) :])
         factors[(factors == _LABJACK_LOST) | (abs(factors) > LARGEST)] = np.nan
+        _check_power_factor(layout, factors, block.lines)
         watts = factors.prod(axis=0) * scale
         timed, read = ~np.isnan(time_s), ~np.isnan(watts)
         samples += int((timed & read).sum())
@@ -104,30 +112,62 @@ def _read_samples(
         raise InputError("there is a gap between every two samples", remedy)
     np.subtract(trace.time_s, trace.time_s[0], out=trace.time_s)
 
-    *voltages, load = np.concatenate(kept, axis=1)
+    *others, load = np.concatenate(kept, axis=1)
     # The step of the power, or of the current at the usual voltage: the load moves only that.
-    usual = math.prod(abs(float(np.median(each))) for each in voltages)
-    step_w = step_of(load, rows.printed_steps[layout.factors[-1]]) * scale * usual
+    usual = [abs(float(np.median(each))) for each in others]
+    step_w = step_of(load, rows.printed_steps[layout.factors[-1]]) * scale * math.prod(usual)
     step_w = hints.resolution_w or layout.meter.resolution_w or step_w
-    volts = usual * (layout.factors[0].scale or 1) if voltages else hints.volts
-    warnings = [*_doubts(layout, volts, trace), *timeline.warnings()]
+    if layout.factors[-1].quantity == "current":
+        volts = hints.volts or usual[0] * (layout.factors[0].scale or 1)
+        _require_supply(layout, volts, hints)
+    warnings = [*_doubts(layout, trace), *timeline.warnings()]
     if rows.torn_line:
         warnings.append(f"Line {rows.torn_line}, the last, is cut short and was passed over.")
-    used = {column.place: column.title for column in layout.used}
-    others = [title for place, title in enumerate(layout.titles) if title and place not in used]
+    used = {} if (dates := rows.place_of_dates) is None else {dates: layout.titles[dates]}
+    used |= {column.place: column.title for column in layout.used}
+    unused = [title for place, title in enumerate(layout.titles) if title and place not in used]
     name, titles = layout.meter.name, [*used.values()]
-    return Log(path, name, titles, trace, samples, lost, step_w or None, warnings, others)
+    return Log(path, name, titles, trace, samples, lost, step_w or None, warnings, unused)
 
 
-def _doubts(layout: Layout, volts: float | None, trace: Trace) -> Iterator[str]:
-    yield from (unit_was_assumed(column) for column in layout.factors if column.scale is None)
-    if options := listed(rival.option for rival in layout.rivals):
-        yield f"Other channels were passed over. If one feeds the board, name it: {options}."
-    if volts is not None and volts < _LEAST_SUPPLY_V:
-        yield f"No board runs on {volts:.3g} V. If that is a shunt's, give the supply with --volts."
-    if volts and volts > _MAINS_V:
-        yield f"At {volts:.0f} V AC, volts times amps can be twice the real power. Log the watts."
+def _check_power_factor(layout: Layout, factors: Floats, lines: Sequence[int]) -> None:
+    """Drops its sign, which only says whether the current leads or lags."""
+    for column, values in zip(layout.factors, factors, strict=True):
+        if column.quantity != "power factor":
+            continue
+        np.abs(values, out=values)
+        if len(beyond := np.flatnonzero(values * (column.scale or 1) > _MOST_POWER_FACTOR)):
+            cause = f"a power factor cannot be {values[beyond[0]]:g}"
+            remedy = "If it is in percent, call the column `PF (%)`. Or give --power-factor."
+            raise InputError(cause, remedy, line=lines[beyond[0]])
+
+
+def _require_supply(layout: Layout, volts: float, hints: Hints) -> None:
+    """Refuses a log whose volts times amps are not the board's power."""
+    first = layout.factors[0]
+    if volts < _LEAST_SUPPLY_V and not hints.volts and not first.was_told:
+        raise InputError(
+            f"no board runs on the {volts:.3g} V of {quoted(first.title)}",
+            "If that is a shunt's, give the supply with --volts. "
+            f"If it is the supply, add {first.option}.",
+        )
+    is_alternating = volts > _MAINS_V or any(_ALTERNATING.search(c.title) for c in layout.factors)
+    has_factor = hints.power_factor or any(c.quantity == "power factor" for c in layout.factors)
+    if is_alternating and not has_factor:
+        raise InputError(
+            f"at {volts:.0f} V AC, volts times amps can be twice the real power",
+            "Log the watts or the power factor too. For direct current, give --power-factor 1.",
+        )
+
+
+def _doubts(layout: Layout, trace: Trace) -> Iterator[str]:
     mean_w = trace.integral(0, trace.time_s[-1]).mean_w
+    if options := listed(rival.option for rival in layout.rivals):
+        load = layout.factors[-1]
+        if abs(mean_w) < _BOARD_W[0]:
+            cause = f"{quoted(load.title)} gives {mean_w:.4g} W, which is too little for a board"
+            raise InputError(cause, f"Name the board's channel: {options}, {load.option}.")
+        yield f"Other channels were passed over. If one feeds the board, name it: {options}."
     if mean_w < 0:
         yield "The power is negative: the meter or the shunt is connected backwards."
     elif not _BOARD_W[0] <= mean_w <= _BOARD_W[1]:

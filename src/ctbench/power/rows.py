@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -12,10 +12,15 @@ from ctbench.analysis.table_dates import Clock, iso_seconds
 from ctbench.analysis.text import quoted
 from ctbench.formats.errors import InputError
 from ctbench.power.columns import Column, parse_unit
+from ctbench.power.dates import Dates, place_of_dates
 from ctbench.power.layout import Layout, split
 from ctbench.power.trace import Floats
 
 _LOST = re.compile(r"[+-]?(inf|infinity|nan)\b|#N/A|#[A-Z/0]+[!?]", re.I)
+_TIME_OF_DAY = re.compile(r"([01]?\d|2[0-3]):\d\d\b.*")
+_FRACTION = re.compile(r"0([.,]\d+)?")
+_DURATION = re.compile(r"elapsed|run|up|duration|rel", re.I)
+_DAY_S = 86_400
 _COMPACT_DATE = re.compile(r"(20\d\d[01]\d[0-3]\d)[_-]?([0-2]\d[0-5]\d[0-5]\d(?:\.\d+)?)")
 
 
@@ -24,6 +29,7 @@ class Block(NamedTuple):
 
     lines: Sequence[int]
     columns: list[Floats]
+    days: Floats | None = None  # Since the first, where dates stand beside the time of day.
 
 
 class Rows:
@@ -33,6 +39,8 @@ class Rows:
         self._layout = layout
         self._mark = table_numbers.MARKS.get(decimal or "")
         self._width, self._clock = 0, Clock(date_order)
+        self._dates, self._has_sought_dates = Dates(date_order), False
+        self.place_of_dates: int | None = None
         self.has_clock_times = False
         self.printed_steps = dict.fromkeys(layout.factors, math.inf)
         self.torn_line: int | None = None
@@ -54,20 +62,30 @@ class Rows:
             return None
         if self._mark == "," != layout.delimiter:
             text = text.replace(",", ".")
+        places = [column.place for column in layout.used]
+        converters: dict[int | str, Callable[[str], float]] = {}
+        if self.has_clock_times:
+            converters[places[0]] = iso_seconds
+        if self.place_of_dates is not None:
+            places.append(self.place_of_dates)
+            # A new date is read cell by cell.
+            converters[places[-1]] = lambda cell: self._dates.known[cell.strip()]
         try:
             table = np.loadtxt(
                 text.split("\n"),
                 comments=None,
                 delimiter=layout.delimiter,
                 quotechar='"',
-                usecols=[column.place for column in layout.used],
-                converters={layout.used[0].place: iso_seconds} if self.has_clock_times else None,
+                usecols=places,
+                converters=converters or None,
                 ndmin=2,
             )
         except ValueError:
             return None
         lines = range(first_line, first_line + count)
-        return Block(lines, [*table.T]) if len(table) == count else None
+        columns = [*table.T]
+        days = None if self.place_of_dates is None else columns.pop()
+        return Block(lines, columns, days) if len(table) == count else None
 
     def _read_by_cell(self, text: str, first_line: int) -> Block:
         rows = dict(self._cells(text, first_line))
@@ -78,7 +96,24 @@ class Rows:
         for index, (line, cells) in enumerate(rows.items()):
             for place, column in enumerate(self._layout.used):
                 values[place, index] = self._value(cells[column.place], column, line)
-        return Block(list(rows), list(values))
+        return Block(list(rows), list(values), self._days(rows))
+
+    def _days(self, rows: dict[int, list[str]]) -> Floats | None:
+        time = self._layout.time
+        if not time or _DURATION.match(time.title):
+            return None
+        if not self._has_sought_dates and (timed := [r for r in rows.values() if r[time.place]]):
+            self._has_sought_dates = True
+            if (_FRACTION if time.scale == _DAY_S else _TIME_OF_DAY).fullmatch(
+                timed[0][time.place]
+            ):
+                self.place_of_dates = place_of_dates(self._layout.titles, timed[0], time.place)
+        if (place := self.place_of_dates) is None:
+            return None
+        return np.array(
+            [self._dates.day(r[place], line) if r[time.place] else 0 for line, r in rows.items()],
+            float,
+        )
 
     def _proven_mark(self, rows: Iterable[list[str]]) -> str | None:
         """By every column of numbers. Whole numbers prove nothing, so a later block may."""

@@ -8,7 +8,6 @@ from numpy.typing import NDArray
 from ctbench.analysis.table_dates import unit_of
 from ctbench.analysis.text import counted
 from ctbench.formats.errors import InputError
-from ctbench.power.columns import unit_was_assumed
 from ctbench.power.layout import Layout
 from ctbench.power.rows import Block
 from ctbench.power.trace import Floats
@@ -24,7 +23,7 @@ class Timeline:
     def __init__(self, layout: Layout) -> None:
         self._layout = layout
         self._scale = layout.time.scale if layout.time else None
-        self._assumed_seconds = False
+        self.lacks_unit = False
         self._rows = self._steps_back = 0
         self._last_s: float | None = None
         self._direction = 0.0
@@ -37,20 +36,23 @@ class Timeline:
         timed = np.flatnonzero(abs(block.columns[0]) < 1e30)
         if len(timed):
             values = block.columns[0][timed]
-            time_s[timed] = self._past_midnight(values) if are_clock_times else self._scaled(values)
+            seconds = values if are_clock_times else self._scaled(values)
+            if block.days is not None:
+                seconds = seconds + block.days[timed] * _DAY_S
+            elif are_clock_times:
+                seconds = self._past_midnight(seconds)
+            time_s[timed] = seconds
             self._check_order(time_s[timed], np.asarray(block.lines)[timed])
         return time_s
 
     def warnings(self) -> Iterator[str]:
-        if self._assumed_seconds and self._layout.time:
-            yield unit_was_assumed(self._layout.time)
         if self._steps_back:
             yield f"The time steps back {counted(self._steps_back, 'time')}; the rows were sorted."
 
     def _scaled(self, values: Floats) -> Floats:
         if self._scale is None and (column := self._layout.time):
             self._scale = unit_of(values, f"--column {column.place + 1}")
-            self._assumed_seconds = not self._scale
+            self.lacks_unit = not self._scale
         self._scale = self._scale or 1.0
         # A spreadsheet's days are good to the millisecond.
         return (values * _DAY_S).round(3) if self._scale == _DAY_S else values * self._scale

@@ -128,19 +128,29 @@ def test_grouped_numbers_are_read_in_every_style(hundredths, style):
 
 
 @pytest.mark.parametrize(
-    ("metric", "unit", "better", "is_warned_of"),
+    ("metric", "unit", "stated", "better"),
     [
-        ("download", "Mbit/s", "", True),
-        ("events_per_second", "", "", True),
-        ("disk", "IOPS", "", True),
-        ("download", "Mbit/s", "lower", False),
-        ("memory", "MiB", "", False),
+        ("download", "Mbit/s", "", None),
+        ("events_per_second", "", "", None),
+        ("messageRate", "", "", None),
+        ("jobs", "jobs/h", "", None),
+        ("disk", "IOPS", "", None),
+        ("download", "Mbit/s", "lower", "lower"),
+        ("download", "Mbit/s", "higher", "higher"),
+        ("memory", "MiB", "", "lower"),
+        ("speed test", "ms", "", "lower"),
+        ("headroom.memory", "MiB", "", "higher"),
     ],
 )
-def test_an_assumed_direction_is_warned_of_for_a_rate(tmp_path, metric, unit, better, is_warned_of):
-    rows = (f"{engine},{metric},1,{unit},{better}\n" for engine in ("native", "lxc"))
-    (tmp_path / "t.csv").write_text("engine,metric,value,unit,better\n" + "".join(rows))
-    assert ("Lower was assumed" in ctbench("compare", tmp_path / "t.csv").stderr) == is_warned_of
+def test_a_direction_is_declared_or_stated_and_never_guessed_for_a_rate(
+    tmp_path, metric, unit, stated, better
+):
+    rows = (f"{engine},{metric},1,{unit},{stated}\n" for engine in ("native", "lxc"))
+    path = saved(tmp_path, "engine,metric,value,unit,better\n" + "".join(rows))
+    if better:
+        assert compared(path)[0]["lxc", metric]["better"] == better
+    else:
+        assert "Add a column `better`" in refusal("compare", path)
 
 
 @pytest.mark.parametrize("name", ["#1 docker", "#docker", "# docker"])

@@ -196,38 +196,62 @@ def test_an_impossible_value_is_missing():
     assert parsed("mpstat", "1:00 CPU %idle\n1:01 all 140") == {"cpu": [None]}
 
 
+def imported(tool, *files):
+    table = ctbench("import", tool, *files, "--engine", "e").stdout
+    return [row["metric"] for row in csv.DictReader(io.StringIO(table))]
+
+
 @pytest.mark.parametrize(
-    ("file", "old", "new", "setting"),
+    ("file", "old", "new", "part"),
     [
-        ("sysbench-cpu.txt", "limit: ", "limit: 1", "prime limit"),
-        ("sysbench-cpu.txt", "sysbench 1.0", "sysbench 0.4", "version"),
-        ("sysbench-memory.txt", "block size: ", "block size: 6", "block size"),
-        ("sysbench-fileio.txt", "flags: (none)", "flags: directio", "open flags"),
-        ("iperf3-tcp.json", '"num_streams":\t', '"num_streams":\t1', "streams"),
-        ("iperf3-udp.json", '"blksize":\t', '"blksize":\t1', "block size"),
-        ("netperf.txt", ": demo", ": nodelay : demo", "nodelay"),
-        ("mbw.txt", "MiB: 8", "MiB: 64", "MiB"),
-        ("stream.txt", "size = 1", "size = 2", "array size"),
-        ("ab.txt", "/index.html", "/other.html", "path"),
+        ("sysbench-cpu.txt", "limit: ", "limit: 1", ".primes_to_1"),
+        ("sysbench-cpu.txt", "sysbench 1.0", "sysbench 0.4", ".v0_4."),
+        ("sysbench-memory.txt", "block size: ", "block size: 6", ".61KiB_blocks."),
+        ("sysbench-memory.txt", "scope: global", "scope: local", ".local."),
+        ("sysbench-fileio.txt", "flags: (none)", "flags: directio", ".flags_directio."),
+        ("sysbench-fileio.txt", "size 16KiB", "size 4KiB", ".4KiB_blocks."),
+        ("iperf3-tcp.json", '"num_streams":\t', '"num_streams":\t1', "_streams."),
+        ("iperf3-udp.json", '"blksize":\t', '"blksize":\t1', "_bytes."),
+        ("iperf3-tcp.json", '"target_bitrate":\t', '"target_bitrate":\t1', ".limit_1"),
+        ("netperf.txt", ": demo", ": nodelay : demo", ".nodelay."),
+        ("mbw.txt", "MiB: 8", "MiB: 64", ".64_MiB."),
+        ("stream.txt", "size = 1", "size = 2", "_elements."),
+        ("ab.txt", "/index.html", "/other.html", ".path_other_html."),
     ],
 )
-def test_unlike_tests_keep_their_names_and_are_warned_of(tmp_path, file, old, new, setting):
+def test_unlike_tests_get_names_of_their_own(tmp_path, file, old, new, part):
     tool, usual, other = module_of(file), DATA / file, tmp_path / file
     other.write_text(usual.read_text().replace(old, new))
+    # The agent looks its values up by the parser's names.
     assert parsed(tool, other.read_text()).keys() == parsed(tool, usual.read_text()).keys()
-    assert f": {setting} is " in ctbench("import", tool, usual, other, "--engine", "e").stderr
-    for engine, source in {"native": usual, "lxc": usual, "docker": other}.items():
-        ctbench("import", tool, source, "--engine", engine, "-o", tmp_path / engine)
-    for engine, is_unlike in {"lxc": False, "docker": True}.items():
-        said = ctbench("compare", tmp_path / "native", tmp_path / engine).stderr
-        assert ("Unlike tests" in said) == is_unlike
+    before, after = set(imported(tool, usual)), set(imported(tool, other))
+    assert after - before
+    assert all(part in name for name in after - before)
+    assert set(imported(tool, usual, other)) == before | after
+
+
+def test_a_tools_defaults_add_nothing_to_a_name():
+    assert imported("sysbench", DATA / "sysbench-memory.txt")[0] == "sysbench.memory.write.events"
 
 
 def test_sysbenchs_threads_and_mutex_tests_are_told_apart(tmp_path):
     run = "Number of threads: 2\ntotal time: 1.0s\ntotal number of events: {}\navg: 1.00\n"
     (tmp_path / "both").write_text(run.format(500) + run.format(2))
-    said = ctbench("import", "sysbench", tmp_path / "both", "--engine", "e").stderr
-    assert "many (under e), one as in mutex (under e)" in said
+    names = {"sysbench.test.2_threads.events", "sysbench.test.2_threads.mutex.events"}
+    assert names < set(imported("sysbench", tmp_path / "both"))
+
+
+def test_unlike_tests_that_share_a_name_in_a_table_are_kept_apart(tmp_path):
+    sizes = {"1KiB": 100, "1MiB": 900}
+    rows = [
+        f"{engine},m,{speed + extra},higher,settings: block size={size}; send socket={socket}\n"
+        for engine, extra, socket in (("native", 0, 16384), ("lxc", -5, 8192))
+        for size, speed in sizes.items()
+    ]
+    (tmp_path / "t.csv").write_text("engine,metric,value,better,ctbench_note\n" + "".join(rows))
+    entries = compared(tmp_path / "t.csv")[0]
+    means = {metric: entry["mean"] for (_, metric), entry in entries.items()}
+    assert means == {"m (block size=1KiB)": 95, "m (block size=1MiB)": 895}
 
 
 def test_a_copy_counts_once(tmp_path):
@@ -240,7 +264,7 @@ def test_a_copy_counts_once(tmp_path):
 def test_imports_compare_and_one_runs_samples_are_one_unit(tmp_path):
     for engine in ("native", "lxc"):
         ctbench("import", "mbw", DATA / "mbw.txt", "--engine", engine, "-o", tmp_path / engine)
-    entry = compared(tmp_path / "native", tmp_path / "lxc")[0]["lxc", "mbw.memcpy"]
+    entry = compared(tmp_path / "native", tmp_path / "lxc")[0]["lxc", "mbw.8_MiB.memcpy"]
     assert (entry["n"], entry["iterations"], entry["better"]) == (1, 2, "higher")
 
 
@@ -249,7 +273,7 @@ def test_too_quick_is_an_empty_cell():
         "import", "Bonnie++", DATA / "bonnie.txt", "--engine", "e", "--prefix", "volume"
     )
     rows = {row["metric"]: row["value"] for row in csv.DictReader(io.StringIO(result.stdout))}
-    assert rows["volume.bonnie.seeks"] == ""
+    assert rows["volume.bonnie.size_16M.files_1.seeks"] == ""
     assert "too quick" in result.stderr
 
 

@@ -3,6 +3,7 @@
 from collections import Counter
 
 from ctbench.analysis import units
+from ctbench.analysis.notices import Notice
 from ctbench.analysis.runs import Run
 from ctbench.analysis.table import Row, Table
 from ctbench.analysis.text import listed, printable
@@ -58,9 +59,8 @@ def each_row_once(tables: list[Table]) -> list[Table]:
         rows = [row for row in table.rows if row.engine.casefold() not in repeated]
         if repeated:
             part = f"'s {listed(sorted(repeated))}" if rows else ""
-            table.warnings.append(
-                f"{printable(table.path)} repeats another table{part}, and counts once."
-            )
+            what = f"{printable(table.path)} repeats another table{part}, and counts once"
+            table.notices.append(Notice(what))
         result[place] = table._replace(rows=rows)
         kept.append(place)
     return [result[place] for place in sorted(result)]

@@ -11,16 +11,21 @@ from itertools import groupby, islice
 from pathlib import Path
 from typing import NamedTuple
 
-from ctbench.analysis import table_numbers, units
+from ctbench.analysis import table_numbers, table_wholeness, units
+from ctbench.analysis.notices import Notice
 from ctbench.analysis.text import listed, printable, quoted, read_text
 from ctbench.formats.errors import InputError
 
+# Of the tables that `export` and `import` write. Those of format 1 do not state it.
+FORMAT = 2
 REQUIRED = ("engine", "metric", "value")
 # `export` adds these, so that its table is judged as the runs would be.
 EXPORTED = tuple(
     f"ctbench_{key}" for key in ("kind", "cpu", "note", "resolution", "compare_with", "card")
 )
-OPTIONAL = ("unit", "better", "boot", *EXPORTED)
+# And these, which are about the table itself.
+FRAME = ("ctbench_format", table_wholeness.COLUMN)
+OPTIONAL = ("unit", "better", "boot", *EXPORTED, *FRAME)
 ROW_LIMIT = 500_000
 LINE_LIMIT = 100_000  # Characters.
 CELL_LIMIT = 16_000_000
@@ -70,7 +75,7 @@ class Row(NamedTuple):
 class Table(NamedTuple):
     path: Path
     rows: list[Row]
-    warnings: list[str]
+    notices: list[Notice]
 
 
 def read_table(path: Path, spelling: Spelling) -> Table:
@@ -86,11 +91,15 @@ def read_table(path: Path, spelling: Spelling) -> Table:
         remedy = "Add a row for each sample. One that begins with # is a remark."
         raise InputError("the table has no rows", remedy, path, header_line)
 
+    _require_known_format(body, path)
+    if table_wholeness.COLUMN in header:
+        table_wholeness.require_last_rows((cells[-1] for _, cells in body), path)
+
     numbers = {cells[2]: table_numbers.readings(cells[2]) for _, cells in body}
     mark = table_numbers.MARKS.get(spelling.decimal or "") or table_numbers.decimal_mark(
         (found for found, _ in numbers.values()), delimiter
     )
-    for line, (engine, metric, cell, unit, better, *rest) in body:
+    for line, (engine, metric, cell, unit, better, *rest, _, _) in body:
         found, suffix = numbers[cell]
         if suffix and unit and units.factor(suffix, unit) != 1:
             cause = f"the value {quoted(cell)} is not a number in {unit}, the row's unit"
@@ -118,6 +127,13 @@ def _require_within_limits(text: str, path: Path) -> None:
         raise InputError(f"the table has more than the limit of {CELL_LIMIT:,} cells", remedy, path)
 
 
+def _require_known_format(body: list[tuple[int, list[str]]], path: Path) -> None:
+    for stated, line in {cells[-2]: line for line, cells in body}.items():
+        if max(table_numbers.readings(stated)[0].values(), default=FORMAT) > FORMAT:
+            cause = f"this is table format {quoted(stated)}, not {FORMAT}"
+            raise InputError(cause, "Update ctbench on this computer.", path, line)
+
+
 def _without_repeats(
     body: list[tuple[int, list[str]]], headers: list[int], table: Table
 ) -> list[tuple[int, list[str]]]:
@@ -130,7 +146,7 @@ def _without_repeats(
         elif parts.setdefault(tuple(tuple(cells) for _, cells in part), part) is not part:
             lines = f"lines {part[0][0]} to {part[-1][0]}"
             name = printable(table.path.name)
-            table.warnings.append(f"{name}: {lines} repeat an earlier part, and count once.")
+            table.notices.append(Notice(f"{name}: {lines} repeat an earlier part, and count once"))
     return [row for part in parts.values() for row in part]
 
 
@@ -175,6 +191,7 @@ def _body(
     reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
     cleaned: dict[str, str] = {}
     remarks, next_line = [], header_line + 1
+    widths: list[tuple[int, int]] = []  # Each row's line and cells.
     try:
         for raw in reader:
             line, next_line = next_line, header_line + reader.line_num + 1
@@ -199,15 +216,25 @@ def _body(
                 cause = f"the row has no {'metric' if row[0] else 'engine'}"
                 remedy = "Fill it in on every row, and remove rows of totals."
                 raise InputError(cause, remedy, table.path, line)
+            widths.append((line, len(cells)))
             yield line, row
     except csv.Error as error:
         remedy = "Check the quotation marks in this row."
         raise InputError(
             f"the row cannot be read: {error}", remedy, table.path, next_line
         ) from None
+    # A missing last newline is common. With it, a last row shorter than all others is a stump.
+    if len(widths) > 1 and widths[-1][0] == line and not text.endswith(("\n", "\r")):
+        last_width = widths.pop()[1]
+        usual = min(count for _, count in widths)
+        touched = range(last_width - 1, usual) if last_width < usual else ()
+        if any(place in touched for place in places):
+            cause = f"the table is cut short: its last row has {last_width} cells of {usual}"
+            remedy = "Copy it again. If this row is whole, add its empty cells or a newline."
+            raise InputError(cause, remedy, table.path, line)
     if remarks:
         name = printable(table.path.name)
-        table.warnings.append(f"{name}: no sample on line {listed(remarks)}; passed over.")
+        table.notices.append(Notice(f"{name}: no sample on line {listed(remarks)}; passed over"))
 
 
 def _is_remark(written: str, cell: str, column: str) -> bool:

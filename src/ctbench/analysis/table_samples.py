@@ -5,7 +5,14 @@ from collections.abc import Iterable
 from math import isclose
 from pathlib import Path
 
-from ctbench.analysis import catalogue, possible, table_doubts, table_numbers, units
+from ctbench.analysis import (
+    catalogue,
+    possible,
+    table_direction,
+    table_numbers,
+    tool_settings,
+    units,
+)
 from ctbench.analysis.evidence import Evidence, Lapse, Metric, Sample, Status
 from ctbench.analysis.no_verdict import Doubt
 from ctbench.analysis.notices import Notice
@@ -23,7 +30,7 @@ def add_tables(evidence: Evidence, tables: list[Table]) -> None:
     evidence.engines += [name for name in engines.values() if name not in evidence.engines]
     for table in tables:
         evidence.tables.append(printable(table.path.name))
-        evidence.notices += map(Notice, table.warnings)
+        evidence.notices += table.notices
 
     # A run that comes both as a folder and in an exported table counts once.
     from_runs: dict[tuple[str, str, str], list[float | None]] = {}
@@ -38,9 +45,9 @@ def add_tables(evidence: Evidence, tables: list[Table]) -> None:
             by_metric.setdefault(metrics[row.metric.casefold()], []).append((path, row))
     iterations: Counter[tuple[str, str, str]] = Counter()
     for name, own_rows in by_metric.items():
-        undirected = name not in evidence.metrics and not any(row.better for _, row in own_rows)
-        metric = evidence.metrics.setdefault(name, _described(name, [row for _, row in own_rows]))
-        evidence.notices += table_doubts.assumed_direction(metric) if undirected else ()
+        if name not in evidence.metrics:
+            evidence.metrics[name] = _described(name, own_rows)
+        metric = evidence.metrics[name]
         stated: dict[tuple[Path, str], set[str]] = {}
         for path, row in own_rows:
             stated.setdefault((path, row.engine.casefold()), set()).update(filter(None, [row.unit]))
@@ -56,12 +63,12 @@ def add_tables(evidence: Evidence, tables: list[Table]) -> None:
                 continue
             iterations[key] += 1
             sample = Sample(key[2], iterations[key], value, card=row.card).on(row.cpu)
-            if row.note.startswith(table_doubts.SETTINGS):
+            if row.note.startswith(tool_settings.SETTINGS):
                 sample = sample._replace(note=row.note)
             sample = sample._replace(doubt=Doubt.from_note(row.note))
             evidence.add(engine, name, sample if value is not None else _left_out(sample, row))
     evidence.notices += possible.doubts(evidence)
-    evidence.notices += table_doubts.unlike_tests(evidence)
+    tool_settings.set_unlike_apart(evidence)
 
 
 def _under_its_name(row: Row) -> Row:
@@ -100,12 +107,22 @@ def _note_conflict(evidence: Evidence, engine: str, row: Row, path: Path) -> Non
         )
 
 
-def _described(name: str, rows: list[Row]) -> Metric:
+def _described(name: str, placed: list[tuple[Path, Row]]) -> Metric:
+    rows = [row for _, row in placed]
+    unit = next((row.unit for row in rows if row.unit), "")
+    stated = next((row.better for row in rows if row.better), None)
+    if not (better := stated or table_direction.assumed(name, unit)):
+        raise InputError(
+            f"nothing says whether higher or lower is better for {name}",
+            "Add a column `better`, and write higher or lower in this metric's rows.",
+            placed[0][0],
+            rows[0].line,
+        )
     steps = (table_numbers.readings(cell)[0].values() for cell in {row.resolution for row in rows})
     return Metric(
         name,
-        unit=next((row.unit for row in rows if row.unit), ""),
-        better=next((row.better for row in rows if row.better), "lower"),
+        unit=unit,
+        better=better,
         kind=next((row.kind.lower() for row in rows if row.kind), ""),
         resolution=max((min(step) for step in steps if step), default=None),
     )

@@ -5,10 +5,10 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+from ctbench.analysis import tool_settings
 from ctbench.analysis.evidence import Evidence, Metric, Sample
 from ctbench.analysis.notices import Notice
 from ctbench.analysis.table import ENCODING_HINT
-from ctbench.analysis.table_doubts import settings_note, unlike_tests
 from ctbench.analysis.text import listed, printable, read_text
 from ctbench.formats.errors import InputError
 from ctbench.parsers import TOOLS
@@ -45,18 +45,19 @@ def import_files(
                         doubts["a run that both of its ends report counts once"] = None
                         continue
                     reported.add((name, *run.ends))
+                name = tool_settings.named(name, run.settings)
                 name = printable(f"{prefix}.{name}" if prefix else name)
                 evidence.metrics[name] = Metric(name, value["unit"], value["better"], value["kind"])
                 iterations[name, own_boot] += 1
                 sample = Sample(own_boot, iterations[name, own_boot], value.get("value"))
-                sample = sample._replace(note=settings_note(run.settings))
+                sample = sample._replace(note=tool_settings.note(run.settings))
                 if reason := value.get("missing"):
                     sample = sample._replace(status="missing", note=reason)
                     gaps.setdefault(reason, {})[name] = None
                 evidence.add(engine, name, sample)
         lacks = (f"no value for {listed(names, 3)} ({reason})" for reason, names in gaps.items())
         evidence.notices += [Notice(f"{printable(file)}: {said}") for said in (*lacks, *doubts)]
-    evidence.notices += unlike_tests(evidence)
+    tool_settings.set_unlike_apart(evidence)
     return evidence
 
 

@@ -1,11 +1,10 @@
 """Evidence as a samples table, which reads back to the same verdicts."""
 
-from itertools import chain
-
+from ctbench.analysis import table_wholeness
 from ctbench.analysis.evidence import Evidence, Sample
 from ctbench.analysis.output.data import csv_text
-from ctbench.analysis.table import ABOUT_ENGINE, EXPORTED, REMARK
-from ctbench.analysis.table_doubts import SETTINGS
+from ctbench.analysis.table import ABOUT_ENGINE, EXPORTED, FORMAT, FRAME, REMARK
+from ctbench.analysis.tool_settings import SETTINGS
 
 HEADER = ("engine", "metric", "value", "unit", "better", "boot", "iteration", *EXPORTED)
 
@@ -27,7 +26,12 @@ def as_samples_table(evidence: Evidence) -> str:
         for engine, own in evidence.lapses.items()
         for lapse in own
     )
-    return csv_text(HEADER, chain(rows, (map(lapse.get, HEADER) for lapse in lapses)))
+    every = [*rows, *(map(lapse.get, HEADER) for lapse in lapses)]
+    framed = (
+        (*row, FORMAT, table_wholeness.place(number, len(every)))
+        for number, row in enumerate(every, start=1)
+    )
+    return csv_text((*HEADER, *FRAME), framed)
 
 
 def _guarded(first_cell: str) -> str:

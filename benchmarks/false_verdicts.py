@@ -16,10 +16,11 @@ import numpy as np
 from ctbench.analysis.comparison import compare
 from ctbench.analysis.evidence import Metric, Sample
 from ctbench.analysis.margins import Margin
-from ctbench.analysis.summary import summarise
+from ctbench.analysis.summary import as_peers, summarise
 
 TARGET = 0.07
 BOOTS = ((2, 2), (3, 3), (5, 5), (10, 10), (3, 10))
+ENGINES = 8
 NO_MARGIN = [Margin.parse("m=0")]
 
 
@@ -86,12 +87,59 @@ POWER = {
 }
 
 
-def side(values, told):
+def in_sequence(rng, n, drift=0, shifts=0, spreads=1, baseline=0):
+    """Eight engines' boots, one engine after the other. The baseline's come first in the result."""
+    times = np.arange(ENGINES * n).reshape(ENGINES, n)
+    times = np.vstack([times[baseline], np.delete(times, baseline, axis=0)])
+    return rng.normal(drift * times + np.reshape(shifts, (-1, 1)), np.reshape(spreads, (-1, 1)))
+
+
+def last(shift, others):
+    return (0, *others, shift)
+
+
+ALIKE, SCATTERED = (0,) * 6, (40, 300, 25, 120, 60, 200)
+BOOTS_OF_EIGHT = (2, 3, 5, 10)
+# Each with the places of the engines that are counted. The first is the baseline's.
+EVERY, LAST = range(1, ENGINES), [ENGINES - 1]
+EIGHT_PROMISED = {
+    **{
+        f"drift of {drift:g} σ a boot": (partial(in_sequence, drift=drift), EVERY)
+        for drift in (0, 0.1, 0.3, 0.5, 1, 3)
+    },
+    "drift of 0.5 σ, baseline fourth": (partial(in_sequence, drift=0.5, baseline=3), EVERY),
+    "drift of 0.5 σ, baseline last": (partial(in_sequence, drift=0.5, baseline=7), EVERY),
+    "drift of 0.5 σ, spreads of 1 to 3 σ": (
+        partial(in_sequence, drift=0.5, spreads=(1, 3, 1, 2, 3, 1, 2, 1)),
+        EVERY,
+    ),
+}
+EIGHT_BEYOND = {
+    f"drift of {drift:g} σ a boot": (
+        partial(in_sequence, drift=drift, shifts=last(0, SCATTERED)),
+        LAST,
+    )
+    for drift in (0.1, 0.3, 1)
+}
+EIGHT_POWER = {
+    f"{shift} σ, {words}": (partial(in_sequence, drift=drift, shifts=last(shift, others)), LAST)
+    for words, others, drift, shifts in (
+        ("the others like the baseline", ALIKE, 0, (3, 5, 10)),
+        ("the others far from both", SCATTERED, 0, (3, 5, 10)),
+        ("the others within 1 σ of it", (9, 10, 11) * 2, 0, (10,)),
+        ("the others evenly in between", np.arange(1, 7) * 10 / 7, 0, (10,)),
+        ("with a drift of 0.3 σ", ALIKE, 0.3, (50,)),
+    )
+    for shift in shifts
+}
+
+
+def side(values, told, engine=""):
     samples = [
         Sample("" if told == "unnamed" else str(boot), 1, 100 + value)
         for boot, value in enumerate(values.tolist())
     ]
-    return replace(summarise("", samples), card="1" if told == "card" else "")
+    return replace(summarise(engine, samples), card="1" if told == "card" else "")
 
 
 def rates(case, boots, trials):
@@ -106,13 +154,29 @@ def rates(case, boots, trials):
     return intervals / trials, verdicts / trials
 
 
-def show(title, cases, trials):
+def rates_among_eight(case, boots, trials):
+    """The same two shares, for the place in the sequence that gets the most of each."""
+    draw, places = case
+    rng, metric = np.random.default_rng(boots), Metric("m", "ms")
+    counts = np.zeros((len(places), 2))
+    for _ in range(trials):
+        sides = as_peers(side(each, "numbered", str(k)) for k, each in enumerate(draw(rng, boots)))
+        for row, place in zip(counts, places, strict=True):
+            found = compare(metric, sides[place], sides[0], NO_MARGIN)
+            row += (
+                not found.interval.low <= 0 <= found.interval.high,
+                found.verdict in ("better", "worse"),
+            )
+    return counts.max(axis=0) / trials
+
+
+def show(title, cases, columns, measure):
     """Prints a table, and returns its highest share of verdicts."""
-    print(f"\n| {title} | " + " | ".join(f"{n} and {m}" for n, m in BOOTS) + " |")
-    print("|---|" + "--:|" * len(BOOTS))
+    print(f"\n| {title} | " + " | ".join(columns) + " |")
+    print("|---|" + "--:|" * len(columns))
     highest = 0
     for name, case in cases.items():
-        row = [rates(case, boots, trials) for boots in BOOTS]
+        row = [measure(case, boots) for boots in columns.values()]
         cells = (f"{100 * now:.1f} ({100 * alone:.1f})" for alone, now in row)
         print(f"| {name} | {' | '.join(cells)} |", flush=True)
         highest = max(highest, *(now for _, now in row))
@@ -124,9 +188,14 @@ def main():
     parser.add_argument("--trials", type=int, default=4000)
     trials = parser.parse_args().trials
     print("Verdicts in %, by the boots of each engine; in brackets, by the interval alone.")
-    highest = show("No difference", PROMISED, trials)
-    show("No difference, and beyond the checks", BEYOND, trials)
-    show("A true difference of", POWER, trials)
+    two = {f"{n} and {m}": (n, m) for n, m in BOOTS}, partial(rates, trials=trials)
+    eight = {f"{n} boots": n for n in BOOTS_OF_EIGHT}, partial(rates_among_eight, trials=trials)
+    highest = show("No difference", PROMISED, *two)
+    show("No difference, and beyond the checks", BEYOND, *two)
+    show("A true difference of", POWER, *two)
+    highest = max(highest, show("Eight engines, no difference", EIGHT_PROMISED, *eight))
+    show("The last of eight has a true difference of", EIGHT_POWER, *eight)
+    show("The last of eight is like the baseline, the others far off", EIGHT_BEYOND, *eight)
     sys.exit(0 if highest <= TARGET else "The target was missed.")
 
 

@@ -22,8 +22,11 @@ DIGESTS = {
     "morabito": "c676098e",
     "babar": "07081dc3",
 }
-# Both engines' boots rise, by enough to explain the difference.
-WITHHELD = {("data/mosquitto", "lxc", "application.memory_used"): "may be drift"}
+# The engines' boots rise or fall by enough to explain the difference.
+WITHHELD = {
+    ("data/mosquitto", "lxc", "application.memory_used"): "may be drift",
+    ("data/released/results", "lxc", "workload.memory.system"): "may be drift",
+}
 
 
 def test_the_presets_keep_their_digests():

@@ -1,4 +1,6 @@
+import random
 import runpy
+from collections import Counter
 from dataclasses import replace
 from pathlib import Path
 
@@ -9,6 +11,7 @@ from support.commands import compared, ctbench, saved, table
 
 from ctbench.analysis.comparison import compare
 from ctbench.analysis.evidence import Metric, Sample
+from ctbench.analysis.no_verdict import NoVerdict, why_no_verdict
 from ctbench.analysis.sources import load
 from ctbench.analysis.summary import summarise
 
@@ -45,6 +48,62 @@ def test_alike_engines_seldom_get_a_verdict(case, boots):
 @pytest.mark.parametrize("case", ["10 σ, one after the other", "50 σ, against a drift of 1 σ"])
 def test_a_large_difference_keeps_its_verdict(case):
     assert SIMULATION["rates"](SIMULATION["POWER"][case], (3, 3), 200)[1] > 0.95
+
+
+@pytest.mark.parametrize("boots", [3, 5])
+@pytest.mark.parametrize("case", ["drift of 0.3 σ a boot", "drift of 1 σ a boot"])
+def test_the_last_of_eight_alike_engines_seldom_gets_a_verdict(case, boots):
+    draw, _ = SIMULATION["EIGHT_PROMISED"][case]
+    intervals, verdicts = SIMULATION["rates_among_eight"]((draw, SIMULATION["LAST"]), boots, 200)
+    assert verdicts <= SIMULATION["TARGET"] and intervals > 0.9
+
+
+@pytest.mark.parametrize("others", ["like the baseline", "far from both", "within 1 σ of it"])
+def test_a_large_difference_keeps_its_verdict_among_eight(others):
+    case = SIMULATION["EIGHT_POWER"][f"10 σ, the others {others}"]
+    assert SIMULATION["rates_among_eight"](case, 3, 200)[1] > 0.85
+
+
+def test_a_table_of_four_engines_is_judged_with_all_of_them(tmp_path):
+    noise, engines = random.Random(1), ("native", "a", "b", "c")
+    rows = [
+        f"{engine},m{trial},{100 + 5 * noise.gauss(3 * place + boot, 1):.3f},{boot}\n"
+        for trial in range(100)
+        for place, engine in enumerate(engines)
+        for boot in range(3)
+    ]
+    entries = compared(saved(tmp_path, "engine,metric,value,boot\n" + "".join(rows)))[0]
+    false = Counter(e for (e, _), one in entries.items() if one["verdict"] in ("better", "worse"))
+    assert max(false.values(), default=0) <= 7
+
+
+@pytest.mark.parametrize("theirs", [EARLY, EARLY[:2] + EARLY + EARLY])
+def test_a_counted_clock_does_not_drift(theirs):
+    sides = [replace(side(values), counted=True) for values in (LATE, theirs)]
+    assert compare(Metric("m", "M instructions", kind="cpu"), *sides).verdict == "worse"
+
+
+@pytest.mark.parametrize(
+    ("ours", "theirs", "limit", "reason"),
+    [
+        (LATE, EARLY, 0, NoVerdict.DRIFT),
+        (LATE, EARLY, 50, None),
+        (LATE, EARLY, 5, None),  # Inside the interval: more boots would tell.
+        ((6, 6), (5, 5), 0.5, NoVerdict.ROUNDING),
+        ((6, 6), (5, 5), 4, None),
+        (EARLY, None, 105, NoVerdict.DRIFT),
+        (EARLY, None, 110, None),
+        (EARLY[::-1], None, 105, None),
+        ((5, 5, 5), None, 5.2, NoVerdict.ROUNDING),
+        ((5, 5, 5), None, 5, None),
+        ((0.5, 0.5, 0.5), None, 0.6, None),
+        ((5,), None, 9, NoVerdict.ONE_BOOT),
+        ((), None, 9, NoVerdict.NO_DATA),
+    ],
+)
+def test_a_limit_is_judged_by_the_same_checks(ours, theirs, limit, reason):
+    other = side(theirs) if theirs else None
+    assert why_no_verdict(Metric("m", "ms"), side(ours), other, limit=limit) is reason
 
 
 @pytest.mark.parametrize("name", ["{}", "boot {}", "{:04}-c0ffee42"])

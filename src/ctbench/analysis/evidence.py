@@ -55,6 +55,8 @@ class Sample(NamedTuple):
     card: str = ""  # The shootout card that it is from, whose engines booted in turn.
     counted: bool = False  # Emulated, on a clock that counts instructions.
     doubt: "Doubt | None" = None  # Of an `ok` one: why it allows no verdict.
+    governor: str = ""  # Empty where the CPU has none, or nothing recorded it.
+    mhz: float | None = None  # The CPU's mean clock speed meanwhile.
 
     @property
     def cpu(self) -> str:

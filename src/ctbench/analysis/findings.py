@@ -20,7 +20,7 @@ from ctbench.analysis.growth import Growth, find_growth, leftover_notices
 from ctbench.analysis.margins import Margin, require_used
 from ctbench.analysis.no_verdict import NoVerdict
 from ctbench.analysis.notices import Notice, sentences, shortened
-from ctbench.analysis.summary import Summary, summarise
+from ctbench.analysis.summary import Summary, summaries
 from ctbench.analysis.text import listed, quoted, suggestion
 from ctbench.formats.errors import InputError
 from ctbench.formats.metrics import Quantity
@@ -115,16 +115,15 @@ def analyse(
         bases = {
             one: stand_in.reference(evidence, one, metric) for one in {baseline, *against.values()}
         }
-        sides = (summarise(engine, evidence.of(engine, metric.name)) for engine in others)
-        comparisons = [
-            compare(metric, side, bases[against[side.engine]], margins) for side in sides
-        ]
+        sides = summaries(evidence, metric.name)
+        comparisons = [compare(metric, sides[one], bases[against[one]], margins) for one in others]
         by_metric[metric.name] = MetricFindings(metric, bases[baseline], comparisons)
 
     growth = find_growth(evidence)
     notices = [*evidence.notices, *(one.notice for one in growth), *leftover_notices(evidence)]
     notices += _thin_evidence(list(by_metric.values()))
     notices += _drift(list(by_metric.values()))
+    notices += withheld_notices(one for found in by_metric.values() for one in found.comparisons)
     notices += meter_step.notices((f.metric, f.comparisons) for f in by_metric.values())
     platform, caveats = reality.platform(evidence), reality.caveats(evidence)
     caveats += stand_in.notice((name, found.baseline) for name, found in by_metric.items())
@@ -154,6 +153,29 @@ def choose_baseline(evidence: Evidence, wanted: str | None) -> str:
     )
 
 
+def withheld_notices(comparisons: Iterable[Comparison]) -> list[Notice]:
+    """Of the reasons for no verdict whose evidence stands nowhere else."""
+    notices: dict[tuple[str, NoVerdict], Notice] = {}
+    for one in comparisons:
+        if one.obstacle is NoVerdict.UNLIKE_CLOCKS:
+            causes = {one.engine.engine: f"{_clock(one.engine)} against {_clock(one.baseline)}"}
+            what = "its CPU ran at another clock speed, so its CPU cost gets no verdict"
+        elif one.obstacle is NoVerdict.OTHER_LOAD:
+            causes = {s.engine: s.doubt.detail for s in (one.engine, one.baseline) if s.doubt}
+            what = "the device was busy, so CPU cost, times, rates and power get no verdict"
+        else:
+            continue
+        for engine, cause in causes.items():
+            notice = Notice.of(engine, what, cause, f"To get one, {one.obstacle.remedy}.")
+            notices.setdefault((engine, one.obstacle), notice)
+    return list(notices.values())
+
+
+def _clock(side: Summary) -> str:
+    speed = [f"{side.mhz:.0f} MHz"] if side.mhz else []
+    return ", ".join([*speed, *sorted(side.governors)])
+
+
 def _drift(found: list[MetricFindings]) -> list[Notice]:
     withheld = [c for each in found for c in each.comparisons if c.obstacle is NoVerdict.DRIFT]
     engines = listed(dict.fromkeys(c.engine.engine for c in withheld))
@@ -167,23 +189,22 @@ def _drift(found: list[MetricFindings]) -> list[Notice]:
 
 def _thin_evidence(found: list[MetricFindings]) -> list[Notice]:
     once: dict[str, None] = {}
-    gaps: dict[tuple[str, str], list[str]] = {}
+    gaps: dict[tuple[str, bool, str], list[str]] = {}
     for each in found:
         if any(comparison.obstacle is NoVerdict.ONE_BOOT for comparison in each.comparisons):
             once |= {side.engine: None for side in each.summaries if side.n == 1}
         for side in each.summaries:
-            gap = None if side.n else side.first_left_out
-            if gap and gap.status == "missing" and not gap.note.startswith(daily.EARLIER):
-                gaps.setdefault((side.engine, gap.note), []).append(each.metric.name)
+            for reason in side.missing_because:
+                if not reason.startswith(daily.EARLIER):
+                    gaps.setdefault((side.engine, bool(side.n), reason), []).append(
+                        each.metric.name
+                    )
     every = [each.metric.name for each in found]
-    notices = [
-        Notice.of(
-            engine,
-            f"no value for {listed(brevity.as_patterns(names, every), 3)}",
-            shortened(reason),
-        )
-        for (engine, reason), names in gaps.items()
-    ]
+    notices = []
+    for (engine, has_values, reason), names in gaps.items():
+        lack = "some iterations have no value" if has_values else "no value"
+        what = f"{lack} for {listed(brevity.as_patterns(names, every), 3)}"
+        notices.append(Notice.of(engine, what, shortened(reason)))
     if once:
         what = f"One boot of {listed(once)} gives no interval and no verdict"
         notices.append(Notice(what, remedy="Measure three or more."))

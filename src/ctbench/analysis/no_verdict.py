@@ -1,13 +1,16 @@
 """The one place that says why a figure gets no verdict. docs/statistics.md has the reasoning."""
 
+import math
 from enum import StrEnum
 from typing import NamedTuple, Self
 
-from ctbench.analysis import confounds, meter_step, statistics
+from ctbench.analysis import confounds, drift, meter_step, statistics
 from ctbench.analysis.evidence import Metric
 from ctbench.analysis.statistics import Estimate, Interval
 from ctbench.analysis.summary import Summary
 from ctbench.formats.results import SURVIVING
+
+_CLOCK_TOLERANCE = 0.01
 
 
 class NoVerdict(StrEnum):
@@ -21,7 +24,7 @@ class NoVerdict(StrEnum):
     EMULATED = "emulated", "measure on a board"
     MISCALIBRATED = "miscalibrated", "find why the known dose was misread"
     OTHER_LOAD = "other load", "stop what else runs on the device"
-    UNLIKE_CLOCKS = "unlike clocks", "use the performance governor"
+    UNLIKE_CLOCKS = "unlike clocks", "set board.governor to performance"
     ONE_BOOT = "one boot", "measure three boots or more"
     COARSE_METER = "coarse meter", "use a meter with a finer step"
     COARSE_STEP = "coarse step", "search in finer steps"
@@ -134,9 +137,21 @@ def _in_the_values(metric: Metric, sides: list[Summary]) -> NoVerdict | None:
         return NoVerdict.EMULATED
     if doubts:
         return doubts[0]
+    if _clocks_differ(metric, sides[0], sides[-1]):
+        return NoVerdict.UNLIKE_CLOCKS
     if min(side.n for side in sides) < 2 and not metric.is_exact:
         return NoVerdict.ONE_BOOT
     return None
+
+
+def _clocks_differ(metric: Metric, a: Summary, b: Summary) -> bool:
+    """A governor speeds up for a heavier engine, whose work then takes less of the CPU's time."""
+    if a.governors and b.governors and a.governors != b.governors:
+        return metric.kind in ("cpu", "time", "rate", "power")
+    # Under one governor, times and power are what a user of that governor gets.
+    if metric.kind != "cpu" or not (a.mhz and b.mhz):
+        return False
+    return not math.isclose(a.mhz, b.mhz, rel_tol=_CLOCK_TOLERANCE)
 
 
 def _against_limit(
@@ -164,7 +179,7 @@ def _against_margin(
     if metric.is_exact or (interval.low <= 0 <= interval.high and not is_equivalent):
         return None
     to_spare = margin - abs(difference)
-    if to_spare >= 0 and confounds.drift_may_hide(own, other, to_spare):
+    if to_spare >= 0 and drift.may_hide(own, other, to_spare):
         return NoVerdict.DRIFT
     # A difference inside the margin is too small to matter, whatever made it.
     return None if is_equivalent or to_spare > 0 else _confound(metric, own, other, 0)
@@ -173,9 +188,10 @@ def _against_margin(
 def _confound(
     metric: Metric, own: Summary, other: Summary | None, limit: float
 ) -> NoVerdict | None:
-    if confounds.drift_may_explain(own, other, limit):
+    if drift.may_explain(own, other, limit) if other else drift.may_cross(own, limit):
         return NoVerdict.DRIFT
-    if confounds.rounding_may_explain(own, other, limit):
+    is_a_count = metric.kind == "count" and not other  # A whole number was not rounded.
+    if not is_a_count and confounds.rounding_may_explain(own, other, limit):
         return NoVerdict.ROUNDING
     if other and confounds.skew_may_explain(own, other, limit, metric.better):
         return NoVerdict.SKEW

@@ -8,7 +8,7 @@ from ctbench.analysis.evidence import Evidence, Metric, Sample
 from ctbench.analysis.runs import Run, failure_words
 from ctbench.analysis.text import printable
 from ctbench.formats.errors import InputError
-from ctbench.formats.results import SURVIVING, Value
+from ctbench.formats.results import SURVIVING, Measurement, Value
 from ctbench.formats.suites import headroom
 
 
@@ -33,8 +33,12 @@ def add_runs(evidence: Evidence, runs: list[Run]) -> None:
         engine = run.engine
         cpu = run.reality.get("cpu", likely)
         card = cards[run.place.seed] if run.place else ""
+        governor = run.settings.get("governor", "none")
         for record in run.measurements:
-            blank = Sample(boot, record["iteration"], None, card=card).on(cpu)
+            blank = Sample(boot, record["iteration"], None, card=card, mhz=_mean_mhz(record)).on(
+                cpu
+            )
+            blank = blank._replace(governor="" if governor == "none" else governor)
             if record.get("failure"):
                 failed = blank._replace(status="failed", note=failure_words(record))
                 for name in suites[record["suite"]]:
@@ -47,11 +51,18 @@ def add_runs(evidence: Evidence, runs: list[Run]) -> None:
                 sample = _sample(blank, value, scale, throttled)
                 if sample.status == "ok":
                     doubt = visits.doubt(run) or doubts.get((engine, value["kind"]))
-                    sample = sample._replace(doubt=doubt)
+                    sample = sample._replace(
+                        doubt=doubt or visits.other_load(record, value["kind"])
+                    )
                 if cause := possible.objection(evidence.metrics[name], sample.value or 0):
                     raise InputError(cause, "Move this run aside.", run.folder)
                 evidence.add(engine, name, sample)
     _share_headroom_step(evidence.metrics)
+
+
+def _mean_mhz(record: Measurement) -> float | None:
+    speeds = [float(mhz) for mhz in record.get("series", {}).get("mhz", ()) if mhz and mhz > 0]
+    return round(math.fsum(speeds) / len(speeds), 1) if speeds else None
 
 
 def _cpus(runs: list[Run]) -> dict[str, Run]:

@@ -38,9 +38,7 @@ class Run:
     power_records: list[Record] = field(default_factory=list)
     torn_lines: dict[str, list[int]] = field(default_factory=dict)
     differing_copy: Path | None = None
-    build: str = (
-        ""  # Tells its configuration from the engine's others, where they stand side by side.
-    )
+    build: str = ""  # Its configuration's label, where several stand side by side.
 
     def of_type(self, record_type: str) -> list[Record]:
         return [record for record in self.records if record["type"] == record_type]

@@ -2,10 +2,11 @@
 
 import re
 from collections import Counter
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING
 
-from ctbench.analysis.evidence import Sample
+from ctbench.analysis.evidence import Evidence, Sample
 from ctbench.analysis.notices import shortened
 from ctbench.analysis.statistics import Estimate, average
 
@@ -13,6 +14,7 @@ if TYPE_CHECKING:
     from ctbench.analysis.no_verdict import Doubt
 
 _BOOT_ID = re.compile(r"(?<=^\d{4})-[0-9a-f]{8}\+*$")
+_MOST_REASONS = 2
 _COUNT = re.compile(r"\d{1,20}")
 
 
@@ -32,6 +34,11 @@ class Summary:
     card: str = ""  # Engines with the same one booted in turn.
     counted: bool = False
     doubt: "Doubt | None" = None
+    missing_because: tuple[str, ...] = ()  # The first few reasons of its missing values.
+    governors: frozenset[str] = frozenset()
+    mhz: float | None = None
+    # Every engine's of this metric. Drift shows in them all, and grows while they are measured.
+    peers: tuple["Summary", ...] = field(default=(), repr=False, compare=False)
 
     @property
     def n(self) -> int:
@@ -51,6 +58,17 @@ class Summary:
         return ", ".join(f"{count} {status}" for status, count in sorted(self.left_out.items()))
 
 
+def summaries(evidence: Evidence, metric: str) -> dict[str, Summary]:
+    """Every engine's, by its name."""
+    every = (summarise(engine, evidence.of(engine, metric)) for engine in evidence.engines)
+    return {side.engine: side for side in as_peers(every)}
+
+
+def as_peers(sides: Iterable[Summary]) -> list[Summary]:
+    peers = tuple(sides)
+    return [replace(side, peers=peers) for side in peers]
+
+
 def summarise(engine: str, samples: list[Sample]) -> Summary:
     boots: dict[str | int, list[float]] = {}
     for place, sample in enumerate(samples):
@@ -59,6 +77,8 @@ def summarise(engine: str, samples: list[Sample]) -> Summary:
     units = [average(values) for values in boots.values()]
     values = [value for boot in boots.values() for value in boot]
     left_out = [sample for sample in samples if sample.status != "ok"]
+    speeds = [sample.mhz for sample in samples if sample.status == "ok" and sample.mhz]
+    reasons = {sample.note: None for sample in left_out if sample.status == "missing"}
     cards = {sample.card for sample in samples}
     return Summary(
         engine,
@@ -74,6 +94,9 @@ def summarise(engine: str, samples: list[Sample]) -> Summary:
         card=cards.pop() if len(cards) == 1 else "",
         counted=bool(samples) and all(sample.counted for sample in samples),
         doubt=next((one.doubt for one in samples if one.doubt), None),
+        missing_because=tuple(reasons)[:_MOST_REASONS],
+        governors=frozenset(sample.governor for sample in samples if sample.governor),
+        mhz=average(speeds) if speeds else None,
     )
 
 

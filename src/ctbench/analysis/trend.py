@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from ctbench.analysis import metrics, reality, releases
 from ctbench.analysis.comparison import Comparison, compare
 from ctbench.analysis.evidence import Evidence, Metric
+from ctbench.analysis.findings import withheld_notices
 from ctbench.analysis.margins import Margin, require_used
 from ctbench.analysis.no_verdict import NoVerdict
 from ctbench.analysis.notices import Notice, sentences
@@ -91,6 +92,7 @@ def follow(evidence: Evidence, margins: Sequence[Margin] = ()) -> Trend:
         names = listed(dict.fromkeys(drifting), 3)
         what = f"{names}: the boots rise or fall in turn, so drift could explain the difference"
         notices.append(Notice(what, remedy="Measure both releases again, in the other order."))
+    notices += withheld_notices(every)
     caveats = (line for one in (evidence, *evidence.earlier) for line in reality.caveats(one))
     return Trend(
         evidence,

@@ -5,12 +5,32 @@ from collections import Counter
 from ctbench.analysis.no_verdict import Doubt, NoVerdict
 from ctbench.analysis.runs import Run
 from ctbench.analysis.text import counted, listed, printable
+from ctbench.formats.results import Measurement
+
+_BUSY_CORES = 0.25
+_SLOWED_KINDS = ("cpu", "time", "rate", "power")
+# These also work for the engine and the workloads, so their time is part of what is measured.
+_SHARED_UNITS = ("dbus", "systemd-")
 
 
 def doubt(run: Run) -> Doubt | None:
     """Why nothing that it measured gets a verdict, if so."""
     is_shared = run.first and "visit" in run.first and not run.first["visit"]["rebooted"]
     return Doubt(NoVerdict.NO_REBOOT, "the engines shared one boot") if is_shared else None
+
+
+def other_load(record: Measurement, kind: str) -> Doubt | None:
+    """Whether the owner's own programs were too busy for a value of this kind to be judged."""
+    others = record.get("others")
+    if not others or others["seconds"] <= 0 or kind not in _SLOWED_KINDS:
+        return None
+    spent = {unit: s for unit, s in others["cpu_s"].items() if not unit.startswith(_SHARED_UNITS)}
+    cores = sum(spent.values()) / others["seconds"]
+    if cores <= _BUSY_CORES:
+        return None
+    busiest = printable(max(spent, key=spent.__getitem__))
+    detail = f"other units used {100 * cores:.0f} % of a core, and {busiest} the most"
+    return Doubt(NoVerdict.OTHER_LOAD, detail)
 
 
 def caveats(runs: list[Run]) -> list[str]:

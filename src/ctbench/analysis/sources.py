@@ -7,7 +7,7 @@ from typing import Any, cast
 
 import numpy as np
 
-from ctbench.analysis import configuration, copies, cuts, likeness, releases
+from ctbench.analysis import configuration, copies, cuts, likeness, releases, table_configurations
 from ctbench.analysis.evidence import BASELINE_NAMES, Evidence, Lapse
 from ctbench.analysis.lapses import add_lapses
 from ctbench.analysis.notices import Notice
@@ -97,7 +97,11 @@ def _evidence(paths: Sequence[Path], parts: list[_Found], reading: Reading) -> E
         dict.fromkeys(every_engine, "none of its runs is of this plan") if reading.only_plan else {}
     )
     lost = {e: why for e, why in lost.items() if all(run.engine != e for run in runs)}
-    stated = [configuration.of_run(run) for run in runs]
+    tables = [table for part in parts for table in part.tables]
+    _check_size(tables)
+    tables = copies.each_row_once(tables)
+    exported = table_configurations.stated_in(tables)
+    stated = [*map(configuration.of_run, runs), *exported.values()]
     evidence.notices += likeness.require_alike(stated, reading.waived)
     evidence.configurations = likeness.labelled(stated, BASELINE_NAMES)
     for one in evidence.configurations:
@@ -106,14 +110,13 @@ def _evidence(paths: Sequence[Path], parts: list[_Found], reading: Reading) -> E
     runs.sort(key=lambda run: run.engine)
     evidence.notices += run_notices(runs)
     evidence.notices += [notice for part in parts for notice in part.notices]
-    tables = [table for part in parts for table in part.tables]
-    _check_size(tables)
     add_runs(evidence, runs)
     add_lapses(evidence)
     evidence.notices += cuts.notices(evidence)
-    add_tables(evidence, copies.each_row_once(tables))
-    if runs and tables:
-        names = listed(evidence.tables)
+    exported = dict(zip(exported, evidence.configurations[len(runs) :], strict=True))
+    add_tables(evidence, [table_configurations.named(table, exported) for table in tables])
+    unstated = (one for one in tables if not table_configurations.is_stated(one, exported))
+    if stated and (names := listed(printable(one.path.name) for one in unstated)):
         evidence.notices.append(Notice(f"Nothing shows that {names} was measured as the runs were"))
 
     present = {engine.casefold() for engine in (*evidence.engines, *every_engine)}

@@ -11,7 +11,7 @@ from itertools import groupby, islice
 from pathlib import Path
 from typing import NamedTuple
 
-from ctbench.analysis import table_numbers, table_wholeness, units
+from ctbench.analysis import older_tables, table_numbers, table_wholeness, units
 from ctbench.analysis.notices import Notice
 from ctbench.analysis.text import listed, printable, quoted, read_text
 from ctbench.formats.errors import InputError
@@ -21,7 +21,17 @@ FORMAT = 2
 REQUIRED = ("engine", "metric", "value")
 # `export` adds these, so that its table is judged as the runs would be.
 EXPORTED = tuple(
-    f"ctbench_{key}" for key in ("kind", "cpu", "note", "resolution", "compare_with", "card")
+    f"ctbench_{key}"
+    for key in (
+        "kind",
+        "cpu",
+        "note",
+        "resolution",
+        "compare_with",
+        "card",
+        "configuration",
+        "traits",
+    )
 )
 # And these, which are about the table itself.
 FRAME = ("ctbench_format", table_wholeness.COLUMN)
@@ -65,6 +75,8 @@ class Row(NamedTuple):
     resolution: str
     compare_with: str
     card: str = ""
+    configuration: str = ""
+    traits: str = ""
 
     @property
     def boot_name(self) -> str:
@@ -99,7 +111,7 @@ def read_table(path: Path, spelling: Spelling) -> Table:
     mark = table_numbers.MARKS.get(spelling.decimal or "") or table_numbers.decimal_mark(
         (found for found, _ in numbers.values()), delimiter
     )
-    for line, (engine, metric, cell, unit, better, *rest, _, _) in body:
+    for line, (engine, metric, cell, unit, better, *rest, version, _) in body:
         found, suffix = numbers[cell]
         if suffix and unit and units.factor(suffix, unit) != 1:
             cause = f"the value {quoted(cell)} is not a number in {unit}, the row's unit"
@@ -111,7 +123,10 @@ def read_table(path: Path, spelling: Spelling) -> Table:
             raise InputError(f"better is {quoted(better)}", "Write lower or higher.", path, line)
         value = _value(cell, found, mark, path, line)
         unit = units.spelled(unit or suffix)
-        table.rows.append(Row(line, engine, metric, value, unit, direction, *rest))
+        row = Row(line, engine, metric, value, unit, direction, *rest)
+        if row.note and not version:
+            row = row._replace(note=older_tables.without_private(row.note))
+        table.rows.append(row)
     return table
 
 

@@ -1,6 +1,6 @@
 """Evidence as a samples table, which reads back to the same verdicts."""
 
-from ctbench.analysis import table_wholeness
+from ctbench.analysis import table_configurations, table_wholeness
 from ctbench.analysis.evidence import Evidence, Sample
 from ctbench.analysis.output.data import csv_text
 from ctbench.analysis.table import ABOUT_ENGINE, EXPORTED, FORMAT, FRAME, REMARK
@@ -10,19 +10,27 @@ HEADER = ("engine", "metric", "value", "unit", "better", "boot", "iteration", *E
 
 
 def as_samples_table(evidence: Evidence) -> str:
+    cells = {e: table_configurations.cells(evidence.configurations, e) for e in evidence.engines}
     rows = (
         (
             *(_guarded(engine), metric.name, sample.value if sample.status == "ok" else None),
             *(metric.unit, metric.better, sample.boot, sample.iteration, metric.kind),
             *(sample.cpu, _note(sample), metric.resolution),
             *(sample.compare_with, sample.card),
+            *(cells[engine].key, "" if place else cells[engine].traits),
         )
         for engine in evidence.engines
         for metric in evidence.metrics.values()
-        for sample in evidence.of(engine, metric.name)
+        for place, sample in enumerate(evidence.of(engine, metric.name))
     )
     lapses = (
-        {"engine": _guarded(engine), "metric": ABOUT_ENGINE, "ctbench_note": ": ".join(lapse)}
+        {
+            "engine": _guarded(engine),
+            "metric": ABOUT_ENGINE,
+            "ctbench_note": ": ".join(lapse),
+            "ctbench_configuration": cells[engine].key,
+            "ctbench_traits": cells[engine].traits,
+        }
         for engine, own in evidence.lapses.items()
         for lapse in own
     )

@@ -2,6 +2,8 @@ import pytest
 from support.commands import compared, ctbench, refusal
 from support.synthetic import measurement, value, write_run
 
+from ctbench.formats.records import decode, encode
+
 MEMORY = "idle.memory_corrected"
 
 
@@ -30,9 +32,23 @@ def test_ram_and_cores_make_runs_unlike(tmp_path, other, words):
     assert words in refusal("compare", tmp_path)
 
 
+def test_runs_of_two_versions_of_the_agent_are_unlike(tmp_path):
+    boots(boots(tmp_path, "baseline", 50), "lxc", 60)
+    path = next((tmp_path / "lxc").iterdir()) / "records.jsonl"
+    first, *rest = decode(path.read_bytes())[0]
+    path.write_bytes(b"".join(map(encode, [first | {"agent": "9.0"}, *rest])))
+    assert "9.0 (1 boot of lxc)" in refusal("compare", tmp_path)
+
+
 def test_one_boards_memory_may_vary_a_little(tmp_path):
     boots(boots(tmp_path, "baseline", 50, **ram(990)), "lxc", 60, **ram(986))
     assert compared(tmp_path)[0]["lxc", MEMORY]["verdict"] == "worse"
+
+
+def test_swap_that_came_on_late_in_some_boots_does_not_make_them_unlike(tmp_path):
+    boots(boots(tmp_path, "baseline", 50), "lxc", 60, settings={"swap": "none"})
+    boots(tmp_path, "lxc", 60, 4, settings={"swap": "on zram, counted as memory in use"})
+    assert compared(tmp_path)[0]["lxc", MEMORY]["n"] == 6
 
 
 def test_a_new_kernel_may_take_some_ram_but_a_release_may_not_change_the_board(tmp_path):

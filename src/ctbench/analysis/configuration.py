@@ -10,6 +10,7 @@ from fnmatch import fnmatchcase
 from typing import NamedTuple
 
 from ctbench.analysis.runs import Run
+from ctbench.analysis.text import printable
 from ctbench.formats import applications, planning, settings
 from ctbench.formats.plan import departures
 
@@ -48,10 +49,12 @@ def of_run(run: Run) -> Configuration:
     if run.first:
         # The agent appends each application's checksum to the payload's.
         payload, *checksums = identity["payload"].split("+")
-        traits |= identity | _of_plan(run)
+        traits |= identity | _of_plan(run) | {"agent": printable(run.first["agent"])}
         traits |= {"payload": payload, "application": "+".join(sorted(checksums)) or "none"}
     for key, value in run.settings.items():
         traits[key if key in ("version", "cores") else f"settings.{key}"] = value
+    # What is swapped out counts as in use, and swap may come on only after this was recorded.
+    traits.pop("settings.swap", None)
     return Configuration(run.engine, traits, run)
 
 

@@ -42,7 +42,7 @@ def add_earlier(current: Evidence, earlier: Evidence, waived: Collection[str]) -
             f"{earlier.name} and {current.name} are alike"
         )
         current.notices.append(Notice(what))
-    changed = likeness.differences(both, ("payload", "application", "kernel")).values()
+    changed = likeness.differences(both, ("payload", "application", "kernel", "agent")).values()
     current.notices += [Notice(f"The releases differ in {line}") for line in changed]
     earlier.earlier = list(current.earlier)
     current.earlier.append(earlier)

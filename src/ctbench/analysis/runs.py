@@ -104,7 +104,7 @@ class Run:
         return next((end["status"] for end in self.every(results.End)), "interrupted")
 
     def failed_with(self, kind: str) -> bool:
-        return any(record["failure"]["kind"] == kind for record in _failed_records(self))
+        return any(record["failure"]["kind"] == kind for record in failed_records(self))
 
     @property
     def root_failed(self) -> bool:
@@ -190,11 +190,11 @@ def _read(run: Run, name: str) -> list[Record]:
 
 def failures(run: Run) -> Iterator[tuple[str, str]]:
     """Each failure as (suite, words); the suite is empty outside a measurement."""
-    for record in _failed_records(run):
+    for record in failed_records(run):
         yield record["suite"] if record["type"] == "measurement" else "", failure_words(record)
 
 
-def _failed_records(run: Run) -> Iterator[Measurement | Problem]:
+def failed_records(run: Run) -> Iterator[Measurement | Problem]:
     for record in run.records:
         if (record["type"] == "measurement" and "failure" in record) or record["type"] == "problem":
             yield record

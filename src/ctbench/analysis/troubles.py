@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from ctbench.analysis import calibration, facts, rounds
 from ctbench.analysis.notices import Notice, shortened
-from ctbench.analysis.runs import DAMAGED_STORE, Run, failures
+from ctbench.analysis.runs import DAMAGED_STORE, Run, failed_records, failure_words
 from ctbench.analysis.text import counted, listed, printable
 
 _SETUP_FAILED = "set-up failed"
@@ -27,21 +27,15 @@ def run_notices(runs: list[Run]) -> list[Notice]:
             _changed_isolation,
         ):
             notices += [replace(notice, engines=(engine,)) for notice in find(own)]
-    notices += damage + rounds.notices(runs) + calibration.notices(runs)
-    headers = (run.header for run in runs if not run.root_failed)
-    agents = sorted({printable(header["agent"]) for header in headers if "agent" in header})
-    if len(agents) > 1:
-        notices.append(
-            Notice(f"The runs come from different versions of the agent: {listed(agents)}")
-        )
-    return notices
+    return notices + damage + rounds.notices(runs) + calibration.notices(runs)
 
 
 def _failures(runs: list[Run]) -> Iterator[Notice]:
     reasons: dict[tuple[str, str], list[str]] = {}
     for run in runs:
-        for suite, words in failures(run):
-            in_setup = _setup_trouble(run, words)
+        for record in failed_records(run):
+            suite = record["suite"] if record["type"] == "measurement" else ""
+            in_setup, words = _setup_trouble(run, record["failure"]["kind"]), failure_words(record)
             reasons.setdefault((in_setup, "" if in_setup else suite), []).append(words)
     for (in_setup, suite), found in reasons.items():
         why = listed(map(shortened, dict.fromkeys(found)), 2)
@@ -58,12 +52,12 @@ def _failures(runs: list[Run]) -> Iterator[Notice]:
         yield Notice("nothing was measured after set-up", remedy="See STATUS.txt on its card.")
 
 
-def _setup_trouble(run: Run, words: str) -> str:
+def _setup_trouble(run: Run, kind: str) -> str:
     if not run.is_setup:
         return ""
     if run.root_failed:
         return "its root file system did not boot"
-    if not words.startswith(f"{DAMAGED_STORE}:"):
+    if kind != DAMAGED_STORE:
         return _SETUP_FAILED
     return "its store was damaged and " + (
         "refilled" if run.status == "done" else "a repair did not succeed"

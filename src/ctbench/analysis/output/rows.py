@@ -15,6 +15,7 @@ class Line(NamedTuple):
     cells: tuple[str, ...]
     verdict: str
     remark: str  # What was left out of this mean; and its range, where there is no interval.
+    is_partial: bool  # Some iterations were left out.
 
 
 def heading(found: MetricFindings) -> tuple[str, str]:
@@ -33,7 +34,9 @@ def heading(found: MetricFindings) -> tuple[str, str]:
 
 def lines(found: MetricFindings) -> list[Line]:
     digits, base = Digits.of(found), found.baseline
-    result = [Line((*_own(base, digits), "", "", "", ""), "", _remark(base, digits))]
+    result = [
+        Line((*_own(base, digits), "", "", "", ""), "", _remark(base, digits), bool(base.left_out))
+    ]
     for comparison in found.ranked:
         note = wording.verdict_note(comparison)
         if comparison.obstacle:
@@ -52,7 +55,8 @@ def lines(found: MetricFindings) -> list[Line]:
             f"against {other}" if other != base.engine else "",
             _remark(comparison.engine, digits),
         )
-        result.append(Line(cells, wording.verdict(comparison), "; ".join(filter(None, remarks))))
+        remark, is_partial = "; ".join(filter(None, remarks)), bool(comparison.engine.left_out)
+        result.append(Line(cells, wording.verdict(comparison), remark, is_partial))
     return result
 
 

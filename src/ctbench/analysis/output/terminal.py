@@ -104,7 +104,7 @@ def print_isolation(isolation: dict[str, facts.Facts], console: Console) -> None
 def _with_remark(text: Text, line: rows.Line, room: int) -> Text:
     if line.remark:
         fits = text.cell_len + 2 + cell_len(line.remark) <= room
-        style = "yellow" if "left out" in line.remark else "dim"
+        style = "yellow" if line.is_partial else "dim"
         text.append(f"  {line.remark}" if fits else f"\n    {line.remark}", style)
     return text
 

@@ -60,7 +60,8 @@ def block(trend: Trend, course: Course) -> Block:
         lines += [_then(name, one, digits) for name, one in zip(trend.earlier, own, strict=True)]
         now = own[-1].engine
         cells = (engine, _NOW, str(now.n), digits.mean(now.mean), "", "", "", "")
-        lines.append(Line(cells, "", now.left_out_words and f"left out: {now.left_out_words}"))
+        remark = now.left_out_words and f"left out: {now.left_out_words}"
+        lines.append(Line(cells, "", remark, bool(remark)))
     small_print = (
         metric.name if title != metric.name else "",
         "higher is better" if metric.better == "higher" else "",
@@ -81,4 +82,4 @@ def _then(release: str, comparison: Comparison, digits: Digits) -> Line:
         *(wording.percent(comparison.percent), verdict),
     )
     remark = then.left_out_words and f"left out: {then.left_out_words}"
-    return Line(cells, wording.verdict(comparison), remark)
+    return Line(cells, wording.verdict(comparison), remark, bool(remark))

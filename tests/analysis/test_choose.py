@@ -68,11 +68,11 @@ def test_none_fits(tmp_path):
     assert said["answer"] == "No engine fits the budget."
 
 
-def test_with_no_budget_only_what_is_beaten_in_everything_drops_out(tmp_path):
+def test_with_no_budget_what_is_behind_and_nowhere_ahead_drops_out(tmp_path):
     path = means(tmp_path, baseline=(100, 100), a=(105, 150), b=(150, 105), c=(160, 160))
     said = chosen(path)
     assert (said["fit"], said["best"]) == (["a", "b", "c"], ["a", "b"])
-    assert said["answer"].startswith("a leads in ram; b leads in cpu. c is beaten in both")
+    assert said["answer"].startswith("a leads in ram; b leads in cpu. c is behind another")
 
 
 def test_a_sure_lead_inside_the_margin_is_a_tie_that_the_next_preference_breaks(tmp_path):
@@ -147,7 +147,8 @@ def test_an_engine_that_failed_or_lacks_a_value_is_never_chosen(tmp_path):
     synthetic.write_run(results, "nspawn", 1, [], role="setup", end="failed")
     for budget in (None, limit("max = 999", "storage.total")):
         said = chosen(results, budget)
-        assert (said["best"], list(said["undecided"])) == (["docker"], ["lxc", "nspawn"])
+        assert (said["best"], list(said["undecided"])) == ([], ["lxc", "nspawn"])
+        assert said["fit"] == ["docker"]
     said = chosen(means(tmp_path, baseline=(1, 1), a=(2, None), b=(9, 9)))
     assert (said["fit"], list(said["undecided"])) == (["b"], ["a"])
 
@@ -262,5 +263,5 @@ def test_what_may_be_drift_names_no_winner_and_says_what_to_do(tmp_path):
         for metric, value in (("ram", 100 + 2 * (5 * turn + boot) + noise), ("cpu", 10 + 9 * turn))
     ]
     path = saved(tmp_path, "engine,metric,value,boot\n" + "".join(rows))
-    assert chosen(path)["best"] == ["a", "b"]
+    assert chosen(path)["beaten"]["b"][0].endswith("not told apart in ram")
     assert "may be drift; use a shootout card" in chosen(path, 'prefer = ["ram", "cpu"]')["answer"]

@@ -131,7 +131,7 @@ def test_counts_need_no_baseline_and_no_second_boot(tmp_path, boots, others):
         write_engine(root, engine, boots=boots, changes=())
     assert compared(root)[1]["cuts"]["engines"]["docker"]["damaged"] == 3
     assert ALARM in words(ctbench("compare", root))
-    assert ALARM in words(ctbench("choose", root, status=2 if not others else 1 - boots))
+    assert ALARM in words(ctbench("choose", root, status=1 - boots))
     ctbench("check", root / "docker", "--budget", budget(tmp_path, 'max = "50 %"'))
     if not boots or "baseline" not in others:  # The others would draw figures, which is slow.
         ctbench("report", root, "-o", tmp_path / "page.html")

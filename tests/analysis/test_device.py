@@ -23,6 +23,7 @@ DEVICE = {
     "data_allowance": '"25 MiB"',
 }
 WRITABLE_MIB = 8192 * 3000 / 8
+LINK = (1500 + 26) / 1448  # A full packet and half an acknowledgement, for each segment.
 
 
 @pytest.fixture(scope="module")
@@ -81,15 +82,17 @@ def test_the_figures_are_those_worked_out_on_paper(results, tmp_path):
     assert balena["wear"]["value"] == pytest.approx(each_day)
     assert balena["wear"]["years"] == pytest.approx((WRITABLE_MIB - 100) / each_day / 365.25)
     assert balena["wear"]["words"] == "wears out in about 14 years"
-    assert balena["data"]["words"] == "0.500 MiB a month"
-    assert (balena["flash"]["value"], balena["ram"]["value"]) == pytest.approx((300, 150))
+    assert balena["data"]["words"] == "0.527 MiB a month"
+    assert (balena["flash"]["value"], balena["ram"]["value"]) == pytest.approx(
+        (250 + 50 + 2 * 239, 150 + 12)
+    )
     assert said["fit"] == ["balena"]
     assert said["ruled_out"] == {
         "docker": [
-            "RAM: 44 MiB over (max 256 MiB)",
+            "RAM: 56 MiB over (max 256 MiB)",
             "Wear: wears out in about 2.1 years (must last 10 years)",
         ],
-        "lxc": ["Data: 3.0 MiB/month over (max 25 MiB a month)"],
+        "lxc": ["Data: 4.5 MiB/month over (max 25 MiB a month)"],
     }
 
 
@@ -125,7 +128,7 @@ def test_the_users_own_release_comes_before_a_typical_change(tmp_path, change, m
     for engine in ("baseline", "docker"):
         root = write_engine(tmp_path / "results", engine, changes=("line", "library", "release"))
     said = chosen(root, budget(tmp_path, change=change), status=1)
-    assert said["device"]["engines"]["docker"]["data"]["value"] == pytest.approx(mib)
+    assert said["device"]["engines"]["docker"]["data"]["value"] == pytest.approx(mib and mib * LINK)
 
 
 def test_what_was_not_measured_can_break_a_limit_but_not_hold_it(tmp_path):
@@ -157,7 +160,9 @@ def test_no_allowance_lets_pass_a_part_that_is_already_too_much(tmp_path):
 
 def test_a_device_that_limits_nothing_still_gets_its_figures(results, tmp_path):
     file = saved(tmp_path, "[device]\nupdates_per_month = 4\n", "budget.toml")
-    assert chosen(results, file)["device"]["engines"]["docker"]["data"]["value"] == 40
+    assert chosen(results, file)["device"]["engines"]["docker"]["data"]["value"] == pytest.approx(
+        40 * LINK
+    )
     assert "no [[limit]]" in refusal("check", results, "--budget", file)
 
 
@@ -166,7 +171,7 @@ def test_the_first_screen_and_junit_have_the_figures_and_the_assumptions(results
     ctbench("report", results, "--budget", file, "-o", page)
     ctbench("check", results, "--budget", file, "--junit", junit, status=1)
     first, _, rest = page.read_text().partition('id="details"')
-    for part in ("fits: 150 MiB", "about 14 years", "28.0 MiB a month", "write amplification 8"):
+    for part in ("fits: 162 MiB", "about 14 years", "29.5 MiB a month", "write amplification 8"):
         assert part in first
         assert part in junit.read_text()
     for part in ("<h2>Updates</h2>", "Peak extra storage (MiB)", "a binary delta", "Intake (MiB)"):
@@ -184,6 +189,8 @@ def test_the_first_screen_and_junit_have_the_figures_and_the_assumptions(results
         ({"write_amplification": ""}, 4, "without write_amplification"),
         ({"write_amplification": "0.5"}, 5, "from 1"),
         ({"years": '"10 months"'}, 6, "plain number"),
+        ({"releases_kept": "1.5"}, 9, "no whole number"),
+        ({"releases_kept": "0", "updates_per_month": "", "data_allowance": ""}, 7, "says nothing"),
         ({"updates_per_month": ""}, 7, "without updates_per_month"),
         ({"flash_size": '"8 GB"'}, 9, "Did you mean flash?"),
         ({"change": '"libary"'}, 9, "Did you mean library?"),
@@ -210,7 +217,7 @@ def test_an_update_may_free_storage(tmp_path):
 
 
 def test_an_allowance_may_name_its_time(results, tmp_path):
-    for allowance, status in (('"1 MiB/day"', 0), ('"27 MiB a month"', 1)):
+    for allowance, status in (('"1.1 MiB/day"', 0), ('"28.5 MiB a month"', 1)):
         file = budget(tmp_path, data_allowance=allowance)
         ctbench("check", results / "lxc", "--budget", file, status=status)
 

@@ -11,8 +11,6 @@ from support.commands import ctbench, refusal, saved, table
 from ctbench.analysis import provenance
 from ctbench.analysis.findings import analyse
 from ctbench.analysis.sources import load
-from ctbench.report import decision
-from ctbench.report.blocks import Subject
 from ctbench.report.palette import looks
 from ctbench.report.sections import upkeep
 
@@ -27,9 +25,10 @@ max_overhead = "20 MiB"
 def page(tmp_path_factory):
     folder = tmp_path_factory.mktemp("report")
     engines = ("baseline", "docker", "lxc", "flatpak", "balena")
-    results = synthetic.write_results(folder / "results", engines, leaks={"flatpak": 0.9})
+    results = synthetic.write_results(folder / "results", engines, leaks={"docker": 0.9})
     synthetic.write_run(results, "docker", 9, [synthetic.failed("idle", 1, "<i>gone</i>")])
-    ctbench("report", results, "-o", folder / "report.html", "--budget", saved(folder, BUDGET, "b"))
+    options = ("--budget", saved(folder, BUDGET, "b"), "--margin", "workload.memory_corrected=4MiB")
+    ctbench("report", results, "-o", folder / "report.html", *options)
     return folder / "report.html"
 
 
@@ -47,7 +46,7 @@ def test_the_first_screen_is_the_answer(page):
     assert "serial peer were simulated" in first
     assert "flatpak is the best of the 2 engines that fit. It ties with lxc in memory" in first
     assert re.search(r"baseline the reference .* flatpak best .* lxc fits .* balena ruled", first)
-    assert re.search(r"docker Memory: 46\.\d MiB over \(max overhead 20 MiB\)", first)
+    assert re.search(r"docker Memory: 48\.\d MiB over \(max overhead 20 MiB\)", first)
     assert "flatpak 270.0 +21.0" in first
     assert not re.search("worse|real difference", first)
 
@@ -68,7 +67,7 @@ def test_values_without_a_verdict_stay_off_the_first_screen(tmp_path):
     ctbench("report", results, "-o", tmp_path / "r.html")
     html = first_screen(tmp_path / "r.html")
     assert re.findall(r'<th scope="col" style="[^"]*">(.*)', html) == ["Memory", "Storage"]
-    assert "Not ranked (emulated): CPU load" in html
+    assert "Not ranked (emulated; measure on a board): CPU load" in html
 
 
 def test_the_ram_and_the_date_are_named(tmp_path):
@@ -99,12 +98,6 @@ def test_licence_and_upkeep_are_as_in_the_manual(page):
     rows = (line.strip("| ").split(" | ") for line in manual.split("\n\n")[2].splitlines()[2:])
     listed = {name: cells for names, *cells in rows for name in re.findall("`(.+?)`", names)}
     assert listed == upkeep.known()
-
-
-def test_the_released_cards_call_a_lead_inside_the_margin_no_lead(tmp_path):
-    path = table(tmp_path, baseline=(100, 100), a=(105, 105), b=(106, 106), c=(120, 120))
-    (card,) = decision.cards(Subject(analyse(load([path])), {}, []))
-    assert card.conclusion == "No clear lead among a, b."
 
 
 def test_the_evidence_follows(page):

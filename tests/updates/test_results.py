@@ -32,8 +32,8 @@ def test_a_delta_sends_little_more_than_the_librarys_new_bytes():
 def test_a_devices_data_and_wear_follow_from_them():
     budget = ROOT / "examples/device.toml"
     said = ctbench("check", RESULTS, "--baseline=lxc", "--budget", budget, status=1).stdout
-    # Docker: twice 15.57 MiB; and 8 GB * 3000 / 8 at 286 MiB a day.
-    assert "31.1 MiB a month" in " ".join(said.split())
+    # Docker: twice 15.57 MiB and 5.4 % of headers; and 8 GB * 3000 / 8 at 286 MiB a day.
+    assert "32.8 MiB a month" in " ".join(said.split())
     assert "27 years" in " ".join(said.split())
 
 

@@ -140,6 +140,12 @@ class _Section:
             raise self.error(key, cause, f"Write a plain number from {least:g} to {_MOST}.")
         return amount.number
 
+    def count(self, key: str) -> int | None:
+        number = self.number(key, 0)
+        if number is not None and number % 1:
+            raise self.error(key, f"{key} = {number:g} is no whole number", f"Write {key} = 1.")
+        return None if number is None else int(number)
+
     def choice(self, key: str, known: Collection[str]) -> str | None:
         name = self.name(key)
         if name and name.lower() not in known:
@@ -210,18 +216,20 @@ def _device(section: _Section) -> Device:
         "years": section.number("years", 0.01, "year", "years"),
         "updates_per_month": section.number("updates_per_month", 0),
         "data_allowance": section.size("data_allowance", "50 MB", each="month"),
+        "releases_kept": section.count("releases_kept"),
         "starts_per_day": section.number("starts_per_day", 0),
         "change": section.choice("change", update.TITLES),
         "means": section.choice("means", devices.MEANS),
     }
     needs = {
         "endurance": ("flash", "write_amplification") if cycles else (),
-        "years": ("endurance",),
+        "years": () if given["flash"] and given["updates_per_month"] else ("endurance",),
+        "releases_kept": ("flash", "updates_per_month"),
         "write_amplification": ("endurance",),
         "data_allowance": ("updates_per_month",),
     }
     for key, others in needs.items():
-        if given[key] and (lacking := [other for other in others if not given[other]]):
+        if given[key] is not None and (lacking := [other for other in others if not given[other]]):
             cause = f"{key} says nothing without {' and '.join(lacking)}"
             raise section.error(key, cause, _DEVICE_EXAMPLE)
     device = Device(**{key: value for key, value in given.items() if value is not None})

@@ -1,5 +1,6 @@
 """Holds engines to a budget. A limit holds only when the whole interval is inside it."""
 
+import math
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
 
@@ -7,31 +8,31 @@ from ctbench.analysis import (
     catalogue,
     cuts,
     demands,
-    meter_step,
+    device_check,
+    lapses,
     metrics,
     releases,
     requirements,
     stand_in,
-    statistics,
+    updates,
     wording,
 )
 from ctbench.analysis.budget import Budget, DeviceLimit, Limit, Requirement
 from ctbench.analysis.comparison import compare
-from ctbench.analysis.device import WEAR, Device
-from ctbench.analysis.evidence import Evidence, Lapse, Metric
-from ctbench.analysis.findings import BASELINE_NAMES, choose_baseline
-from ctbench.analysis.no_verdict import is_emulated
-from ctbench.analysis.notices import shortened
-from ctbench.analysis.outcome import Outcome, Status
+from ctbench.analysis.evidence import Evidence, Metric
+from ctbench.analysis.findings import BASELINE_NAMES, Findings, choose_baseline
+from ctbench.analysis.growth import Growth
+from ctbench.analysis.no_verdict import NoVerdict, interval_of, why_no_verdict
+from ctbench.analysis.outcome import Outcome, Status, decided, threshold
 from ctbench.analysis.statistics import Interval
 from ctbench.analysis.summary import Summary, summarise
-from ctbench.analysis.text import counted, listed, suggestion
+from ctbench.analysis.text import listed, suggestion
 from ctbench.formats import counting, phases
 from ctbench.formats.errors import InputError
 
 
 def check(
-    evidence: Evidence,
+    findings: Findings,
     budget: Budget,
     *,
     baseline: str | None = None,
@@ -41,68 +42,80 @@ def check(
     """An outcome for each limit, each metric that it names and each engine that it is for."""
     baseline = baseline or budget.baseline
     if baseline or any(limit.rule == "max_overhead" for limit in budget.limits):
-        baseline = choose_baseline(evidence, baseline)
+        baseline = choose_baseline(findings.evidence, baseline)
     if earlier and all(limit.rule != "max_regression" for limit in budget.limits):
         cause = "no limit uses the earlier results"
         raise InputError(cause, 'Add one such as max_regression = "5 %".', budget.path)
-    judge = _Judge(evidence, budget, baseline or "", earlier)
-    limits = (replace(limit, allow=(*limit.allow, *allow)) for limit in budget.limits)
+    limits = [replace(limit, allow=(*limit.allow, *allow)) for limit in budget.limits]
+    judge = _Judge(findings, replace(budget, limits=limits), baseline or "", earlier)
     outcomes = [outcome for limit in limits for outcome in judge.outcomes(limit)]
     return sorted(outcomes, key=lambda outcome: outcome.engine)
 
 
 @dataclass(frozen=True)
 class _Judge:
-    evidence: Evidence
+    findings: Findings
     budget: Budget
     baseline: str
     earlier: Evidence | None
+
+    @property
+    def evidence(self) -> Evidence:
+        return self.findings.evidence
 
     def outcomes(self, limit: Limit) -> Iterator[Outcome]:
         known = self.evidence.metrics
         named = _named(known, limit)
         for engine in self._engines(limit):
-            if isinstance(limit, DeviceLimit) and self.budget.device:
-                yield self._of_device(Outcome(engine, limit.metric, limit), self.budget.device)
-                continue
-            if cuts.is_named(limit.metric) and not named and not isinstance(limit, Requirement):
-                yield from self._of_cuts(limit, engine)
+            if self._depends_on_way(limit):
+                yield from self._by_way(limit, engine, self._way(engine))
                 continue
             if isinstance(limit, Requirement):
                 judged = requirements.judged(Outcome(engine, limit.metric, limit), self.evidence)
-                yield _with_lapses(judged, _lapses(self.evidence, engine, ""))
+                yield lapses.applied(judged, lapses.of_engine(self.evidence, engine))
                 continue
             if not named:
                 hint = suggestion(limit.metric, known) if known else ""
                 lacking = Outcome(
                     engine, limit.metric, limit, reason=f"no such metric. {hint}".strip()
                 )
-                yield _with_lapses(lacking, _lapses(self.evidence, engine, ""))
+                yield lapses.applied(lacking, lapses.of_engine(self.evidence, engine))
             for metric in named:
                 for earlier in self._releases(limit, engine, metric):
                     yield self._outcome(Outcome(engine, metric.name, limit), metric, earlier)
             if limit.rule == "max_regression" and self.earlier and named:
                 yield from self._dropped_metrics(limit, engine, self.earlier)
 
-    def _of_device(self, outcome: Outcome, device: Device) -> Outcome:
-        aspect = outcome.metric
-        demand = demands.Demands(self.evidence, device, outcome.engine).of(aspect)
-        bound = device.bound(aspect, demand.once_mib) or 0
-        outcome = replace(outcome, bound=bound, unit=demands.UNITS[aspect], reason=demand.lacks)
-        lapses = [Lapse("failed", "an iteration failed")] if demand.failed else []
-        lapses += _lapses(self.evidence, outcome.engine, "")
-        if not demand.terms:
-            return _with_lapses(outcome, lapses)
-        measured = replace(outcome, value=demand.value, interval=demand.interval, reason="")
-        decided = _decided(measured, demand.terms[0].metric, [one.side for one in demand.terms])
-        # A part of the sum can break a limit, but only the whole can hold it.
-        if demand.lacks and demand.value <= bound:
-            return _with_lapses(outcome, lapses)
-        words = demands.in_words(device, aspect, demand) if aspect == WEAR else ""
-        reason = "; ".join(filter(None, (words, decided.reason, demand.lacks)))
-        return _with_lapses(replace(decided, reason=reason), lapses)
+    def _depends_on_way(self, limit: Limit) -> bool:
+        if isinstance(limit, Requirement | DeviceLimit):
+            return isinstance(limit, DeviceLimit)
+        return cuts.is_named(limit.metric) and not _named(self.evidence.metrics, limit)
 
-    def _of_cuts(self, limit: Limit, engine: str) -> Iterator[Outcome]:
+    def _way(self, engine: str) -> str:
+        """A device updates in one way, so all its limits must hold for the same one."""
+        device = self.budget.device
+        if not device or not device.updates_per_month:
+            return ""
+        limits = filter(self._depends_on_way, self.budget.limits)
+        own = [limit for limit in limits if engine in self._engines(limit)]
+
+        def trouble(way: str) -> tuple[bool, bool]:
+            every = [outcome for limit in own for outcome in self._by_way(limit, engine, way)]
+            return any(o.status == "broken" for o in every), not all(o.passes for o in every)
+
+        return min(demands.allowed_ways(self.evidence, device, engine), key=trouble)
+
+    def _by_way(self, limit: Limit, engine: str, way: str) -> Iterator[Outcome]:
+        if isinstance(limit, DeviceLimit) and (device := self.budget.device):
+            demand = demands.Demands(self.findings, device, engine, way).of(limit.metric)
+            asked = Outcome(engine, limit.metric, limit, way=way)
+            yield device_check.judged(
+                asked, device, demand, lapses.of_engine(self.evidence, engine)
+            )
+        else:
+            yield from self._of_cuts(limit, engine, way)
+
+    def _of_cuts(self, limit: Limit, engine: str, way: str) -> Iterator[Outcome]:
         names = [name for name in cuts.SHARES if metrics.matches(name, limit.metric)]
         if not names:
             cause, remedy = f"{limit.metric} is no share", suggestion(limit.metric, cuts.SHARES)
@@ -111,11 +124,13 @@ class _Judge:
             cause = f"{limit} does not fit {limit.metric}, which is a share of the cuts"
             raise InputError(cause, 'Write it as max = "20 %".', self.budget.path, limit.line)
         own = cuts.tally(self.evidence, engine)
-        lapses = [Lapse("failed", f"among its cuts: {shortened(words)}") for words in own.unjudged]
-        lapses += [one for one in _lapses(self.evidence, engine, "") if one.status == "failed"]
+        failed = [one for one in lapses.of_engine(self.evidence, engine) if one.status == "failed"]
+        patterns = [one.metric for one in self.budget.limits if engine in self._engines(one)]
+        named = updates.named_ways(self.evidence, engine, [*patterns, *self.budget.prefer])
         for name in names:
-            asked = Outcome(engine, name, limit, bound=limit.amount.number, unit="%")
-            yield _with_lapses(cuts.judged(asked, own), lapses)
+            asked = Outcome(engine, name, limit, bound=limit.amount.number, unit="%", way=way)
+            judged = cuts.judged(asked, own, [way] if way else named)
+            yield lapses.applied(judged, [*own.lapses, *failed])
 
     def _dropped_metrics(self, limit: Limit, engine: str, earlier: Evidence) -> Iterator[Outcome]:
         for name in (metric.name for metric in _named(earlier.metrics, limit)):
@@ -166,8 +181,10 @@ class _Judge:
         bound = limit.amount.number if in_percent else limit.amount.to(metric.unit)
         if not in_percent and _is_for_a_board(limit, metric):
             reason = f"a counted clock gives {metric.unit}; write the limit in those"
-            apart = replace(outcome, status="inconclusive", reason=reason, emulated=True)
-            return _with_lapses(apart, _lapses(self.evidence, outcome.engine, ""))
+            apart = replace(
+                outcome, status="inconclusive", reason=reason, no_verdict=NoVerdict.EMULATED
+            )
+            return lapses.applied(apart, lapses.of_engine(self.evidence, outcome.engine))
         if bound is None:
             cause = f"{limit} does not fit {metric.name}, which is in {metric.unit or 'no unit'}"
             remedy = "Give the limit in a unit of that kind."
@@ -176,40 +193,53 @@ class _Judge:
         outcome = replace(outcome, bound=bound, unit="%" if in_percent else unit)
 
         own = summarise(outcome.engine, self.evidence.of(outcome.engine, metric.name))
-        sides, lapses = {"": own}, _lapses(self.evidence, own.engine, "")
+        sides, found = {"": own}, lapses.of_engine(self.evidence, own.engine)
         if limit.rule == "max_overhead":
             where = f" in {self.baseline}"
             sides[where] = stand_in.reference(self.evidence, self.baseline, metric)
-            lapses += _lapses(self.evidence, self.baseline, where)
+            found += lapses.of_engine(self.evidence, self.baseline, where)
         elif limit.rule == "max_regression":
             if not earlier:
                 lacking = replace(outcome, reason="give the earlier results with --against")
-                return _with_lapses(lacking, lapses)
+                return lapses.applied(lacking, found)
             if self.earlier and self.earlier.earlier:
                 outcome = replace(outcome, release=earlier.name)
             where = " in the earlier results"
             sides[where] = releases.side(earlier, own.engine, metric)
-            lapses += _lapses(earlier, own.engine, where)
+            found += lapses.of_engine(earlier, own.engine, where)
         iterations = [
-            Lapse("failed", f"{counted(count, 'iteration')} failed{where}")
-            for where, side in sides.items()
-            if (count := side.left_out["failed"])
+            one for where, side in sides.items() for one in lapses.of_samples(metric, side, where)
         ]
         for where, side in sides.items():
             if not side.n:
                 status: Status = "failed" if side.left_out["failed"] else "missing"
                 why = f" ({side.why_left_out})" if side.why_left_out else ""
                 lacking = replace(outcome, status=status, reason=f"no value{where}{why}")
-                return _with_lapses(lacking, iterations + lapses)
+                return lapses.applied(lacking, iterations + found)
 
-        outcome = _decided(_measured(outcome, metric, *sides.values()), metric, [*sides.values()])
-        if (lapsed := _with_lapses(outcome, iterations + lapses)) is not outcome:
+        outcome = _judged(outcome, metric, *sides.values())
+        if outcome.status == "holds" and (growth := self._growth(outcome, metric)):
+            outcome = replace(outcome, status="missing", reason=demands.unbounded(growth))
+        if (lapsed := lapses.applied(outcome, iterations + found)) is not outcome:
             return lapsed
         left_out = own.left_out_words and f"left out: {own.left_out_words}"
         against = (f"against {s.engine}'s {s.stand_in}" for s in sides.values() if s.stand_in)
         return replace(
             outcome, reason="; ".join(filter(None, (outcome.reason, left_out, *against)))
         )
+
+    def _growth(self, outcome: Outcome, metric: Metric) -> Growth | None:
+        """Memory that keeps rising is within a limit only because the plan was short."""
+        owner, phase = metrics.owner(metric), metrics.phase(metric)
+        growing = {
+            one.engine: one
+            for one in self.findings.growth
+            if metric.kind == one.metric.kind == "memory" and metrics.phase(one.metric) == phase
+            if one.owner == owner or (not owner and one.owner not in demands.OURS)
+        }
+        is_its_own = outcome.limit.rule == "max_overhead" and self.baseline not in growing
+        is_limited = outcome.limit.rule == "max" or is_its_own
+        return growing.get(outcome.engine) if is_limited and math.isfinite(outcome.bound) else None
 
 
 def _named(known: dict[str, Metric], limit: Limit) -> list[Metric]:
@@ -235,34 +265,17 @@ def _is_for_a_board(limit: Limit, metric: Metric) -> bool:
     return any(limit.amount.to(unit) is not None for unit in timed)
 
 
-def _lapses(evidence: Evidence, engine: str, where: str) -> list[Lapse]:
-    own = evidence.lapses.get(releases.spelling(evidence.engines, engine) or "", [])
-    return [lapse._replace(reason=lapse.reason + where) for lapse in own]
-
-
-def _with_lapses(outcome: Outcome, lapses: list[Lapse]) -> Outcome:
-    """Allowing one kind of trouble must not hide another."""
-    every = [replace(outcome, status=lapse.status, reason=lapse.reason) for lapse in lapses]
-    refused = [each for each in every if not each.passes]
-    if outcome.status == "missing":  # A lapse says why, where "no value" does not.
-        causes = [each for each in every if each.status == "failed"]
-        causes += [each for each in every if each.status == "missing"]
-        fitting = (each for each in causes if outcome.passes or not each.passes)
-        return next(iter(refused if outcome.passes else []), next(fitting, outcome))
-    if outcome.status == "inconclusive" and refused:  # More boots would not mend it.
-        return refused[0]
-    return next(iter(refused + every)) if outcome.passes and every else outcome
-
-
-def _measured(
+def _judged(
     outcome: Outcome, metric: Metric, own: Summary, reference: Summary | None = None
 ) -> Outcome:
+    why = why_no_verdict(metric, own, reference, limit=threshold(outcome, metric, reference))
+    sides = [own, reference] if reference else [own]
+    return decided(_measured(outcome, metric, own, reference), why, metric, sides)
+
+
+def _measured(outcome: Outcome, metric: Metric, own: Summary, reference: Summary | None) -> Outcome:
     if reference is None:
-        if metric.is_exact or not own.estimate:
-            return replace(
-                outcome, value=own.mean, interval=Interval(min(own.units), max(own.units))
-            )
-        return replace(outcome, value=own.mean, interval=statistics.mean_interval(own.estimate))
+        return replace(outcome, value=own.mean, interval=interval_of(metric, own))
     comparison = compare(metric, own, reference)
     sign = -1 if metric.better == "higher" else 1
     value, interval = comparison.difference, comparison.interval
@@ -276,27 +289,3 @@ def _measured(
         interval = interval or Interval(value, value)
     ends = interval and Interval(*sorted(sign * end for end in interval))
     return replace(outcome, value=sign * value, interval=ends)
-
-
-def _decided(outcome: Outcome, metric: Metric, sides: list[Summary]) -> Outcome:
-    if is_emulated(metric, *sides):
-        return replace(outcome, status="inconclusive", reason="the CPU was emulated", emulated=True)
-    if doubt := next((str(side.doubt) for side in sides if side.doubt), ""):
-        return replace(outcome, status="inconclusive", reason=doubt, interval=None)
-    if min(side.n for side in sides) < 2 and not metric.is_exact:
-        reason = "one boot gives no interval"
-    elif outcome.interval is None:
-        reason = "the reference is too near zero for a percentage; use a real unit"
-        reason = f"the mean is beyond the limit, and {reason}" if outcome.beyond else reason
-    else:
-        # Rounded, so that converting a unit cannot break a limit that is met exactly.
-        low, high, bound = (float(f"{x:.10g}") for x in (*outcome.interval, outcome.bound))
-        if outcome.limit.rule == "min":
-            low, high, bound = -high, -low, -bound
-        blur = meter_step.blur(metric, sides, in_percent=outcome.unit == "%")
-        if high + blur <= bound:
-            return replace(outcome, status="holds")
-        if low - blur > bound:
-            return replace(outcome, status="broken")
-        reason = "could be either side" if low <= bound < high else meter_step.too_coarse(metric)
-    return replace(outcome, status="inconclusive", reason=reason)

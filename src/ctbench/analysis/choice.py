@@ -4,24 +4,19 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import NamedTuple
 
-from ctbench.analysis import metrics
+from ctbench.analysis import lapses, metrics, ranking
 from ctbench.analysis.budget import Budget, Limit
 from ctbench.analysis.check import check
 from ctbench.analysis.contest import Contest, contests
 from ctbench.analysis.device import Device
-from ctbench.analysis.evidence import Evidence, Metric
+from ctbench.analysis.evidence import Metric
 from ctbench.analysis.findings import BASELINE_NAMES, Findings
 from ctbench.analysis.fitting import Fitting, fitting, unranked, with_second_figures
 from ctbench.analysis.outcome import Outcome
+from ctbench.analysis.ranking import Loss
 from ctbench.analysis.units import Amount
 from ctbench.formats.errors import InputError
-
-
-class Loss(NamedTuple):
-    to: str
-    contest: Contest | None  # None: in every one.
 
 
 @dataclass(frozen=True)
@@ -33,8 +28,10 @@ class Choice:
     order: list[Contest]  # The budget's order of preference.
     basis: list[Contest]  # What the best are found by: that order, or else all that count.
     engines: dict[str, Fitting]
-    losses: dict[str, Loss]  # Of those that fit and are not best.
+    losses: dict[str, Loss]  # Of those that fit, and of undecided ones.
+    rivals: list[str]  # Undecided and not beaten, so each may yet be the best.
     device: Device | None = None
+    unmeasured: InputError | None = None  # The budget prefers a metric that the results lack.
 
     def having(self, status: str) -> list[str]:
         return [engine for engine, own in self.engines.items() if own.status == status]
@@ -44,8 +41,13 @@ class Choice:
         return self.having("fits")
 
     @property
-    def best(self) -> list[str]:
+    def unbeaten(self) -> list[str]:
         return [engine for engine in self.fit if engine not in self.losses]
+
+    @property
+    def best(self) -> list[str]:
+        """Nobody is best because the others are undecided."""
+        return [] if self.rivals or self.unmeasured else self.unbeaten
 
     @property
     def ranking(self) -> list[Contest]:
@@ -57,14 +59,6 @@ class Choice:
         return [engine for engine in self.engines if engine in self.findings.evidence.engines]
 
 
-def outcomes_of(
-    evidence: Evidence, budget: Budget | None, baseline: str | None, earlier: Evidence | None = None
-) -> list[Outcome]:
-    if not budget or not budget.limits:
-        return []
-    return check(evidence, budget, baseline=baseline, earlier=earlier)
-
-
 def choose(
     findings: Findings,
     outcomes: Sequence[Outcome] = (),
@@ -74,40 +68,56 @@ def choose(
 ) -> Choice:
     baseline = findings.baseline if has_baseline else None
     present = [e for e in findings.engines if e != baseline and e.casefold() not in BASELINE_NAMES]
-    preferred = _preferred(findings, budget) if budget else []
+    preferred, unmeasured = _preferred(findings, budget)
     limited = findings.known(o.metric for o in outcomes if "*" not in o.limit.metric)
     every = contests(findings, [*preferred, *(f.metric for f in limited), *findings.deciding])
     order = [one for one in every if any(figure.metric in preferred for figure in one.figures)]
     basis = order or [contest for contest in every if contest.counts(present)]
 
-    gaps = _gaps(findings.evidence, baseline, basis or every)
+    gaps = _gaps(findings, baseline, basis or every) if present else []
     seconded = _by_second_figures(findings, baseline, outcomes)
-    needed = order[:1] or basis or every
+    # Where limits vouch for an engine, it needs a value only in what is preferred above all.
+    needed = [c for c in order[:1] if c.ranks(present)] if outcomes else order[:1] or basis or every
     engines = {}
     absent = (o.engine for o in outcomes if o.engine not in findings.engines)
     for engine in dict.fromkeys([*present, *absent]):
         own, lacks = ([o for o in some if o.engine == engine] for some in (outcomes, gaps))
-        its = _fitting(findings, engine, own, lacks, needed)
-        if outcomes and not own:
-            its = Fitting("undecided", ["the budget has no limit for it"])
-        elif its.status == "fits" and engine not in present:
+        if nothing_ran := lapses.nothing_ran(findings.evidence, engine):
+            its = Fitting("ruled out", [nothing_ran.reason])
+        elif outcomes and not own:
+            its = Fitting("undecided", ["the budget has no limit for it"], is_candidate=False)
+        else:
+            its = _fitting(findings, engine, own, lacks, needed)
+        if its.status == "fits" and engine not in present:
             its = Fitting("undecided", ["it has no results"])
         elif its.status == "fits":
             its = with_second_figures(findings, its, [o for o in seconded if o.engine == engine])
         engines[engine] = its
 
     fit = [engine for engine, its in engines.items() if its.status == "fits"]
-    losses = _by_preference(fit, order) if order else _in_everything(fit, basis)
-    device = budget.device if budget else None
-    return Choice(findings, baseline, list(outcomes), every, order, basis, engines, losses, device)
+    undecided = [e for e, its in engines.items() if its.status == "undecided" and its.is_candidate]
+    rank = ranking.by_preference if order else ranking.by_dominance
+    losses = {} if unmeasured else rank(fit, [e for e in undecided if e in present], basis)
+    return Choice(
+        findings,
+        baseline,
+        list(outcomes),
+        every,
+        order,
+        basis,
+        engines,
+        losses,
+        rivals=[engine for engine in undecided if engine not in losses],
+        device=budget.device if budget else None,
+        unmeasured=unmeasured,
+    )
 
 
 def _fitting(
     findings: Findings, engine: str, own: list[Outcome], gaps: list[Outcome], needed: list[Contest]
 ) -> Fitting:
-    """Where limits vouch for an engine, a value that it lacks only keeps it from being beaten."""
     allowed = {status for outcome in own for status in outcome.limit.allow}
-    musts = [] if own else [figure.metric.name for one in needed for figure in one.figures]
+    musts = [figure.metric.name for one in needed for figure in one.figures]
     troubles = [
         gap
         for gap in gaps
@@ -116,18 +126,21 @@ def _fitting(
     return fitting(findings, [*own, *troubles]) if own or troubles else unranked(engine, needed)
 
 
-def _preferred(findings: Findings, budget: Budget) -> list[Metric]:
+def _preferred(findings: Findings, budget: Budget | None) -> tuple[list[Metric], InputError | None]:
+    """The error is kept and not raised: a gate still has its outcomes, though nobody is best."""
+    if not budget:
+        return [], None
     try:
-        return metrics.named(findings.metrics, budget.prefer)
+        return metrics.named(findings.metrics, budget.prefer), None
     except InputError as error:
-        raise InputError(error.cause, error.remedy, budget.path, budget.prefer_line) from None
+        return [], InputError(error.cause, error.remedy, budget.path, budget.prefer_line)
 
 
-def _gaps(evidence: Evidence, baseline: str | None, basis: list[Contest]) -> list[Outcome]:
+def _gaps(findings: Findings, baseline: str | None, basis: list[Contest]) -> list[Outcome]:
     """What failed or is missing in these: all that a gate would hold against a boundless limit."""
     names = [figure.metric.name for contest in basis for figure in contest.figures]
     limits = [Limit(name, "max", Amount(math.inf), (), (), None) for name in names]
-    outcomes = outcomes_of(evidence, Budget(Path(), None, limits), baseline)
+    outcomes = _checked(findings, baseline, limits)
     return [o for o in outcomes if o.status in ("failed", "missing") and o.metric in names]
 
 
@@ -142,35 +155,8 @@ def _by_second_figures(
         if outcome.metric in known and outcome.limit.rule != "max_regression"
         if (second := metrics.second_of(known[outcome.metric])) in known
     )
-    return outcomes_of(findings.evidence, Budget(Path(), None, list(limits)), baseline)
+    return _checked(findings, baseline, list(limits))
 
 
-def tries_at(place: int, order: Sequence[Contest]) -> int:
-    """Each tie-breaker is one more chance for noise to name a winner, so they share theirs."""
-    return len(order) if place else 1
-
-
-def _by_preference(fit: list[str], order: list[Contest]) -> dict[str, Loss]:
-    """A later metric decides only between engines that tie in all before it."""
-    losses: dict[str, Loss] = {}
-    tied = [(one, other) for one in fit for other in fit if one != other]
-    for place, contest in enumerate(order):
-        duels = {pair: contest.duel(*pair, tries_at(place, order)) for pair in tied}
-        leads = [pair for pair, duel in duels.items() if duel.standing == "ahead"]
-        beaten = {loser for _, loser in leads}
-        for winner, loser in sorted(leads, key=lambda pair: pair[0] in beaten):
-            losses.setdefault(loser, Loss(winner, contest))
-        tied = [pair for pair, duel in duels.items() if duel.is_tie and beaten.isdisjoint(pair)]
-    return losses
-
-
-def _in_everything(fit: list[str], basis: list[Contest]) -> dict[str, Loss]:
-    def beats(one: str, other: str) -> bool:
-        return bool(basis) and all(contest.beats(one, other) for contest in basis)
-
-    winners = {loser: [one for one in fit if beats(one, loser)] for loser in fit}
-    return {
-        loser: Loss(min(own, key=lambda one: bool(winners[one])), None)
-        for loser, own in winners.items()
-        if own
-    }
+def _checked(findings: Findings, baseline: str | None, limits: list[Limit]) -> list[Outcome]:
+    return check(findings, Budget(Path(), None, limits), baseline=baseline) if limits else []

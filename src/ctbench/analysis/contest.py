@@ -1,5 +1,6 @@
 """Engine against engine in one thing that decides. docs/choose.md has the reasoning."""
 
+import math
 from collections.abc import Iterable, Sequence
 from typing import Literal, NamedTuple
 
@@ -8,20 +9,17 @@ from ctbench.analysis.comparison import Comparison, compare
 from ctbench.analysis.evidence import Metric
 from ctbench.analysis.findings import Findings, MetricFindings
 from ctbench.analysis.margins import Margin, margin_for
-from ctbench.analysis.no_verdict import NoVerdict
-from ctbench.analysis.statistics import CONFIDENCE, t_quantile
+from ctbench.analysis.no_verdict import NoVerdict, why_no_verdict
+from ctbench.analysis.statistics import CONFIDENCE, more_boots, t_quantile
 from ctbench.analysis.units import Amount
 
 # `split`: two figures of one thing disagree. `open`: the boots so far cannot tell.
 Standing = Literal["ahead", "behind", "level", "split", "open"]
-REMEDIES: dict[str, str] = {one: one.remedy for one in NoVerdict if one.is_confound}
-# These stand between two engines, and say nothing against the values of either.
-_OF_A_PAIR = (*REMEDIES, "coarse meter", "coarse step")
 
 
 class Duel(NamedTuple):
     standing: Standing
-    obstacle: str | None = None
+    obstacle: NoVerdict | None = None
     more_boots: int | None = None
 
     @property
@@ -45,9 +43,13 @@ class Figure:
             self._compared[engine, other] = compare(self.metric, *sides, [Margin("*", margin)])
         return self._compared[engine, other]
 
-    def obstacle(self, engine: str) -> str | None:
+    def flaw(self, engine: str) -> NoVerdict | None:
+        """An obstacle that lies in the engine's own values."""
+        return why_no_verdict(self.metric, self.sides[engine])
+
+    def obstacle(self, engine: str) -> NoVerdict | None:
         """Why it has a verdict neither against the baseline nor against any other engine."""
-        first = None
+        first = self.flaw(engine)
         for other in self.sides:
             if other != engine:
                 if not (found := self.between(engine, other).obstacle):
@@ -58,15 +60,30 @@ class Figure:
     def duel(self, engine: str, other: str, tries: int = 1) -> Duel:
         """With several `tries` at finding a lead, each must be that much surer."""
         each = self.between(engine, other)
-        is_close = each.difference is not None and abs(each.difference) <= self.margin
-        # A search's step is its margin, so what the step hides is a tie.
-        if is_close and each.obstacle in (None, "coarse step"):
+        if each.verdict == "equivalent" or self._is_hidden_by_step(each):
             return Duel("level")
         if each.obstacle:
             return Duel("open", each.obstacle)
+        if (to_spare := self.margin - abs(each.difference or 0)) >= 0:
+            return Duel("open", more_boots=_boots_to_tie(each, to_spare))
         if each.verdict in ("better", "worse") and _bears(each, tries):
             return Duel("ahead" if each.verdict == "better" else "behind")
         return Duel("open", more_boots=each.more_boots)
+
+    def may_lead(self, engine: str, other: str) -> bool:
+        """Its mean is better by more than the margin, or the other has none to set against it."""
+        ours, theirs = self.sides[engine].mean, self.sides[other].mean
+        if ours is None or theirs is None:
+            return ours is not None
+        return (ours - theirs if self.metric.better == "higher" else theirs - ours) > self.margin
+
+    def _is_hidden_by_step(self, each: Comparison) -> bool:
+        """A search's step is its margin, so boots that land a step apart show a tie."""
+        if each.obstacle is not NoVerdict.COARSE_STEP:
+            return False
+        found = [*each.engine.units, *each.baseline.units]
+        is_steady = max(found) - min(found) <= self.margin + (self.metric.resolution or 0)
+        return is_steady and abs(each.difference or 0) <= self.margin
 
 
 class Contest:
@@ -77,17 +94,16 @@ class Contest:
         self.metric = figures[0].metric
         self.title = metrics.title(self.metric)
 
-    def obstacle(self, engine: str) -> str | None:
+    def obstacle(self, engine: str) -> NoVerdict | None:
         return next(filter(None, (figure.obstacle(engine) for figure in self.figures)), None)
 
-    def flaw(self, engine: str) -> str | None:
-        """An obstacle that lies in the engine's own values."""
-        every = (figure.obstacle(engine) for figure in self.figures)
-        return next((one for one in every if one and one not in _OF_A_PAIR), None)
+    def flaw(self, engine: str) -> NoVerdict | None:
+        return next(filter(None, (figure.flaw(engine) for figure in self.figures)), None)
 
     def counts(self, engines: Sequence[str]) -> bool:
         """A verdict that was withheld leaves the question open; it does not make it go away."""
-        return self.ranks(engines) or any(self.obstacle(one) in REMEDIES for one in engines)
+        obstacles = (self.obstacle(engine) for engine in engines)
+        return any(not obstacle or obstacle.is_confound for obstacle in obstacles)
 
     def ranks(self, engines: Iterable[str]) -> bool:
         return any(not self.obstacle(engine) for engine in engines)
@@ -100,20 +116,16 @@ class Contest:
             return max(unsettled, key=lambda duel: (bool(duel.obstacle), duel.more_boots or 0))
         return duels[0] if len(settled) == 1 else Duel("split")
 
+    def may_lead(self, engine: str, other: str) -> bool:
+        return any(figure.may_lead(engine, other) for figure in self.figures)
+
     def beats(self, engine: str, other: str) -> bool:
         return engine != other and self.duel(engine, other).standing == "ahead"
 
-    def unbeaten(self, engines: Sequence[str]) -> list[str]:
-        return [one for one in engines if not any(self.beats(other, one) for other in engines)]
-
     def leaders(self, engines: Sequence[str]) -> list[str]:
         """Ahead of some and behind none: to be too unsteady to lose is no lead."""
-        unbeaten = self.unbeaten(engines)
+        unbeaten = [e for e in engines if not any(self.beats(other, e) for other in engines)]
         return [one for one in unbeaten if any(self.beats(one, other) for other in engines)]
-
-
-def with_remedy(obstacle: str) -> str:
-    return "; ".join(filter(None, (obstacle, REMEDIES.get(obstacle))))
 
 
 def contests(findings: Findings, chosen: Iterable[Metric]) -> list[Contest]:
@@ -128,11 +140,22 @@ def contests(findings: Findings, chosen: Iterable[Metric]) -> list[Contest]:
     return result
 
 
+def _boots_to_tie(each: Comparison, to_spare: float) -> int | None:
+    ours, theirs = each.engine.estimate, each.baseline.estimate
+    if not ours or not theirs or each.metric.is_exact:
+        return None
+    return more_boots(ours, theirs._replace(mean=ours.mean), to_spare)
+
+
 def _bears(lead: Comparison, tries: int) -> bool:
-    """Whether the interval still leaves out zero with Bonferroni's correction."""
+    """Whether the verdict stands when the interval is widened by Bonferroni's correction."""
     if tries == 1 or lead.metric.is_exact or not lead.interval or not lead.difference:
         return True
     freedom, tail = min(lead.engine.n, lead.baseline.n) - 1, (1 - CONFIDENCE) / 2
     wider = t_quantile(freedom, 1 - tail / tries) / t_quantile(freedom)
     reach = abs(lead.difference) - min(map(abs, lead.interval))
-    return wider * reach < abs(lead.difference)
+    if wider * reach >= abs(lead.difference):
+        return False
+    # Drift and skew get as many chances as noise, so the lead must clear them by that much more.
+    added = math.copysign((wider - 1) * reach, lead.difference)
+    return not why_no_verdict(lead.metric, lead.engine, lead.baseline, limit=added)

@@ -1,16 +1,17 @@
 """Counts how each engine's power cuts ended, and holds the shares to a budget."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
 
-from ctbench.analysis import facts, statistics
-from ctbench.analysis.evidence import Evidence
+from ctbench.analysis import facts, statistics, updates
+from ctbench.analysis.evidence import Evidence, Lapse
 from ctbench.analysis.notices import Notice, shortened
 from ctbench.analysis.outcome import Outcome
 from ctbench.analysis.runs import Run, failures
 from ctbench.analysis.statistics import Interval
-from ctbench.analysis.text import counted, listed
+from ctbench.analysis.text import counted, listed, printable
 from ctbench.formats import cuts
+from ctbench.formats.suites import update
 
 VISITS, DAMAGED = f"{cuts.NAME}.needing_a_visit", f"{cuts.NAME}.damaged"
 # The shares that a budget can limit: each one's title, and the outcomes that it takes in.
@@ -29,7 +30,7 @@ _MOST_CUTS = 1000
 @dataclass(frozen=True)
 class Tally:
     judged: list[cuts.Cut]
-    unjudged: list[str]  # What went wrong in the runs that were to judge a cut.
+    lapses: list[Lapse]  # Why these may not be all the cuts that were made.
 
     def count(self, *outcomes: cuts.Outcome) -> int:
         return sum(cut["outcome"] in outcomes for cut in self.judged)
@@ -41,9 +42,9 @@ class Tally:
 
 
 def tally(evidence: Evidence, engine: str) -> Tally:
-    runs = [run for run in evidence.cut_runs if run.engine == engine]
+    runs = _runs(evidence, engine)
     judged = [record["cut"] for run in runs for record in run.measurements if "cut" in record]
-    return Tally(judged, [words for run in runs for words in _troubles(run)])
+    return Tally(judged, [*_unjudged(runs), *_lost(runs, len(judged))])
 
 
 def tallies(evidence: Evidence) -> dict[str, Tally]:
@@ -67,26 +68,24 @@ def damage(evidence: Evidence) -> list[str]:
 
 def notices(evidence: Evidence) -> Iterator[Notice]:
     for engine in evidence.engines:
-        own = tally(evidence, engine)
-        if own.unjudged:
-            causes = listed(map(shortened, dict.fromkeys(own.unjudged)), 2)
-            yield Notice.of(
-                engine, f"{counted(len(own.unjudged), 'failure')} among its cuts", causes
-            )
-        runs = [run for run in evidence.cut_runs if run.engine == engine]
-        for line in facts.unmet(runs):
+        for lapse in tally(evidence, engine).lapses:
+            yield Notice.of(engine, lapse.reason)
+        for line in facts.unmet(_runs(evidence, engine)):
             yield Notice.of(engine, f"it is not proved that damage would be seen, since {line}")
-        plans = [run.plan for run in runs if run.first]
-        planned = plans[-1].get(cuts.COUNT.key, "") if plans else ""
-        if planned.isdecimal() and len(planned) < 9 and len(own.judged) < int(planned):
-            what = f"only {len(own.judged)} of the plan's {planned} power cuts are here"
-            yield Notice.of(engine, what)
 
 
-def judged(outcome: Outcome, own: Tally) -> Outcome:
-    """`outcome` names a share, and has its bound in per cent."""
+def judged(outcome: Outcome, own: Tally, ways: Collection[str] = ()) -> Outcome:
+    """`outcome` names a share, and has its bound in per cent.
+
+    `ways` are the means of updating that the rest of the budget counts on. Others say nothing.
+    """
     if not own.judged:
         return replace(outcome, reason=f"the power was never cut; set {cuts.COUNT.key} in the plan")
+    if ways:
+        alike = [cut for cut in own.judged if cut["means"] in ways]
+        if not alike:
+            return replace(outcome, reason=_other_means(outcome.engine, own, min(ways)))
+        own = replace(own, judged=alike)
     outcomes = SHARES[outcome.metric][1]
     value, interval = own.percent(*outcomes)
     hits, tries = own.count(*outcomes), len(own.judged)
@@ -107,6 +106,48 @@ def _more_cuts(share: float, tries: int, bound: float) -> int | None:
         if not low <= bound < high:
             return n - tries
     return None
+
+
+def _other_means(engine: str, own: Tally, wanted: str) -> str:
+    made = printable(updates.means(engine, own.judged[0]["means"]))
+    return (
+        f"the cuts interrupted {made}, but its data is counted for {updates.means(engine, wanted)}"
+        f'; cut that too, with {update.WAYS.key} = ["{wanted}"] in the plan'
+    )
+
+
+def _runs(evidence: Evidence, engine: str) -> list[Run]:
+    own = (run for run in evidence.cut_runs if run.engine == engine)
+    return sorted(own, key=lambda run: run.counter)
+
+
+def _unjudged(runs: list[Run]) -> Iterator[Lapse]:
+    """The cut that kills the boot after it may be the worst of all."""
+    if troubles := [words for run in runs for words in _troubles(run)]:
+        causes = listed(map(shortened, dict.fromkeys(troubles)), 2)
+        yield Lapse("failed", f"{counted(len(troubles), 'failure')} among its cuts ({causes})")
+    # The first run has no cut to judge.
+    silent = [run for run in runs[1:] if not _has_cut(run) and not run.torn_lines]
+    if died := [run.name for run in silent if run.status == "interrupted"]:
+        said = f"{counted(len(died), 'boot')} after a cut ended before judging it"
+        yield Lapse("failed", f"{said} ({listed(died, 3)})")
+
+
+def _lost(runs: list[Run], count: int) -> Iterator[Lapse]:
+    if torn := [run.name for run in runs if run.torn_lines and not _has_cut(run)]:
+        yield Lapse("missing", f"the record of a cut is torn ({listed(torn, 3)})")
+    if doubled := [run.name for run in runs if run.differing_copy]:
+        yield Lapse("missing", f"two copies of a cut's run differ ({listed(doubled, 3)})")
+    planned = next((run.plan.get(cuts.COUNT.key, "") for run in reversed(runs) if run.first), "")
+    numbers = [one["iteration"] for run in runs for one in run.measurements if "cut" in one]
+    if planned.isdecimal() and len(planned) < 9 and count < int(planned):
+        yield Lapse("missing", f"only {count} of the plan's {planned} power cuts are here")
+    elif count < max(numbers, default=0):
+        yield Lapse("missing", f"only {count} of its {max(numbers)} power cuts are here")
+
+
+def _has_cut(run: Run) -> bool:
+    return any("cut" in record for record in run.measurements)
 
 
 def _troubles(run: Run) -> Iterator[str]:

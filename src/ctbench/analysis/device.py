@@ -1,5 +1,6 @@
 """The device that a budget describes, in its `[device]` table."""
 
+import math
 from dataclasses import dataclass
 
 from ctbench.analysis.units import DAYS_A_YEAR, Amount
@@ -20,6 +21,7 @@ class Device:
     years: float | None = None
     updates_per_month: float = 0
     data_allowance: Amount | None = None  # For a month.
+    releases_kept: int | None = None  # Old ones, where the user's updater removes the rest.
     starts_per_day: float = 1
     change: str | None = None
     means: str = MEANS[0]
@@ -31,6 +33,14 @@ class Device:
             return None
         cycled = self.endurance.number * (mib(self.flash) or 0)
         return ((self.endurance.unit and mib(self.endurance)) or cycled) / self.write_amplification
+
+    @property
+    def old_releases(self) -> int | None:
+        """How many lie on the flash while the last update of its life is made."""
+        if not self.years:
+            return self.releases_kept
+        every = math.ceil(12 * self.years * self.updates_per_month) - 1
+        return every if self.releases_kept is None else min(every, self.releases_kept)
 
     @property
     def aspects(self) -> list[str]:
@@ -51,7 +61,7 @@ class Device:
         words = {
             RAM: f"max {self.ram}",
             FLASH: f"max {self.flash}",
-            WEAR: f"must last {self.years or 0:g} year{'s' * (self.years != 1)}",
+            WEAR: f"must last {self.years or 0:g} {'year' if self.years == 1 else 'years'}",
             DATA: f"max {self.data_allowance} a month",
         }
         return {aspect: said for aspect, said in words.items() if self.bound(aspect) is not None}

@@ -102,9 +102,6 @@ def analyse(
 ) -> Findings:
     baseline = choose_baseline(evidence, baseline)
     others = [engine for engine in evidence.engines if engine != baseline]
-    if not others:
-        cause = f"there is nothing to compare with {baseline}"
-        raise InputError(cause, "Give the results of at least one more engine.")
     require_used(margins, evidence.metrics.values())
 
     against = {

@@ -8,8 +8,10 @@ from ctbench.analysis import cuts, device, metrics, statistics
 from ctbench.analysis.budget import Requirement
 from ctbench.analysis.contest import Contest
 from ctbench.analysis.findings import Findings
-from ctbench.analysis.outcome import Outcome
+from ctbench.analysis.no_verdict import NoVerdict, interval_of, why_no_verdict
+from ctbench.analysis.outcome import Outcome, threshold
 from ctbench.analysis.statistics import Estimate
+from ctbench.analysis.summary import Summary
 from ctbench.analysis.text import counted
 
 _ENOUGH_BOOTS = 3
@@ -21,6 +23,7 @@ class Fitting:
     status: Literal["fits", "undecided", "ruled out"]
     reasons: list[str] = field(default_factory=list)  # Of one that fits: what was let pass.
     more_boots: int | None = None  # None also where no number of boots would tell.
+    is_candidate: bool = True  # False where the budget is only for other engines.
 
 
 def fitting(findings: Findings, outcomes: list[Outcome]) -> Fitting:
@@ -44,7 +47,7 @@ def with_second_figures(findings: Findings, fits: Fitting, seconded: list[Outcom
 
 def unranked(engine: str, basis: Sequence[Contest]) -> Fitting:
     """With no limit to meet, an engine fits if it can be set against the others."""
-    titles: dict[str, list[str]] = {}
+    titles: dict[NoVerdict, list[str]] = {}
     for contest in basis:
         if obstacle := contest.flaw(engine):
             titles.setdefault(obstacle, []).append(contest.title)
@@ -54,7 +57,7 @@ def unranked(engine: str, basis: Sequence[Contest]) -> Fitting:
     ]
     if not basis:
         reasons.append("no metric was measured")
-    boots = _ENOUGH_BOOTS - 1 if "one boot" in titles else None
+    boots = _ENOUGH_BOOTS - 1 if NoVerdict.ONE_BOOT in titles else None
     return Fitting("undecided", reasons, boots) if reasons else Fitting("fits")
 
 
@@ -80,7 +83,9 @@ def _reason(outcome: Outcome) -> str:
         return f"{outcome.reason if is_told else outcome.room} ({outcome.limit})"
     if outcome.metric == device.WEAR:
         return outcome.reason
-    if outcome.status == "inconclusive" and outcome.interval and not outcome.emulated:
+    if outcome.status == "missing" and outcome.metric in device.TITLES and outcome.value:
+        return f"{outcome.measured} against {outcome.limit}; {outcome.reason}"
+    if outcome.status == "inconclusive" and outcome.interval and not outcome.is_emulated:
         return f"{outcome.measured} against {outcome.limit}; {outcome.reason}"
     return outcome.reason
 
@@ -90,16 +95,25 @@ def _more_boots(findings: Findings, outcome: Outcome) -> int | None:
     found = findings.by_metric.get(outcome.metric)
     if not found or outcome.status != "inconclusive" or outcome.limit.rule == "max_regression":
         return None
-    own = next(side for side in found.summaries if side.engine == outcome.engine).estimate
-    obstacles = [c.obstacle for c in found.comparisons if c.engine.engine == outcome.engine]
-    if not own or outcome.emulated or found.metric.is_exact:
+    if outcome.no_verdict is NoVerdict.ONE_BOOT:
+        return _ENOUGH_BOOTS - 1
+    if outcome.no_verdict not in (None, NoVerdict.SKEW) or found.metric.is_exact:
         return None
-    if outcome.interval is None:
-        return _ENOUGH_BOOTS - 1 if own.n == 1 or "one boot" in obstacles else None
-    if not outcome.interval.low <= outcome.bound <= outcome.interval.high:
-        return None
-    spare, other = abs(outcome.spare or 0), Estimate(0, 0, own.n)
-    if outcome.limit.rule == "max_overhead" and found.baseline.estimate:
-        other = found.baseline.estimate
-        spare *= abs(other.mean) / 100 if outcome.unit == "%" else 1
-    return statistics.more_boots(own._replace(mean=other.mean + spare), other, 0)
+    own = next(side for side in found.summaries if side.engine == outcome.engine)
+    other = found.baseline if outcome.limit.rule == "max_overhead" else None
+    limit, have = threshold(outcome, found.metric, other), min(own.n, (other or own).n)
+    for more in range(1, statistics.MOST_BOOTS + 1) if outcome.interval else ():
+        ours, theirs = _with_boots(own, have + more), other and _with_boots(other, have + more)
+        interval = interval_of(found.metric, ours, theirs)
+        is_clear = interval and not interval.low <= limit <= interval.high
+        if is_clear and not why_no_verdict(found.metric, ours, theirs, limit=limit):
+            return more
+    return None
+
+
+def _with_boots(side: Summary, n: int) -> Summary:
+    """As if it had at least that many, with the same mean and spread, and in no order."""
+    seen, steps = Estimate.of(side.units), Estimate.of(range(max(n, side.n)))
+    scale = (seen.variance / steps.variance) ** 0.5
+    units = [seen.mean + scale * (step - steps.mean) for step in range(steps.n)]
+    return replace(side, units=units, estimate=Estimate.of(units), places=())

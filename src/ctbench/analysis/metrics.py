@@ -5,12 +5,13 @@ from collections.abc import Collection, Sequence
 from fnmatch import fnmatchcase
 
 from ctbench.analysis import catalogue
-from ctbench.analysis.evidence import Metric
+from ctbench.analysis.evidence import Evidence, Metric
 from ctbench.analysis.text import quoted, suggestion
 from ctbench.formats.errors import InputError
 from ctbench.formats.suites import described
 
 _ROOM = 9
+_BUSY_PHASES = ("application", "workload")
 
 
 def title(metric: Metric) -> str:
@@ -34,6 +35,12 @@ def phase(metric: Metric) -> str:
     """Its suite; for a metric from elsewhere, the first word of its name."""
     entry = catalogue.entry(metric.name)
     return entry.suite if entry else metric.name.partition(".")[0]
+
+
+def busy_phase(evidence: Evidence) -> str:
+    """The user's own application, if the plan had one; else the study's workloads."""
+    suites = {name.partition(".")[0] for name in evidence.metrics}
+    return next((phase for phase in _BUSY_PHASES if phase in suites), _BUSY_PHASES[-1])
 
 
 def matches(name: str, pattern: str) -> bool:

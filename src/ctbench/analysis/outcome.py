@@ -1,11 +1,15 @@
 """How one engine fared against one limit, in figures and in words."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from typing import Literal
 
-from ctbench.analysis import wording
+from ctbench.analysis import meter_step, wording
 from ctbench.analysis.budget import Limit
+from ctbench.analysis.evidence import Metric
+from ctbench.analysis.no_verdict import NoVerdict
 from ctbench.analysis.statistics import Interval
+from ctbench.analysis.summary import Summary
 
 Status = Literal["holds", "broken", "inconclusive", "missing", "failed"]
 
@@ -22,15 +26,20 @@ class Outcome:
     interval: Interval | None = None
     bound: float = 0
     unit: str = ""
-    emulated: bool = False
+    no_verdict: NoVerdict | None = None
     beyond: bool = False  # The mean is past the limit, though no `value` can say by how much.
     release: str = ""  # The earlier one that it was held against, where there are several.
+    way: str = ""  # The means of updating that it is for, where that matters.
+
+    @property
+    def is_emulated(self) -> bool:
+        return self.no_verdict is NoVerdict.EMULATED
 
     @property
     def passes(self) -> bool:
         # Doubt can be allowed, but a mean beyond the limit cannot, unless it is an emulator's.
         is_past = self.beyond or (self.spare or 0) < 0
-        if self.status == "inconclusive" and is_past and not self.emulated:
+        if self.status != "holds" and is_past and not self.is_emulated:
             return False
         return self.status == "holds" or self.status in self.limit.allow
 
@@ -72,3 +81,37 @@ class Outcome:
     def label(self) -> str:
         allowed = self.passes and self.status != "holds"
         return f"{self.status}, allowed" if allowed else self.status
+
+
+def threshold(outcome: Outcome, metric: Metric, reference: Summary | None) -> float:
+    """The limit in the metric's unit, for the mean or for its difference from the reference."""
+    if not reference:
+        return outcome.bound
+    size = outcome.bound * (abs(reference.mean or 0) / 100 if outcome.unit == "%" else 1)
+    return -size if metric.better == "higher" else size
+
+
+def decided(
+    outcome: Outcome, why: NoVerdict | None, metric: Metric, sides: Sequence[Summary]
+) -> Outcome:
+    """A limit holds only when the whole interval is inside it, and `why` withholds no verdict."""
+    unsure = replace(outcome, status="inconclusive", no_verdict=why)
+    if doubt := next((s.doubt for s in sides if s.doubt and s.doubt.reason is why), None):
+        return replace(unsure, reason=str(doubt), interval=None)
+    if why:
+        interval = None if why is NoVerdict.ONE_BOOT else outcome.interval
+        reason = meter_step.too_coarse(metric) if why.is_coarse else why.with_remedy
+        return replace(unsure, reason=reason, interval=interval)
+    if outcome.interval is None:
+        reason = "the reference is too near zero for a percentage; use a real unit"
+        beyond = "the mean is beyond the limit, and " if outcome.beyond else ""
+        return replace(unsure, reason=beyond + reason)
+    # Rounded, so that converting a unit cannot break a limit that is met exactly.
+    low, high, bound = (float(f"{x:.10g}") for x in (*outcome.interval, outcome.bound))
+    if outcome.limit.rule == "min":
+        low, high, bound = -high, -low, -bound
+    if high <= bound:
+        return replace(outcome, status="holds")
+    if low > bound:
+        return replace(outcome, status="broken")
+    return replace(unsure, reason="could be either side")

@@ -4,9 +4,9 @@ import math
 from dataclasses import dataclass
 
 from ctbench.analysis import metrics, statistics, wording
-from ctbench.analysis.answer import TONES, Fate, fates
+from ctbench.analysis.answer_words import TONES, Fate, fates
 from ctbench.analysis.choice import Choice
-from ctbench.analysis.contest import Contest, Figure, with_remedy
+from ctbench.analysis.contest import Contest, Figure
 from ctbench.analysis.outcome import Outcome
 from ctbench.analysis.statistics import Interval
 
@@ -61,8 +61,8 @@ def scoreboard(choice: Choice) -> Scoreboard:
     titles: dict[str, list[str]] = {}
     for contest in choice.contests:
         if contest not in ranking and choice.present:
-            why = with_remedy(contest.obstacle(choice.present[0]) or "")
-            titles.setdefault(why, []).append(contest.title)
+            why = contest.obstacle(choice.present[0])
+            titles.setdefault(why.with_remedy if why else "", []).append(contest.title)
     left_out = [
         f"Not ranked ({why}): {metrics.listed_titles(own, 6)}." for why, own in titles.items()
     ]
@@ -80,7 +80,7 @@ def _column(choice: Choice, contest: Contest, figure: Figure) -> Column:
         scores[choice.baseline] = Score(flaw) if flaw else Score(digits.mean(base), base)
     for engine in choice.present:
         side = figure.sides[engine]
-        obstacle = figure.obstacle(engine)
+        obstacle = figure.flaw(engine)
         if obstacle or not side.estimate:
             scores[engine] = Score(obstacle or "no data")
             continue

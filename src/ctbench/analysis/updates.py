@@ -1,5 +1,8 @@
 """Which updates were measured, and by what means each engine made them."""
 
+from collections.abc import Collection
+
+from ctbench.analysis import metrics
 from ctbench.analysis.evidence import Evidence
 from ctbench.analysis.summary import Summary, summarise
 from ctbench.formats.metrics import Quantity
@@ -25,6 +28,17 @@ def changes(evidence: Evidence) -> list[str]:
 
 def ways(evidence: Evidence, engine: str, change: str) -> list[update.Way]:
     return [way for way in WAYS if figure(evidence, engine, update.WIRE, change, way).n]
+
+
+def named_ways(evidence: Evidence, engine: str, patterns: Collection[str]) -> set[str]:
+    """Those of the engine's whose data these patterns name."""
+    return {
+        way
+        for change in update.TITLES
+        for way in ways(evidence, engine, change)
+        for pattern in patterns
+        if metrics.matches(update.WIRE.at(change=change, means=way).name, pattern)
+    }
 
 
 def means(engine: str, way: str) -> str:

@@ -85,10 +85,9 @@ def command(
     """
     from rich.console import Console
 
-    from ctbench.analysis import reality, releases, sheets
+    from ctbench.analysis import reality, releases
+    from ctbench.analysis.answer import answer
     from ctbench.analysis.budget import read_budget
-    from ctbench.analysis.check import check
-    from ctbench.analysis.growth import find_growth
     from ctbench.analysis.notices import sentences
     from ctbench.analysis.output.markdown import outcomes_as_markdown, sheets_as_markdown
     from ctbench.analysis.output.outcomes import as_junit, print_outcomes
@@ -100,20 +99,20 @@ def command(
     budget = read_budget(budget_file)
     evidence = load(paths, reading)
     earlier = load_earlier(earlier_paths, reading, evidence)
-    outcomes = check(evidence, budget, baseline=baseline, earlier=earlier, allow=allow)
+    said = answer(evidence, budget, baseline=baseline, earlier=earlier, allow=allow)
+    outcomes, growth = said.choice.outcomes, said.choice.findings.growth
 
     context = [f"Measured: {reality.platform(evidence)}", *reality.caveats(evidence)]
-    warnings = sentences([*evidence.notices, *(one.notice for one in find_growth(evidence))])
+    warnings = sentences([*evidence.notices, *(one.notice for one in growth)])
     context += releases.change_lines(evidence)
-    beside = sheets.deciding(evidence, budget.device, outcomes)
     if output_format == "markdown":
-        text = outcomes_as_markdown(outcomes, context + warnings) + sheets_as_markdown(beside)
-        _analysis.deliver(text, None)
+        text = outcomes_as_markdown(outcomes, [str(said), *context, *warnings])
+        _analysis.deliver(text + sheets_as_markdown(said.sheets), None)
     else:
-        print_outcomes(outcomes, context, Console(highlight=False), beside)
+        print_outcomes(said, context, Console(highlight=False))
     if junit:
-        context += [line for sheet in beside for line in sheet.as_lines()]
-        _analysis.deliver(as_junit(outcomes, context + warnings), junit)
+        context += [line for sheet in said.sheets for line in sheet.as_lines()]
+        _analysis.deliver(as_junit(outcomes, [str(said), *context, *warnings]), junit)
     _analysis.warn(warnings)
     if not all(outcome.passes for outcome in outcomes):
         raise SystemExit(1)

@@ -41,7 +41,7 @@ def command(
     """Say which engines fit, and which is best. Exit with 1 when none fits.
 
     PATH is a results folder, a mounted card, an image file or a samples table. With no budget,
-    the best are those that no other engine beats in every deciding metric.
+    an engine is beaten if it is behind another in one deciding metric and ahead in none.
 
     \b
     A budget looks like this:
@@ -57,14 +57,11 @@ def command(
     """
     from rich.console import Console
 
+    from ctbench.analysis.answer import answer
     from ctbench.analysis.budget import read_budget
-    from ctbench.analysis.choice import choose, outcomes_of
-    from ctbench.analysis.findings import BASELINE_NAMES, analyse
     from ctbench.analysis.margins import Margin
-    from ctbench.analysis.notices import Notice
     from ctbench.analysis.output.choice import as_json, as_markdown, print_choice
     from ctbench.analysis.sources import load, load_earlier
-    from ctbench.formats.errors import InputError
 
     if earlier_paths and not budget_file:
         raise click.UsageError("--against needs a --budget with a max_regression.")
@@ -72,25 +69,14 @@ def command(
     budget = read_budget(budget_file, may_only_prefer=True) if budget_file else None
     evidence = load(paths, reading)
     earlier = load_earlier(earlier_paths, reading, evidence)
-
-    baseline = baseline or (budget.baseline if budget else None)
-    names = [engine.casefold() for engine in evidence.engines]
-    if len(names) < 2 and evidence.cut_runs:
-        _analysis.show_cuts_alone(evidence, output_format)
-        raise InputError("one engine leaves nothing to choose", "Hold it to a budget with check.")
-    has_baseline = bool(baseline) or len(names) < 2 or any(n in BASELINE_NAMES for n in names)
-    if not has_baseline:
-        evidence.notices.append(
-            Notice(f"There is no baseline, so margins are shares of {min(names)}'s figures")
-        )
-    findings = analyse(evidence, baseline if has_baseline else min(names), parsed_margins)
-    outcomes = outcomes_of(evidence, budget, findings.baseline if has_baseline else None, earlier)
-    choice = choose(findings, outcomes, budget, has_baseline=has_baseline)
+    said = answer(evidence, budget, baseline=baseline, earlier=earlier, margins=parsed_margins)
+    if said.choice.unmeasured:
+        raise said.choice.unmeasured
 
     if output_format == "table":
-        print_choice(choice, Console(highlight=False))
+        print_choice(said, Console(highlight=False))
     else:
-        _analysis.deliver((as_json if output_format == "json" else as_markdown)(choice), None)
-    _analysis.warn(findings.warnings)
-    if not choice.fit:
+        _analysis.deliver((as_json if output_format == "json" else as_markdown)(said), None)
+    _analysis.warn(said.choice.findings.warnings)
+    if not said.choice.fit:
         raise SystemExit(1)

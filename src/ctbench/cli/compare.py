@@ -59,6 +59,7 @@ def command(
     from ctbench.analysis.output import data, markdown, terminal
     from ctbench.analysis.sources import load, load_earlier
     from ctbench.analysis.trend import follow
+    from ctbench.formats.errors import InputError
 
     parsed_margins = [Margin.parse(margin) for margin in margins]
     if baseline and earlier_paths:
@@ -74,6 +75,9 @@ def command(
         _analysis.show_cuts_alone(evidence, output_format)
         return
     findings = analyse(evidence, baseline, parsed_margins)
+    if len(findings.engines) < 2:
+        cause = f"there is nothing to compare with {findings.baseline}"
+        raise InputError(cause, "Give the results of at least one more engine.")
     if patterns:
         of_boots = [one for one in patterns if not (counts and cuts.is_named(one))]
         shown = findings.of(metrics.named(findings.metrics, of_boots))

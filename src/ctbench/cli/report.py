@@ -49,15 +49,14 @@ def command(
       ctbench report results -o report.html --budget budget.toml --figures figures
       ctbench report results -o report.html --against results-1.3 --against results-1.4
     """
+    from ctbench.analysis.answer import answer
     from ctbench.analysis.budget import read_budget
-    from ctbench.analysis.choice import outcomes_of
-    from ctbench.analysis.findings import analyse, has_overheads
     from ctbench.analysis.margins import Margin
     from ctbench.analysis.notices import sentences
     from ctbench.analysis.sources import load, load_earlier
     from ctbench.analysis.text import printable
     from ctbench.analysis.trend import follow
-    from ctbench.report.page import render, render_alone, render_trend
+    from ctbench.report.page import all_notices, render
 
     _analysis.refuse_overwriting(output, (*paths, *earlier_paths, budget_file))
     parsed_margins = [Margin.parse(margin) for margin in margins]
@@ -67,19 +66,9 @@ def command(
     trend = follow(evidence, parsed_margins) if earlier else None
     if not budget or all(limit.rule != "max_regression" for limit in budget.limits):
         earlier = None
-    baseline = baseline or (budget.baseline if budget else None)
-    if (trend or evidence.cut_runs) and not baseline and not has_overheads(evidence):
-        outcomes = outcomes_of(evidence, budget, None, earlier)
-        if trend:
-            page = render_trend(trend, outcomes, printable(title), figures, budget=budget)
-        else:
-            page = render_alone(evidence, outcomes, printable(title), budget)
-        warnings = sentences((trend or evidence).notices)
-    else:
-        findings = analyse(evidence, baseline, parsed_margins)
-        outcomes = outcomes_of(evidence, budget, findings.baseline, earlier)
-        page = render(findings, outcomes, printable(title), figures, budget=budget, trend=trend)
-        warnings = findings.warnings
-    _analysis.deliver(page, output)
-    _analysis.warn(warnings)
+    said = answer(evidence, budget, baseline=baseline, earlier=earlier, margins=parsed_margins)
+    if said.choice.unmeasured:
+        raise said.choice.unmeasured
+    _analysis.deliver(render(said, printable(title), figures, trend), output)
+    _analysis.warn(sentences(all_notices(said, trend)))
     click.echo(f"Wrote {output}", err=True)

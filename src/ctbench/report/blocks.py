@@ -2,12 +2,10 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
 
 from matplotlib.figure import Figure
 
-from ctbench.analysis.budget import Budget
-from ctbench.analysis.choice import Choice, choose
+from ctbench.analysis.choice import Choice
 from ctbench.analysis.findings import Findings, MetricFindings
 from ctbench.analysis.no_verdict import is_emulated
 from ctbench.analysis.outcome import Outcome
@@ -19,14 +17,16 @@ from ctbench.report.palette import Look
 class Subject:
     """All that a section may draw on."""
 
-    findings: Findings
+    choice: Choice
     looks: dict[str, Look]
-    outcomes: list[Outcome]
-    budget: Budget | None = None
 
-    @cached_property
-    def choice(self) -> Choice:
-        return choose(self.findings, self.outcomes, self.budget)
+    @property
+    def findings(self) -> Findings:
+        return self.choice.findings
+
+    @property
+    def outcomes(self) -> list[Outcome]:
+        return self.choice.outcomes
 
 
 @dataclass(frozen=True)

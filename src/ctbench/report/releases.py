@@ -18,13 +18,12 @@ from ctbench.report.palette import Look
 _LABEL_ROOM = 44  # Characters, for all releases' names along the axis.
 
 
-def section(trend: Trend, looks: dict[str, Look], *, with_headline: bool = True) -> Section:
+def section(trend: Trend, looks: dict[str, Look]) -> Section:
     deciding = trend.of(trend.deciding)
     others = trend.of([metric for metric in trend.metrics if metric not in trend.deciding])
     parts = [_changes(trend), *(_course(trend, course, looks) for course in deciding)]
     parts += [_course(trend, course, {}, "Other metrics") for course in others]
-    introduction = f"{trend_rows.headline(trend, deciding)} " * with_headline + trend_rows.KEY
-    return Section("Against earlier releases", introduction, parts, is_open=True)
+    return Section("Against earlier releases", trend_rows.KEY, parts, is_open=True)
 
 
 def _changes(trend: Trend) -> Part:

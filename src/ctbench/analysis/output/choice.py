@@ -8,8 +8,9 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from ctbench.analysis import provenance, sheets
-from ctbench.analysis.answer import answer, fates
+from ctbench.analysis import provenance
+from ctbench.analysis.answer import Answer
+from ctbench.analysis.answer_words import fates
 from ctbench.analysis.choice import Choice
 from ctbench.analysis.output import lifetime
 from ctbench.analysis.output.markdown import _notes, _table, _text, sheets_as_markdown
@@ -19,19 +20,21 @@ from ctbench.analysis.scoreboard import Column, Score, Scoreboard, scoreboard
 FORMAT = 1
 
 _STYLES = {"best": "bold green", "undecided": "yellow", "out": "red"}
-_KEY = "Totals, with the overhead in brackets. * is ahead of some that fit, and behind none."
 
 
-def as_json(choice: Choice) -> str:
-    said, every = answer(choice), fates(choice)
+def as_json(said: Answer) -> str:
+    choice = said.choice
+    every = fates(choice)
     document = {
         "format": FORMAT,
-        "answer": " ".join([said.sentence, *said.notes]),
+        "answer": str(said),
         "fit": choice.fit,
         "best": choice.best,
         "ruled_out": {engine: every[engine].reasons for engine in choice.having("ruled out")},
         "undecided": {engine: every[engine].reasons for engine in choice.having("undecided")},
-        "beaten": {engine: every[engine].reasons for engine in choice.losses},
+        "beaten": {
+            engine: every[engine].reasons for engine in choice.fit if engine in choice.losses
+        },
         "reservations": {
             e: choice.engines[e].reasons for e in choice.fit if choice.engines[e].reasons
         },
@@ -39,7 +42,7 @@ def as_json(choice: Choice) -> str:
         "ranked_by": [
             [figure.metric.name for figure in contest.figures] for contest in choice.basis
         ],
-        "device": lifetime.of_device(choice.findings.evidence, choice.device, choice.outcomes),
+        "device": lifetime.of_device(choice),
         "cuts": lifetime.of_cuts(choice.findings.evidence),
         "baseline": choice.baseline,
         "platform": choice.findings.platform,
@@ -48,8 +51,8 @@ def as_json(choice: Choice) -> str:
     return json.dumps(document, indent=2) + "\n"
 
 
-def as_markdown(choice: Choice) -> str:
-    said, board = answer(choice), scoreboard(choice)
+def as_markdown(said: Answer) -> str:
+    choice, board = said.choice, scoreboard(said.choice)
     rows = []
     for engine, fate in board.rows.items():
         word, why = (fate.word, "; ".join(fate.reasons)) if fate else ("", "")
@@ -58,14 +61,14 @@ def as_markdown(choice: Choice) -> str:
     blocks = (
         f"**{_text(said.sentence)}** {_text(' '.join(said.notes))}".strip(),
         _table(header, rows, range(2, len(header) - 1)),
-        _text(_KEY) if board.columns else "",
+        _text(_key(board)),
         _notes([*_context(choice, board), *choice.findings.warnings]),
     )
-    return "\n\n".join(filter(None, blocks)) + "\n" + sheets_as_markdown(_sheets(choice))
+    return "\n\n".join(filter(None, blocks)) + "\n" + sheets_as_markdown(said.sheets)
 
 
-def print_choice(choice: Choice, console: Console) -> None:
-    said, board = answer(choice), scoreboard(choice)
+def print_choice(said: Answer, console: Console) -> None:
+    choice, board = said.choice, scoreboard(said.choice)
     console.print(Text(said.sentence, "bold"))
     if said.notes:
         console.print(Text(" ".join(said.notes)))
@@ -78,8 +81,8 @@ def print_choice(choice: Choice, console: Console) -> None:
         for engine in board.rows:
             table.add_row(Text(engine), *(_styled(column.scores[engine]) for column in columns))
         console.print("", table)
-    if board.columns:
-        console.print(Text(_KEY, "dim"))
+    if key := _key(board):
+        console.print(Text(key, "dim"))
 
     outcomes = Table.grid(padding=(0, 2))
     for engine, fate in board.rows.items():
@@ -87,14 +90,19 @@ def print_choice(choice: Choice, console: Console) -> None:
             word = Text(fate.word, _STYLES.get(fate.tone, ""))
             outcomes.add_row(Text(engine), word, Text("\n".join(fate.reasons), overflow="fold"))
     console.print("", outcomes)
-    print_sheets(_sheets(choice), console)
+    print_sheets(said.sheets, console)
     console.print()
     for line in _context(choice, board):
         console.print(Text(line, "dim"))
 
 
-def _sheets(choice: Choice) -> list[sheets.Sheet]:
-    return sheets.deciding(choice.findings.evidence, choice.device, choice.outcomes)
+def _key(board: Scoreboard) -> str:
+    scores = [score for column in board.columns for score in column.scores.values()]
+    parts = {
+        "Totals, with the overhead in brackets.": any(score.overhead for score in scores),
+        "* is ahead of some that fit, and behind none.": any(score.leads for score in scores),
+    }
+    return " ".join(part for part, applies in parts.items() if applies)
 
 
 def _context(choice: Choice, board: Scoreboard) -> list[str]:
@@ -117,13 +125,14 @@ def _width(column: Column) -> int:
 
 
 def _heading(column: Column) -> str:
-    about = ", ".join(filter(None, (column.unit, "higher is better" * column.higher_is_better)))
+    direction = "higher is better" if column.higher_is_better else ""
+    about = ", ".join(filter(None, (column.unit, direction)))
     return f"{column.title} ({about})" if about else column.title
 
 
 def _cell(score: Score) -> str:
     overhead = f" ({score.overhead})" if score.overhead else ""
-    return f"{'* ' * score.leads}{score.total}{overhead}"
+    return f"{'* ' if score.leads else ''}{score.total}{overhead}"
 
 
 def _styled(score: Score) -> Text:

@@ -1,11 +1,9 @@
 """Power cuts and the device, as parts of the JSON documents."""
 
-from collections.abc import Sequence
-
-from ctbench.analysis import cuts, demands, sheets, updates
+from ctbench.analysis import cuts, demands, device_check, device_sheet, updates
+from ctbench.analysis.choice import Choice
 from ctbench.analysis.device import WEAR, Device
 from ctbench.analysis.evidence import Evidence
-from ctbench.analysis.outcome import Outcome
 from ctbench.formats.cuts import NEEDING_A_VISIT, OUTCOMES
 
 
@@ -24,30 +22,30 @@ def of_cuts(evidence: Evidence) -> dict[str, object] | None:
     return {"engines": engines, "not_modelled": cuts.NOT_MODELLED} if engines else None
 
 
-def of_device(
-    evidence: Evidence, device: Device | None, outcomes: Sequence[Outcome]
-) -> dict[str, object] | None:
-    if not device:
+def of_device(choice: Choice) -> dict[str, object] | None:
+    if not (device := choice.device):
         return None
-    statuses = {(outcome.engine, outcome.metric): outcome.status for outcome in outcomes}
-    engines = {}
-    for engine in evidence.engines:
-        own = demands.Demands(evidence, device, engine)
+    statuses = {(outcome.engine, outcome.metric): outcome.status for outcome in choice.outcomes}
+    each, engines = demands.of_engines(choice.findings, device, choice.outcomes), {}
+    for engine, own in each.items():
         engines[engine] = entry = dict[str, object]()
         for aspect in device.aspects:
             status = {"status": statuses.get((engine, aspect))}
             entry[aspect.partition(".")[2]] = status | _figures(device, aspect, own.of(aspect))
         if device.updates_per_month:
             entry["update"] = {"change": own.change, "by": updates.means(engine, own.way)}
-    return {"engines": engines, "assumptions": sheets.assumptions(evidence, device)}
+    assumptions = device_sheet.assumptions(choice.findings.evidence, device, each)
+    return {"engines": engines, "assumptions": assumptions}
 
 
 def _figures(device: Device, aspect: str, demand: demands.Demand) -> dict[str, object]:
     is_whole = not demand.lacks
-    life = {"years": demands.years(device, demand) if is_whole else None}
+    life = {"years": device_check.years(device, demand) if is_whole else None}
+    known = device_check.in_words(device, aspect, demand) if demand.terms else ""
     return {
         "value": demand.value if is_whole else None,
+        "parts": {term.metric.name: term.value for term in demand.terms},
         "unit": demands.UNITS[aspect],
-        "words": demands.in_words(device, aspect, demand) if is_whole else demand.lacks,
+        "words": "; ".join(filter(None, (known, demand.lacks))),
         **(life if aspect == WEAR else {}),
     }

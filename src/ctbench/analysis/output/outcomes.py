@@ -1,7 +1,6 @@
 """A check's outcomes for the terminal, and as JUnit XML."""
 
 from collections import Counter
-from collections.abc import Sequence
 from itertools import groupby
 from xml.etree import ElementTree
 
@@ -9,15 +8,14 @@ from rich.console import Console
 from rich.padding import Padding
 from rich.text import Text
 
+from ctbench.analysis.answer import Answer
 from ctbench.analysis.outcome import Outcome
 from ctbench.analysis.output.terminal import print_sheets
-from ctbench.analysis.sheets import Sheet
 from ctbench.analysis.text import counted
 
 
-def print_outcomes(
-    outcomes: list[Outcome], context: list[str], console: Console, sheets: Sequence[Sheet] = ()
-) -> None:
+def print_outcomes(said: Answer, context: list[str], console: Console) -> None:
+    outcomes = said.choice.outcomes
     for line in context:
         console.print(Text(line))
     width = max(len(outcome.label) for outcome in outcomes)
@@ -29,8 +27,9 @@ def print_outcomes(
             console.print(Text.assemble(label, _name(outcome)))
             detail = Text(_detail(outcome), "dim" if outcome.passes else "")
             console.print(Padding(detail, (0, 0, 0, width + 4), expand=False))
-    print_sheets(sheets, console)
-    console.print(Text(f"\n{conclusion(outcomes)}", "bold"))
+    print_sheets(said.sheets, console)
+    console.print(Text(f"\n{said}"))
+    console.print(Text(conclusion(outcomes), "bold"))
 
 
 def conclusion(outcomes: list[Outcome]) -> str:

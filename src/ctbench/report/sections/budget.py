@@ -1,15 +1,11 @@
 """Every limit of the budget."""
 
-from ctbench.analysis.outcome import Outcome
 from ctbench.analysis.output.outcomes import conclusion, limit_words
 from ctbench.report.blocks import Cell, Part, Section, Subject, Table
 
 
 def limits(subject: Subject) -> Section:
-    return of_outcomes(subject.outcomes)
-
-
-def of_outcomes(outcomes: list[Outcome]) -> Section:
+    outcomes = subject.outcomes
     if not outcomes:
         return Section("Budget", "", [])
     header = ("Engine", "Metric", "Limit", "Measured (95 %)", "Room", "Outcome")

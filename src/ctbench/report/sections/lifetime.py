@@ -1,7 +1,6 @@
 """What an engine costs over the years: updates, power cuts and flash wear."""
 
 from ctbench.analysis import cuts, sheets, updates
-from ctbench.analysis.evidence import Evidence
 from ctbench.analysis.text import printable
 from ctbench.formats.cuts import OUTCOMES, Cut
 from ctbench.report.blocks import Cell, Part, Section, Subject, Table, of_sheet
@@ -18,29 +17,18 @@ _WRITES = (
 
 
 def update_costs(subject: Subject) -> Section:
-    return of_updates(subject.findings.evidence)
-
-
-def power_cuts(subject: Subject) -> Section:
-    return of_cuts(subject.findings.evidence)
-
-
-def flash_writes(subject: Subject) -> Section:
-    return of_writes(subject.findings.evidence)
-
-
-def of_updates(evidence: Evidence) -> Section:
+    evidence = subject.findings.evidence
     each = [sheets.of_update(evidence, change) for change in updates.changes(evidence)]
     overview = sheets.of_update_data(evidence) if len(each) > 1 else []
     parts = [Part(sheet.title, tables=[of_sheet(sheet)]) for sheet in (*overview, *each)]
     return Section("Updates", _UPDATES, parts)
 
 
-def of_cuts(evidence: Evidence) -> Section:
+def power_cuts(subject: Subject) -> Section:
     """The counts are on the first screen. Here is each cut that did not end well by itself."""
     rows = [
         (engine, _moment(cut), _ending(cut), printable(cut.get("detail", ""))[:400])
-        for engine, own in cuts.tallies(evidence).items()
+        for engine, own in cuts.tallies(subject.findings.evidence).items()
         for cut in own.judged
         if cut["outcome"] not in ("old", "new")
     ]
@@ -48,8 +36,8 @@ def of_cuts(evidence: Evidence) -> Section:
     return Section("Power cuts that did harm", "", [Part(tables=[table])] if rows else [])
 
 
-def of_writes(evidence: Evidence) -> Section:
-    each = sheets.of_writes(evidence)
+def flash_writes(subject: Subject) -> Section:
+    each = sheets.of_writes(subject.findings.evidence)
     parts = [Part(text=" ".join(sheet.notes), tables=[of_sheet(sheet)]) for sheet in each]
     return Section("Flash writes", _WRITES, parts)
 

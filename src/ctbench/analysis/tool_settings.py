@@ -71,7 +71,7 @@ _FOLLOW_THE_ENGINE = (_RATE_SENT, "send socket", "document")
 
 
 def named(metric: str, settings: Mapping[str, str]) -> str:
-    """Such as `sysbench.memory.write.1MiB_blocks.throughput`."""
+    """Such as `sysbench.memory.write.1024KiB_blocks.throughput`."""
     parts = [
         one.part.format(re.sub(r"\W+", "_", value).strip("_"))
         for one in _NAMED

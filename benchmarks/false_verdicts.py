@@ -189,7 +189,10 @@ def main():
     trials = parser.parse_args().trials
     print("Verdicts in %, by the boots of each engine; in brackets, by the interval alone.")
     two = {f"{n} and {m}": (n, m) for n, m in BOOTS}, partial(rates, trials=trials)
-    eight = {f"{n} boots": n for n in BOOTS_OF_EIGHT}, partial(rates_among_eight, trials=trials)
+    eight = (
+        {f"{n} boots": n for n in BOOTS_OF_EIGHT},
+        partial(rates_among_eight, trials=trials // 2),
+    )
     highest = show("No difference", PROMISED, *two)
     show("No difference, and beyond the checks", BEYOND, *two)
     show("A true difference of", POWER, *two)

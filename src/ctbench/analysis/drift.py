@@ -9,13 +9,13 @@ from statistics import median
 from typing import NamedTuple
 
 from ctbench.analysis import statistics
-from ctbench.analysis.statistics import Estimate, average
+from ctbench.analysis.statistics import average
 from ctbench.analysis.summary import Summary
 
 # These were set by benchmarks/false_verdicts.py.
 _CONFIDENCE = 0.94  # One-sided: drift has to go the way of the difference.
 _PLAIN, _PLAIN_WITH_PEERS = 0.9975, 0.975
-_LEAST_ENGINES_APART = 3  # Engines that are not in the results may have run in between too.
+_UNSEEN_ENGINES = 2  # So many that are not in the results may have run in between.
 _NOISIEST_PEER = 10  # Times the usual variance. A noisier one would only blur the slope.
 _PEER_ERRORS = 1.5  # How many standard errors from its mean a peer's level may lie.
 
@@ -47,9 +47,8 @@ def may_explain(a: Summary, b: Summary, limit: float) -> bool:
     apart = _boots_apart(a, b)
     low, high = sorted((average(a.units) - limit, average(b.units)))
     step = trend.reach(a, b, apart)
-    if trend.is_plain() and high - low <= step + abs(trend.slope) * apart * (
-        _LEAST_ENGINES_APART - 1
-    ):
+    unseen = abs(trend.slope) * apart * _UNSEEN_ENGINES
+    if trend.is_plain() and high - low <= step + unseen:
         return True
     furthest = apart + sum(peer.n for peer in peers)
     if peers and trend.is_plain(_PLAIN_WITH_PEERS) and high - low <= trend.reach(a, b, furthest):
@@ -80,8 +79,7 @@ def _is_bridged(low: float, high: float, step: float, peers: list[Summary], scat
     Drift leaves alike engines on a ladder. A wider gap between two rungs is not its doing.
     """
     spans = []
-    for peer in peers:
-        own = Estimate.of(peer.units)
+    for own in filter(None, (peer.estimate for peer in peers)):
         error = _PEER_ERRORS * math.sqrt(max(own.variance, scatter) / own.n)
         spans.append((own.mean + error, own.mean - error))
     level = low
@@ -108,7 +106,9 @@ def _trend_between(a: Summary, b: Summary, peers: list[Summary]) -> Trend | None
         return None
     if min(len(a.places), len(b.places)) < 2 or _boots_apart(a, b) < 1:
         return None
-    ordered = [(one, Estimate.of(one.units).variance) for one in (a, b, *peers) if one.places]
+    ordered = [
+        (one, one.estimate.variance) for one in (a, b, *peers) if one.places and one.estimate
+    ]
     variances = [variance for _, variance in ordered]
     most = _NOISIEST_PEER * max(*variances[:2], median(variances))
     alike = [one for one, variance in ordered if variance <= most]

@@ -1,6 +1,7 @@
 """Intervals for the difference and the ratio of two means. docs/statistics.md has the reasoning."""
 
 import math
+from bisect import bisect_left
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -79,10 +80,13 @@ def more_boots(engine: Estimate, baseline: Estimate, margin: float) -> int | Non
     distance = abs(engine.mean - baseline.mean)
     enough = max(distance, margin - distance)
     have = min(engine.n, baseline.n)
-    for n in range(have + 1, have + MOST_BOOTS + 1):
-        if reach(*(side._replace(n=max(side.n, n)) for side in (engine, baseline))) < enough:
-            return n - have
-    return None
+
+    def would_tell(added: int) -> bool:
+        sides = (side._replace(n=max(side.n, have + added)) for side in (engine, baseline))
+        return reach(*sides) < enough
+
+    added = bisect_left(range(MOST_BOOTS + 1), True, lo=1, key=would_tell)
+    return added if added <= MOST_BOOTS else None
 
 
 def reach(a: Estimate, b: Estimate) -> float:

@@ -77,6 +77,20 @@ def test_a_table_of_four_engines_is_judged_with_all_of_them(tmp_path):
     assert max(false.values(), default=0) <= 7
 
 
+def test_check_allows_for_the_same_drift_as_compare(tmp_path):
+    noise = (0.3, -0.4, 0.2)
+    rows = [
+        f"{engine},m,{100 - 0.3 * (3 * place + boot) + noise[boot] + place / 97},ms,{boot}\n"
+        for place, engine in enumerate(("native", *"abcdefg"))
+        for boot in range(3)
+    ]
+    path = saved(tmp_path, "engine,metric,value,unit,boot\n" + "".join(rows))
+    assert compared(path)[0]["g", "m"]["no_verdict"] == "may be drift"
+    limit = 'engines = ["g"]\n[[limit]]\nmetric = "m"\nmax_overhead = "0 ms"'
+    budget = saved(tmp_path, limit, "b.toml")
+    assert "may be drift" in ctbench("check", path, "--budget", budget, status=1).stdout
+
+
 @pytest.mark.parametrize("theirs", [EARLY, EARLY[:2] + EARLY + EARLY])
 def test_a_counted_clock_does_not_drift(theirs):
     sides = [replace(side(values), counted=True) for values in (LATE, theirs)]

@@ -1,5 +1,7 @@
+import json
+
 import pytest
-from support.commands import compared, ctbench, refusal
+from support.commands import compared, ctbench, refusal, saved
 from support.synthetic import measurement, value, write_run
 
 from ctbench.formats.records import decode, encode
@@ -86,6 +88,16 @@ def test_each_configuration_stands_against_its_own_baseline(tmp_path, waiver):
     }
     assert {one["n"] for one in entries.values()} == {3}
     assert "against baseline ram 1990 MiB" in ctbench("compare", tmp_path, *waiver).stdout
+
+
+def test_check_and_choose_take_a_second_baseline_for_no_engine(tmp_path):
+    runs = boots(boots(tmp_path / "r", "baseline", 50, **ram(990)), "lxc", 55, **ram(990))
+    boots(boots(runs, "baseline", 20, 4, **ram(490)), "lxc", 40, 4, **ram(490))
+    budget = saved(tmp_path, f'[[limit]]\nmetric = "{MEMORY}"\nmax_overhead = "10 MiB"', "b.toml")
+    said = ctbench("choose", runs, "--allow-unlike", "--budget", budget, "--format", "json").stdout
+    choice = json.loads(said)
+    assert (choice["fit"], list(choice["ruled_out"])) == (["lxc ram 990 MiB"], ["lxc ram 490 MiB"])
+    assert not choice["undecided"]
 
 
 def test_a_name_holds_only_what_tells_its_row_apart(tmp_path):

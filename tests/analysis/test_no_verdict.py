@@ -45,7 +45,8 @@ def outcomes(*arguments):
 )
 def test_runs_at_unlike_clock_speeds_get_no_cpu_verdict(tmp_path, theirs, ours, expected):
     runs = boots(boots(tmp_path / "r", "baseline", 10, **theirs), "lxc", 20, **ours)
-    assert outcomes(runs) == expected
+    ctbench("export", runs, "-o", tmp_path / "e.csv")
+    assert outcomes(runs) == outcomes(tmp_path / "e.csv") == expected
 
 
 def test_unlike_clocks_are_named_also_between_releases(tmp_path):

@@ -22,10 +22,11 @@ from ctbench.analysis.comparison import compare
 from ctbench.analysis.evidence import Evidence, Metric
 from ctbench.analysis.findings import BASELINE_NAMES, Findings, choose_baseline
 from ctbench.analysis.growth import Growth
+from ctbench.analysis.likeness import like_baseline
 from ctbench.analysis.no_verdict import NoVerdict, interval_of, why_no_verdict
 from ctbench.analysis.outcome import Outcome, Status, decided, threshold
 from ctbench.analysis.statistics import Interval
-from ctbench.analysis.summary import Summary, summarise
+from ctbench.analysis.summary import Summary, summaries, summarise
 from ctbench.analysis.text import listed, suggestion
 from ctbench.formats import counting, phases
 from ctbench.formats.errors import InputError
@@ -147,10 +148,8 @@ class _Judge:
     def _engines(self, limit: Limit) -> list[str]:
         present = self.evidence.engines
         if limit.engines:
-            # Where an engine's versions stand side by side, its name means them all.
-            plain = {
-                run.engine: run.engine.removesuffix(f" {run.build}") for run in self.evidence.runs
-            }
+            # Where an engine's configurations stand side by side, its name means them all.
+            plain = {one.name: one.engine for one in self.evidence.configurations}
             return [
                 engine
                 for name in limit.engines
@@ -162,7 +161,9 @@ class _Judge:
                 e for e in self.earlier.engines if not releases.spelling(present, e)
             ]
         skipped = (self.baseline.casefold(),) if self.baseline else BASELINE_NAMES
-        if others := [engine for engine in present if engine.casefold() not in skipped]:
+        if others := [
+            engine for engine in present if not self.evidence.is_baseline(engine, skipped)
+        ]:
             return others
         remedy = "Give the results of at least one more engine."
         if limit.rule == "max_overhead":
@@ -192,12 +193,15 @@ class _Judge:
         unit = metric.unit if is_absolute else wording.difference_unit(metric.unit)
         outcome = replace(outcome, bound=bound, unit="%" if in_percent else unit)
 
-        own = summarise(outcome.engine, self.evidence.of(outcome.engine, metric.name))
+        own = summaries(self.evidence, metric.name).get(outcome.engine) or summarise(
+            outcome.engine, []
+        )
         sides, found = {"": own}, lapses.of_engine(self.evidence, own.engine)
         if limit.rule == "max_overhead":
-            where = f" in {self.baseline}"
-            sides[where] = stand_in.reference(self.evidence, self.baseline, metric)
-            found += lapses.of_engine(self.evidence, self.baseline, where)
+            baseline = like_baseline(self.evidence.configurations, own.engine, self.baseline)
+            where = f" in {baseline}"
+            sides[where] = stand_in.reference(self.evidence, baseline, metric)
+            found += lapses.of_engine(self.evidence, baseline, where)
         elif limit.rule == "max_regression":
             if not earlier:
                 lacking = replace(outcome, reason="give the earlier results with --against")

@@ -11,7 +11,7 @@ from ctbench.analysis.check import check
 from ctbench.analysis.contest import Contest, contests
 from ctbench.analysis.device import Device
 from ctbench.analysis.evidence import Metric
-from ctbench.analysis.findings import BASELINE_NAMES, Findings
+from ctbench.analysis.findings import Findings
 from ctbench.analysis.fitting import Fitting, fitting, unranked, with_second_figures
 from ctbench.analysis.outcome import Outcome
 from ctbench.analysis.ranking import Loss
@@ -67,7 +67,9 @@ def choose(
     has_baseline: bool = True,
 ) -> Choice:
     baseline = findings.baseline if has_baseline else None
-    present = [e for e in findings.engines if e != baseline and e.casefold() not in BASELINE_NAMES]
+    present = [
+        e for e in findings.engines if e != baseline and not findings.evidence.is_baseline(e)
+    ]
     preferred, unmeasured = _preferred(findings, budget)
     limited = findings.known(o.metric for o in outcomes if "*" not in o.limit.metric)
     every = contests(findings, [*preferred, *(f.metric for f in limited), *findings.deciding])

@@ -56,7 +56,7 @@ class Sample(NamedTuple):
     counted: bool = False  # Emulated, on a clock that counts instructions.
     doubt: "Doubt | None" = None  # Of an `ok` one: why it allows no verdict.
     governor: str = ""  # Empty where the CPU has none, or nothing recorded it.
-    mhz: float | None = None  # The CPU's mean clock speed meanwhile.
+    mhz: int | None = None  # The CPU's mean clock speed meanwhile.
 
     @property
     def cpu(self) -> str:

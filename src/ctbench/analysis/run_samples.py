@@ -60,9 +60,11 @@ def add_runs(evidence: Evidence, runs: list[Run]) -> None:
     _share_headroom_step(evidence.metrics)
 
 
-def _mean_mhz(record: Measurement) -> float | None:
-    speeds = [float(mhz) for mhz in record.get("series", {}).get("mhz", ()) if mhz and mhz > 0]
-    return round(math.fsum(speeds) / len(speeds), 1) if speeds else None
+def _mean_mhz(record: Measurement) -> int | None:
+    speeds = [
+        float(mhz) for mhz in record.get("series", {}).get("mhz", ()) if mhz and 0 < mhz < math.inf
+    ]
+    return round(math.fsum(speeds) / len(speeds)) if speeds else None
 
 
 def _cpus(runs: list[Run]) -> dict[str, Run]:

@@ -31,6 +31,8 @@ EXPORTED = tuple(
         "card",
         "configuration",
         "traits",
+        "governor",
+        "mhz",
     )
 )
 # And these, which are about the table itself.
@@ -77,6 +79,8 @@ class Row(NamedTuple):
     card: str = ""
     configuration: str = ""
     traits: str = ""
+    governor: str = ""
+    mhz: str = ""
 
     @property
     def boot_name(self) -> str:

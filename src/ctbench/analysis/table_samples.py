@@ -1,5 +1,6 @@
 """Turns tables' rows into samples: one spelling for each name, one unit for each metric."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable
 from math import isclose
@@ -17,7 +18,7 @@ from ctbench.analysis.evidence import Evidence, Lapse, Metric, Sample, Status
 from ctbench.analysis.no_verdict import Doubt
 from ctbench.analysis.notices import Notice
 from ctbench.analysis.table import ABOUT_ENGINE, Row, Table
-from ctbench.analysis.text import printable
+from ctbench.analysis.text import printable, quoted
 from ctbench.formats.errors import InputError
 
 _LEFT_OUT: dict[str, Status] = {"failed": "failed", "throttled": "throttled", "missing": "missing"}
@@ -66,9 +67,20 @@ def add_tables(evidence: Evidence, tables: list[Table]) -> None:
             if row.note.startswith(tool_settings.SETTINGS):
                 sample = sample._replace(note=row.note)
             sample = sample._replace(doubt=Doubt.from_note(row.note))
+            sample = sample._replace(governor=row.governor, mhz=_mhz(row, path))
             evidence.add(engine, name, sample if value is not None else _left_out(sample, row))
     evidence.notices += possible.doubts(evidence)
     tool_settings.set_unlike_apart(evidence)
+
+
+def _mhz(row: Row, path: Path) -> int | None:
+    # Data frames write the whole numbers of a column with gaps as 1500.0.
+    if whole := re.fullmatch(r"(\d{1,9})(?:[.,]0)?", row.mhz):
+        return int(whole[1])
+    if row.mhz:
+        remedy = "Write a whole number of MHz, or leave the cell empty."
+        raise InputError(f"ctbench_mhz is {quoted(row.mhz)}", remedy, path, row.line)
+    return None
 
 
 def _under_its_name(row: Row) -> Row:

@@ -18,6 +18,7 @@ def as_samples_table(evidence: Evidence) -> str:
             *(sample.cpu, _note(sample), metric.resolution),
             *(sample.compare_with, sample.card),
             *(cells[engine].key, "" if place else cells[engine].traits),
+            *(sample.governor, sample.mhz),
         )
         for engine in evidence.engines
         for metric in evidence.metrics.values()

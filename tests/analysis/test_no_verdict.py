@@ -1,7 +1,7 @@
 from pathlib import Path
 
 import pytest
-from support.commands import compared, ctbench
+from support.commands import compared, ctbench, refusal, saved
 from support.synthetic import measurement, value, write_run
 
 from ctbench.analysis.no_verdict import NoVerdict
@@ -47,6 +47,16 @@ def test_runs_at_unlike_clock_speeds_get_no_cpu_verdict(tmp_path, theirs, ours, 
     runs = boots(boots(tmp_path / "r", "baseline", 10, **theirs), "lxc", 20, **ours)
     ctbench("export", runs, "-o", tmp_path / "e.csv")
     assert outcomes(runs) == outcomes(tmp_path / "e.csv") == expected
+
+
+@pytest.mark.parametrize("mhz", ["1500", "1500.0", "1,500", "1.500", "1 500", "", "fast"])
+def test_a_tables_clock_speed_survives_a_spreadsheet(tmp_path, mhz):
+    rows = (f"{e};m;{n};cpu;{own}\n" for e, own in (("native", 1500), ("lxc", mhz)) for n in (1, 2))
+    path = saved(tmp_path, "engine;metric;value;ctbench_kind;ctbench_mhz\n" + "".join(rows))
+    if mhz == "fast":
+        assert 'ctbench_mhz is "fast"' in refusal("compare", path)
+    else:
+        assert compared(path)[0]["lxc", "m"]["no_verdict"] is None
 
 
 def test_unlike_clocks_are_named_also_between_releases(tmp_path):

@@ -74,9 +74,9 @@ def add_tables(evidence: Evidence, tables: list[Table]) -> None:
 
 
 def _mhz(row: Row, path: Path) -> int | None:
-    # Data frames write the whole numbers of a column with gaps as 1500.0.
-    if whole := re.fullmatch(r"(\d{1,9})(?:[.,]0)?", row.mhz):
-        return int(whole[1])
+    # Data frames write the whole numbers of a column with gaps as 1500.0, and sheets as 1,500.
+    if whole := re.fullmatch(r"(\d{1,3}?)(?:[., ]?(\d{3}))?(?:[.,]0)?", row.mhz):
+        return int("".join(whole.groups("")))
     if row.mhz:
         remedy = "Write a whole number of MHz, or leave the cell empty."
         raise InputError(f"ctbench_mhz is {quoted(row.mhz)}", remedy, path, row.line)

@@ -194,6 +194,19 @@ def test_the_three_commands_give_one_answer_with_or_without_a_baseline(tmp_path,
     assert f'<p class="answer">{said["answer"].partition(".")[0]}.</p>' in page
 
 
+def test_a_second_configuration_of_the_baseline_is_no_candidate(tmp_path):
+    root = tmp_path / "results"
+    rows = (("baseline", 500, 50), ("baseline", 2000, 70), ("lxc", 500, 55), ("docker", 2000, 99))
+    for engine, ram, size in rows:
+        for boot, mib in enumerate(near(size)):
+            record = measurement("workload", 1, {MEMORY: value(mib)})
+            write_run(root, engine, ram + boot, [record], reality={"ram_mib": ram})
+    said = json.loads(ctbench("choose", root, "--allow-unlike", "--format", "json").stdout)
+    assert said["fit"] == ["docker", "lxc"]
+    shown = ctbench("choose", root, "--allow-unlike").stdout
+    assert "(+5.0" in shown and "(+29.0" in shown
+
+
 def test_a_preference_that_was_not_measured_does_not_stop_the_gate(tmp_path):
     path = boots(tmp_path, a={"x": near(100)}, b={"x": near(120)})
     said = checked(path, tmp_path, 'prefer = ["power"]\n' + limit("x", "max = 150"), 0)

@@ -100,7 +100,8 @@ def _more_boots(findings: Findings, outcome: Outcome) -> int | None:
     if outcome.no_verdict not in (None, NoVerdict.SKEW) or found.metric.is_exact:
         return None
     own = next(side for side in found.summaries if side.engine == outcome.engine)
-    other = found.baseline if outcome.limit.rule == "max_overhead" else None
+    against = (one.baseline for one in found.comparisons if one.engine is own)
+    other = next(against, None) if outcome.limit.rule == "max_overhead" else None
     limit, have = threshold(outcome, found.metric, other), min(own.n, (other or own).n)
     for more in range(1, statistics.MOST_BOOTS + 1) if outcome.interval else ():
         ours, theirs = _with_boots(own, have + more), other and _with_boots(other, have + more)

@@ -74,6 +74,7 @@ def _column(choice: Choice, contest: Contest, figure: Figure) -> Column:
     base = figure.found.baseline.mean if choice.baseline else None
     outcomes = [outcome for outcome in choice.outcomes if outcome.metric == metric.name]
     leaders = contest.leaders(choice.fit)
+    compared = {one.engine.engine: one for one in figure.found.comparisons if choice.baseline}
     scores = {engine: Score("no data") for engine in choice.engines}
     if choice.baseline:
         flaw = contest.flaw(choice.baseline)
@@ -86,13 +87,15 @@ def _column(choice: Choice, contest: Contest, figure: Figure) -> Column:
             continue
         own = [outcome for outcome in outcomes if outcome.engine == engine]
         overhead, interval = "", statistics.mean_interval(side.estimate)
-        if choice.baseline and base is not None:
-            against = figure.between(engine, choice.baseline)
+        # Where the baseline has several configurations, each engine has the one like its own.
+        against = compared.get(engine)
+        like = against.baseline.mean if against else None
+        if against and like is not None:
             overhead = "" if against.obstacle else digits.difference(against.difference)
             overhead = f"±{overhead}" if overhead[:1] == "0" else overhead
             if against.interval and all(o.limit.rule not in _OF_TOTALS for o in own):
-                interval = Interval(*(base + end for end in against.interval))
-        lines = (_as_total(outcome, base, metric.better) for outcome in own)
+                interval = Interval(*(like + end for end in against.interval))
+        lines = (_as_total(outcome, like, metric.better) for outcome in own)
         scores[engine] = Score(
             digits.mean(side.mean),
             side.mean,

@@ -9,7 +9,6 @@ from typing import NamedTuple
 
 from ctbench.analysis import cuts, daily, demands, facts, metrics, updates, wording
 from ctbench.analysis.evidence import Evidence
-from ctbench.analysis.findings import BASELINE_NAMES
 from ctbench.analysis.no_verdict import NoVerdict, why_no_verdict
 from ctbench.analysis.summary import summarise
 from ctbench.analysis.text import listed, printable
@@ -156,7 +155,7 @@ def _updaters(evidence: Evidence, changes: list[str]) -> list[tuple[str, update.
 
 
 def baseline_first(evidence: Evidence) -> list[str]:
-    return sorted(evidence.engines, key=lambda engine: engine.casefold() not in BASELINE_NAMES)
+    return sorted(evidence.engines, key=lambda engine: not evidence.is_baseline(engine))
 
 
 def _in_order(evidence: Evidence, tallies: dict[str, cuts.Tally]) -> dict[str, cuts.Tally]:

@@ -12,7 +12,7 @@ import subprocess
 import sys
 import time
 
-from ctbench.agent import window
+from ctbench.agent import spans
 from ctbench.agent.bench import Bench
 from ctbench.agent.gauges import Gauges
 from ctbench.agent.sampler import Sampler
@@ -36,7 +36,7 @@ def study_cpu_seconds(seconds: int) -> float:
 def agent_cpu_seconds(seconds: int) -> float:
     bench = Bench(None, None, None, Gauges(), Sampler(), None)  # type: ignore[arg-type]
     start = time.process_time()
-    window.sample(bench, seconds)
+    spans.sample(bench, seconds)
     return time.process_time() - start
 
 

@@ -21,3 +21,4 @@ class Bench(NamedTuple):
     sensor: Sensor | None
     cpu: Cpu = "real"
     say: Callable[[str], None] = lambda message: None  # For a long suite, between its windows.
+    iteration: int = 1

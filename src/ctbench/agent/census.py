@@ -64,7 +64,7 @@ def memory_by_owner(
     for process in processes(proc):
         with suppress(OSError):  # It has just ended.
             rollup = (proc / str(process.pid) / "smaps_rollup").read_text()
-            holder, pss = owner(process, engine, programs), _field(rollup, "Pss")
+            holder, pss = owner(process, engine, programs), _pss(rollup)
             kib[holder] += pss
             rss = _field(rollup, "Rss")
             rows.append({"name": process.name, "owner": holder, "pss_kib": pss, "rss_kib": rss})
@@ -75,7 +75,7 @@ def pss_kib(pids: Iterable[int]) -> int:
     total = 0
     for pid in pids:
         with suppress(OSError):  # It has just ended.
-            total += _field(Path(f"/proc/{pid}/smaps_rollup").read_text(), "Pss")
+            total += _pss(Path(f"/proc/{pid}/smaps_rollup").read_text())
     return total
 
 
@@ -109,6 +109,11 @@ def added(before: dict[str, Leftover], after: dict[str, Leftover]) -> list[Lefto
         else:
             left.append(one)
     return left
+
+
+def _pss(rollup: str) -> int:
+    """With its pages in swap, which are no saving."""
+    return _field(rollup, "Pss") + _field(rollup, "SwapPss")
 
 
 def _field(text: str, name: str) -> int:

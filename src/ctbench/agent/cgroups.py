@@ -1,6 +1,9 @@
 """The processes of a container that runs apart, and the CPU time that they have had."""
 
-from contextlib import suppress
+import os
+import signal
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from ctbench.agent import paths
@@ -18,6 +21,23 @@ def own_processes(container: Container) -> list[int]:
                         status = Path("/proc", pid, "stat").read_bytes().rpartition(b")")[2]
                         started[int(pid)] = int(status.split()[19]), int(pid)
     return sorted(started, key=started.__getitem__)
+
+
+@contextmanager
+def suspended(containers: Iterable[Container]) -> Iterator[None]:
+    """Halts the images' own programs, and leaves the engine's helpers running."""
+    pids = {pid for container in containers for pid in own_processes(container)}
+
+    def send(number: signal.Signals) -> None:
+        for pid in pids:
+            with suppress(ProcessLookupError):
+                os.kill(pid, number)
+
+    send(signal.SIGSTOP)
+    try:
+        yield
+    finally:
+        send(signal.SIGCONT)
 
 
 def cpu_seconds(container: Container) -> float | None:

@@ -9,7 +9,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any, TextIO
 
-from ctbench.agent import knocks, paths, peers, scenario, shells, window
+from ctbench.agent import knocks, paths, peers, scenario, settling, shells, window
 from ctbench.agent.bench import Bench
 from ctbench.agent.containers import Container, own_address, shared, workload
 from ctbench.agent.suites.storage import allocated_mib
@@ -17,7 +17,6 @@ from ctbench.formats import counting, phases
 from ctbench.formats.metrics import Quantity
 from ctbench.formats.results import Dose, Kind
 from ctbench.formats.suites.calibration import NAME
-from ctbench.formats.suites.idle import SETTLE_SECONDS
 
 _FOLDER = paths.STATE / NAME
 _MEMORY_MIB, _WRITTEN_MIB, _JOURNAL_KIB = 32, 16, 256
@@ -75,7 +74,7 @@ class Dispenser:
         with file.open("wb") as holes:
             holes.truncate(_MEMORY_MIB << 20)
         orders = {"anonymous": ("touch", _MEMORY_MIB << 20), "mapped": ("read_mapped", str(file))}
-        time.sleep(SETTLE_SECONDS)
+        settling.wait(self._bench)
         after = self._watch()
         for place, (sort, order) in enumerate(orders.items()):
             self._order(*order)
@@ -114,6 +113,7 @@ class Dispenser:
             places["its own layer"] = Path("/")
         given = _WRITTEN_MIB * 1024
         for title, folder in places.items():
+            os.sync()
             seen = self._watch(partial(self._order, "write", str(folder / NAME), _WRITTEN_MIB))
             if "value" in seen.reading["values"][phases.WRITTEN.at(phase=NAME).name]:
                 read, allowed = _of(seen, phases.WRITTEN), 0.05 * given + _JOURNAL_KIB
@@ -127,7 +127,7 @@ class Dispenser:
                 partial(self._order, "send", scenario.sink_url(network), given),
                 lambda: {NAME: peers.total(scenario.SINK_TALLY)},
             )
-        read = seen.work_after[NAME] - seen.work_before[NAME]
+        read = seen.work[NAME]
         yield dose("a count of messages", "rate", "messages", given, read, 0)
 
     def _order(self, *words: object) -> Any:

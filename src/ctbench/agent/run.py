@@ -211,7 +211,7 @@ class Runner:
         def measure() -> Reading:
             self._prepare()
             before = census.inventory(self._engine)
-            reading = suite.measure(self._bench)
+            reading = suite.measure(self._bench._replace(iteration=iteration))
             self._engine.check()
             if left := self._leftovers(before):
                 reading["leftovers"] = left

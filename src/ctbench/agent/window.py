@@ -1,27 +1,25 @@
 """Watches the whole system for some seconds, and turns what it saw into a phase's metrics."""
 
-import time
-from collections.abc import Callable, Collection, Iterable
-from functools import partial
+from collections.abc import Callable, Collection, Iterable, Mapping
 from itertools import pairwise
 from typing import NamedTuple
 
-from ctbench.agent import census, cpu_time
+from ctbench.agent import census, spans
 from ctbench.agent.bench import Bench
-from ctbench.agent.flash import Flash
-from ctbench.agent.power_sensor import Sensor
+from ctbench.agent.flash import SteadyWrites
 from ctbench.agent.sampler import Sample
+from ctbench.agent.spans import Span, WorkCounter
 from ctbench.formats import phases
-from ctbench.formats.metrics import Quantity
-from ctbench.formats.results import Reading, Value
+from ctbench.formats.metrics import Quantity, Values, missing
+from ctbench.formats.results import Kind, Reading, Value
 
 
 class Window(NamedTuple):
     reading: Reading
     seconds: float
     busy_seconds: float
-    work_before: dict[str, int]
-    work_after: dict[str, int]
+    work: dict[str, int]
+    unsteady: Mapping[Kind, str] = {}  # Why it cannot give the figures of these kinds.
 
 
 def observe(
@@ -29,26 +27,61 @@ def observe(
     phase: str,
     seconds: int,
     programs: Collection[str] | None = (),
-    count_work: Callable[[], dict[str, int]] = dict,
+    count_work: WorkCounter = dict,
     during: Callable[[], object] = dict,
+) -> Window:
+    """For just so long. `during` is done first, and its CPU time and its writes are counted."""
+    writes = SteadyWrites(bench.engine)
+    span = spans.watch(bench, seconds, count_work, during)
+    writes.lap()
+    return _window(bench, phase, span, programs, writes)
+
+
+def observe_steady(
+    bench: Bench,
+    phase: str,
+    seconds: int,
+    programs: Collection[str] | None = (),
+    count_work: WorkCounter = dict,
+    pause_s: float = 0,
+    check_interval_s: float = 0,
+) -> Window:
+    """For a system that has settled. The window is extended while its halves disagree.
+
+    `pause_s` is the longest that the application is known to rest, and `check_interval_s` the
+    longest between two of its health checks.
+    """
+    writes = SteadyWrites(bench.engine)
+    span, unsteady = spans.watch_until_steady(bench, seconds, count_work, check_interval_s)
+    writes.lap()
+    seen = _window(bench, phase, span, programs, writes, max(pause_s, check_interval_s))
+    # For the planned length, so that a longer window does not read as more writes.
+    planned_share = seconds / (len(span.samples) - 1)
+    seen.reading["values"] |= writes.written(phases.WRITTEN.at(phase=phase), share=planned_share)
+    seen.reading["values"] = withheld(seen.reading["values"], unsteady)
+    return seen._replace(unsteady=unsteady)
+
+
+def withheld(values: Values, unsteady: Mapping[Kind, str]) -> Values:
+    """The same values, with those of the unsteady kinds missing."""
+    kept = dict(values)
+    for kind, reason in unsteady.items():
+        for name, one in values.items():
+            if one["kind"] == kind and "value" in one:
+                kept[name] = missing(reason, one["unit"], kind, one["better"])
+    return kept
+
+
+def _window(
+    bench: Bench,
+    phase: str,
+    span: Span,
+    programs: Collection[str] | None,
+    writes: SteadyWrites,
     period: float = 0,
 ) -> Window:
-    """`during` is done first, and its CPU time and its writes are in the window.
-
-    `period` is the longest that the application is known to leave between two writes.
-    """
-    flash = Flash(bench.engine)
-
-    cores, work_before = bench.sampler.cores, count_work()
-    opening = cpu_time.read(cores)
-    during()
-    samples, gauges, throttled = sample(bench, seconds)
-    spent = cpu_time.read(cores).since(opening)
-    work_after = count_work()
-
-    flash.lap()
     kib_by_owner, raw = census.memory_by_owner(bench.engine, programs)
-
+    cores, spent, samples, gauges = bench.sampler.cores, span.spent, span.samples, span.gauges
     first, last = samples[0], samples[-1]
     elapsed, busy, apart = spent.seconds, spent.measured_s, spent.apart_s
     capacity = elapsed * cores
@@ -66,8 +99,8 @@ def observe(
     values |= named(phases.WITH_CODE).of((used - percpu_free + mapped) / 1024)
     for owner, kib in kib_by_owner.items():
         values |= named(phases.OWNED, owner=owner).of(kib / 1024)
-    values |= flash.written(named(phases.WRITTEN))
-    values |= flash.per_day(named(phases.DAILY), elapsed, period)
+    values |= writes.written(named(phases.WRITTEN))
+    values |= writes.per_day(named(phases.DAILY), elapsed, period)
     readings = [one for one in gauges.get("watts", []) if one is not None]
     if bench.sensor and not readings:
         values |= named(phases.POWER).lacking("the sensor did not answer")
@@ -82,44 +115,15 @@ def observe(
         series=_series(samples, cores) | gauges,
         raw=raw | {"cpu_step_s": spent.step_s},
     )
-    if throttled:
-        reading["throttled"] = sorted(throttled)
-    return Window(reading, elapsed, busy, work_before, work_after)
+    if span.throttled:
+        reading["throttled"] = sorted(span.throttled)
+    return Window(reading, elapsed, busy, span.work)
 
 
 def energy_each(energy: Value, units: int) -> Value:
     each = phases.ENERGY_EACH.of(1000 * energy["value"] / units)
     each["resolution"] = 1000 * energy["resolution"] / units
     return each
-
-
-def sample(
-    bench: Bench, seconds: int
-) -> tuple[list[Sample], dict[str, list[float | None]], set[str]]:
-    """One sample to start from and one a second; the board's gauges; the causes of throttling."""
-    board = bench.board
-    gauges: dict[str, Callable[[], float | None]] = {"celsius": board.celsius, "mhz": board.mhz}
-    if bench.sensor:
-        gauges["watts"] = partial(_watts, bench.sensor)
-    columns: dict[str, list[float | None]] = {
-        name: [] for name, read in gauges.items() if read() is not None
-    }
-    throttled = board.throttling()
-    samples = [bench.sampler.read()]
-    for second in range(1, seconds + 1):
-        time.sleep(max(0.01, samples[0].time_s + second - time.monotonic()))
-        samples.append(bench.sampler.read())
-        for name, column in columns.items():
-            column.append(gauges[name]())
-        throttled |= board.throttling()
-    return samples, columns, throttled
-
-
-def _watts(sensor: Sensor) -> float | None:
-    try:
-        return sensor.watts()
-    except OSError:
-        return None
 
 
 def _series(samples: list[Sample], cores: int) -> dict[str, list[float | None]]:

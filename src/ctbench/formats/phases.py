@@ -5,6 +5,11 @@ from collections.abc import Mapping
 from ctbench.formats.metrics import MEMORY, Measure, Quantity, words
 from ctbench.formats.results import OWNERS
 
+# The least before a window. The kernel frees a stopped container some seconds after its end, and
+# ext4 commits its journal every five.
+SETTLE_SECONDS = 6
+_LONGEST_REST_SECONDS = 120
+
 _LOAD = Measure("%", "cpu", "lower")
 _WRITES = Measure("KiB", "writes", "lower")
 ENERGY_EACH = Measure("mJ", "power", "lower")
@@ -26,7 +31,18 @@ EVERY = (CPU, CPU_APART, USED, CORRECTED, WITH_CODE, OWNED, WRITTEN, DAILY, POWE
 # Around the window, where an application runs in it.
 START_WRITTEN = Quantity("{phase}.start_written", _WRITES, "flash writes to start", percent=10)
 STOP_WRITTEN = Quantity("{phase}.stop_written", _WRITES, "flash writes to stop", percent=10)
-WITH_APPLICATION = (*EVERY, START_WRITTEN, STOP_WRITTEN)
+CPU_FIXED = Quantity("{phase}.cpu_fixed", _LOAD, "CPU load with the work paused")
+WITH_APPLICATION = (*EVERY, START_WRITTEN, STOP_WRITTEN, CPU_FIXED)
+
+
+def rest_seconds(window_seconds: int) -> int:
+    """The length of the window with the work paused, which each boot has once."""
+    return min(window_seconds, _LONGEST_REST_SECONDS)
+
+
+def seconds_under_load(window_seconds: int, iterations: int) -> float:
+    """For one iteration, with its share of the window at rest."""
+    return SETTLE_SECONDS + window_seconds + rest_seconds(window_seconds) / iterations
 
 
 def metrics_of(

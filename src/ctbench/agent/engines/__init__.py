@@ -23,7 +23,7 @@ class Engine(ABC):
     3. in a setup boot, `take_in` for each image, or `take_in_stack` for those of a compose file;
     4. for each container `unmet`, `start`, then `is_running` and `log` as it needs, and `stop`;
        between them, for one with a health check, `is_healthy` until it is, and `keep_checking`;
-    5. `check`, after each iteration.
+    5. `collect_garbage` before each window, and `check` after each iteration.
 
     Any of them may raise `StepFailed`. `reset` then follows, and all begins again at 1.
     What it cannot give a service, and its networks, are declared in `formats/engines.py`.
@@ -115,6 +115,10 @@ class Engine(ABC):
 
     def prepare_bridge(self) -> None:
         """It may be called again."""
+        return
+
+    def collect_garbage(self) -> None:
+        """Has its daemon free now what it would free by itself within minutes."""
         return
 
     def check(self) -> None:

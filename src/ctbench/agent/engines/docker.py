@@ -16,6 +16,7 @@ from ctbench.formats.services import Service
 
 _LABEL = "ctbench-payload"
 NETWORK = "ctbench"
+_COLLECT_GARBAGE = "GET /debug/pprof/heap?gc=1&debug=1 HTTP/1.0\r\n\r\n"
 _HARDENED = ("--cap-drop=ALL", "--security-opt=no-new-privileges", "--read-only")
 
 
@@ -86,6 +87,12 @@ class Docker(Engine):
     def _data_root(self) -> Path:
         """Its settings may have moved it."""
         return Path(self._run("info", f"--format={self.data_root_field}")).resolve()
+
+    def collect_garbage(self) -> None:
+        """Go collects every two minutes at rest, and frees pooled buffers only the second time."""
+        ask = ("sh", "-c", 'printf %s "$0" | "$1" system dial-stdio', _COLLECT_GARBAGE)
+        for _ in range(2) if self.units else ():
+            self.commands.run(*ask, self.program, check=False)
 
     def check(self) -> None:
         # Asked first, since the socket would start a dead daemon again unnoticed.

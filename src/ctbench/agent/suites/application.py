@@ -1,19 +1,34 @@
 """The user's own application, under its load."""
 
 import time
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import AbstractContextManager, contextmanager
+from functools import partial
+from typing import NamedTuple
 
-from ctbench.agent import applications, census, cgroups, window
+from ctbench.agent import applications, census, cgroups, settling, spans, window
 from ctbench.agent.bench import Bench
 from ctbench.agent.containers import Container
 from ctbench.agent.flash import Flash, journal_place
 from ctbench.formats import phases, stacks, wear
 from ctbench.formats.applications import COMPOSE
 from ctbench.formats.metrics import Quantity, Values
-from ctbench.formats.results import Reading
+from ctbench.formats.results import Kind, Reading
 from ctbench.formats.suites import application as own
 
 _NO_LOAD = "the plan names no load, so the application was measured at rest"
 _NOT_APART = "none of its own processes is in the slice that the engine was given for it"
+_NOT_PAUSED = "the work went on though it was paused"
+_DRAIN_SECONDS = 3  # For the messages that were under way.
+
+
+class UnitMetrics(NamedTuple):
+    """A suite's metrics of its units of work."""
+
+    rate: Quantity
+    cpu_each: Quantity
+    cpu_extra: Quantity
+    energy_each: Quantity
 
 
 def measure(bench: Bench) -> Reading:
@@ -23,8 +38,9 @@ def measure(bench: Bench) -> Reading:
         return {"values": memory.lacking(reason), "unmet": [f"nothing ran: {reason}"]}
     flash = Flash(bench.engine)
     with applications.running(bench, flash=flash) as running:
-        each = (own.WORK, own.CPU_EACH, own.ENERGY_EACH)
-        reading = under_load(bench, running, "application", plan[own.SECONDS], *each)
+        metrics = UnitMetrics(own.WORK, own.CPU_EACH, own.CPU_EXTRA, own.ENERGY_EACH)
+        paused = partial(_loads_ended, bench)
+        reading = under_load(bench, running, "application", plan[own.SECONDS], metrics, paused)
     reading["raw"]["ready_s"] = running.ready_s
     reading["values"] |= own.READY.of(running.all_ready_s) | start_and_stop(flash, "application")
     origins = stacks.read(plan.path.parent).origins if plan[COMPOSE] else {}
@@ -43,11 +59,13 @@ def under_load(
     running: applications.Running,
     phase: str,
     seconds: int,
-    rate: Quantity,
-    cpu_each: Quantity,
-    energy_each: Quantity,
+    metrics: UnitMetrics,
+    paused: Callable[[], AbstractContextManager[object]],
 ) -> Reading:
-    """A window whose work is proved, with its cost for each unit of that work."""
+    """A window whose work is proved, with its cost for each unit of that work.
+
+    The first of a boot is followed by one with the work `paused`, which gives the fixed cost.
+    """
     apart = running.lasting if running.application.is_itemised else {}
     cpu_seconds: list[dict[str, float | None]] = []
 
@@ -57,29 +75,60 @@ def under_load(
 
     healths = {name: container.asked.health for name, container in running.lasting.items()}
     checked = {name: health.interval_s for name, health in healths.items() if health.command}
-    period = max([running.application.pause_s, *checked.values()])
-    seen = window.observe(bench, phase, seconds, None, count_work, period=period)
+    pause_s, interval_s = running.application.pause_s, max(checked.values(), default=0)
+    settling.wait(bench)
+    seen = window.observe_steady(bench, phase, seconds, None, count_work, pause_s, interval_s)
+    reading, values = seen.reading, seen.reading["values"]
     capacity = seen.seconds * bench.sampler.cores
     for name, container in apart.items():
-        seen.reading["values"] |= _of_service(
-            container, cpu_seconds[0][name], cpu_seconds[-1][name], capacity
-        )
-    work = {name: done - seen.work_before[name] for name, done in seen.work_after.items()}
-    running.prove(work, time.monotonic() - (running.application.pause_s or seen.seconds / 2))
+        values |= _of_service(container, cpu_seconds[0][name], cpu_seconds[-1][name], capacity)
+    running.prove(seen.work, time.monotonic() - (pause_s or seen.seconds / 2))
 
-    reading, units = seen.reading, sum(work[name] for name in running.application.units)
-    reading["raw"] |= {"messages": units, "work": work}
+    units = sum(seen.work[name] for name in running.application.units)
+    reading["raw"] |= {"messages": units, "work": seen.work}
     reading["unmet"] = running.unmet
     checks = ", ".join(f"{name} every {pause:g} s" for name, pause in checked.items())
     reading["facts"] = {wear.JOURNAL: journal_place(), wear.HEALTH_CHECKS: checks or "none"}
-    values = reading["values"]
-    if not units:
-        values |= rate.lacking(_NO_LOAD) | cpu_each.lacking(_NO_LOAD)
-        return reading
-    values |= rate.of(units / seen.seconds) | cpu_each.of(1000 * seen.busy_seconds / units)
-    if energy := values.get(phases.ENERGY.at(phase=phase).name):
-        values[energy_each.name] = window.energy_each(energy, units)
+    if units:
+        values |= metrics.rate.of(units / seen.seconds)
+        values |= metrics.cpu_each.of(1000 * seen.busy_seconds / units)
+        if energy := values.get(phases.ENERGY.at(phase=phase).name):
+            values[metrics.energy_each.name] = window.energy_each(energy, units)
+    else:
+        values |= metrics.rate.lacking(_NO_LOAD) | metrics.cpu_each.lacking(_NO_LOAD)
+    if units and bench.iteration == 1 and bench.cpu != "emulated":
+        with paused():
+            time.sleep(_DRAIN_SECONDS)
+            rest = spans.watch_until_steady(
+                bench, phases.rest_seconds(seconds), running.counters, interval_s
+            )
+        values |= _fixed_and_extra(bench, phase, metrics.cpu_extra, seen, units, *rest)
+    reading["values"] = window.withheld(values, seen.unsteady)
     return reading
+
+
+def _fixed_and_extra(
+    bench: Bench,
+    phase: str,
+    extra: Quantity,
+    loaded: window.Window,
+    units: int,
+    rest: spans.Span,
+    unsteady: Mapping[Kind, str],
+) -> Values:
+    """What is spent each second whatever the rate, and what each unit of work adds to that."""
+    fixed = phases.CPU_FIXED.at(phase=phase)
+    if reason := _NOT_PAUSED if any(rest.work.values()) else unsteady.get("cpu"):
+        return fixed.lacking(reason) | extra.lacking(reason)
+    busy_share = rest.spent.measured_s / rest.spent.seconds
+    added_s = loaded.busy_seconds - busy_share * loaded.seconds
+    return fixed.of(100 * busy_share / bench.sampler.cores) | extra.of(1000 * added_s / units)
+
+
+@contextmanager
+def _loads_ended(bench: Bench) -> Iterator[None]:
+    bench.commands.stop_units(census.PEERS_UNIT)
+    yield
 
 
 def _of_service(

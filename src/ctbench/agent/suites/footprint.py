@@ -7,7 +7,7 @@ import socket
 import time
 from contextlib import ExitStack, suppress
 
-from ctbench.agent import census, knocks, shells, window
+from ctbench.agent import census, knocks, shells, spans
 from ctbench.agent.bench import Bench
 from ctbench.agent.containers import Container
 from ctbench.agent.deadlines import wait_for
@@ -41,7 +41,7 @@ def line_through(used: list[float]) -> tuple[float, float]:
 def _memory(bench: Bench, door: socket.socket) -> list[float]:
     def now() -> float:
         time.sleep(own.SETTLE_SECONDS)
-        samples = window.sample(bench, bench.plan[own.SECONDS])[0]
+        samples = spans.sample(bench, bench.plan[own.SECONDS])[0]
         return sum(one.used_kib - one.percpu_free_kib for one in samples) / len(samples) / 1024
 
     idle = [knocks.container(bench, door, number) for number in range(bench.plan[own.CONTAINERS])]

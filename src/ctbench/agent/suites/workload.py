@@ -1,11 +1,12 @@
 """The study's three workloads, as an application that is built in."""
 
 import time
+from functools import partial
 
-from ctbench.agent import scenario
+from ctbench.agent import cgroups, scenario
 from ctbench.agent.bench import Bench
 from ctbench.agent.flash import Flash
-from ctbench.agent.suites.application import start_and_stop, under_load
+from ctbench.agent.suites.application import UnitMetrics, start_and_stop, under_load
 from ctbench.formats.results import Reading
 from ctbench.formats.suites import workload as own
 
@@ -16,7 +17,8 @@ def measure(bench: Bench) -> Reading:
     flash = Flash(bench.engine)
     with scenario.running(bench, flash) as running:
         time.sleep(bench.plan[own.WARMUP_SECONDS])
-        each = (own.MESSAGES, own.CPU_EACH, own.ENERGY_EACH)
-        reading = under_load(bench, running, "workload", bench.plan[own.SECONDS], *each)
+        metrics = UnitMetrics(own.MESSAGES, own.CPU_EACH, own.CPU_EXTRA, own.ENERGY_EACH)
+        paused = partial(cgroups.suspended, running.containers.values())
+        reading = under_load(bench, running, "workload", bench.plan[own.SECONDS], metrics, paused)
     reading["values"] |= start_and_stop(flash, "workload")
     return reading

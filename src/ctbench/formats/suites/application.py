@@ -3,6 +3,7 @@
 from ctbench.formats import applications, phases
 from ctbench.formats.metrics import CPU_TIME, ELAPSED, MEMORY, NAMED, RATE, Quantity
 from ctbench.formats.plan import Plan, whole
+from ctbench.formats.settings import ITERATIONS
 from ctbench.formats.suites import START_AND_STOP_SECONDS, Description
 
 SECONDS = whole("applications.seconds", 120, 2, 86_400)
@@ -10,6 +11,7 @@ WARMUP_SECONDS = whole("applications.warmup_seconds", 10, 0, 3600)
 
 WORK = Quantity("application.work", RATE, "Application's work")
 CPU_EACH = Quantity("application.cpu_per_unit", CPU_TIME, "CPU per unit of work", decides=20)
+CPU_EXTRA = Quantity("application.cpu_per_extra_unit", CPU_TIME, "CPU for each further unit")
 READY = Quantity("application.ready", ELAPSED, "Time to ready", percent=5, least=0.05, decides=30)
 ENERGY_EACH = Quantity(
     "application.energy_per_unit",
@@ -39,13 +41,13 @@ def overhead_seconds(plan: Plan) -> float:
 
 
 def seconds(plan: Plan) -> float:
-    return plan[SECONDS] + overhead_seconds(plan)
+    return phases.seconds_under_load(plan[SECONDS], plan[ITERATIONS]) + overhead_seconds(plan)
 
 
 DESCRIPTION = Description(
     "iteration",
     seconds,
     (SECONDS, WARMUP_SECONDS, *applications.SETTINGS),
-    (*_WINDOW, READY, WORK, CPU_EACH, ENERGY_EACH, SERVICE_MEMORY, SERVICE_CPU),
+    (*_WINDOW, READY, WORK, CPU_EACH, CPU_EXTRA, ENERGY_EACH, SERVICE_MEMORY, SERVICE_CPU),
     energy_each=ENERGY_EACH,
 )

@@ -6,10 +6,7 @@ from ctbench.formats.suites import Description
 
 SECONDS = whole("idle.seconds", 60, 1, 86_400)
 
-# The kernel frees a stopped container's namespaces and cgroups some seconds after it.
-SETTLE_SECONDS = 3
-
 _METRICS = phases.metrics_of("idle", "Idle")
 DESCRIPTION = Description(
-    "iteration", lambda plan: plan[SECONDS] + SETTLE_SECONDS, (SECONDS,), _METRICS
+    "iteration", lambda plan: plan[SECONDS] + phases.SETTLE_SECONDS, (SECONDS,), _METRICS
 )

@@ -3,6 +3,7 @@
 from ctbench.formats import metrics, phases
 from ctbench.formats.metrics import CPU_TIME, Quantity
 from ctbench.formats.plan import Plan, choice, number, private, text, whole
+from ctbench.formats.settings import ITERATIONS
 from ctbench.formats.suites import Description
 
 SIMULATED = "simulated"
@@ -30,6 +31,7 @@ SETTINGS = (RATE, NETWORK, PORT, BAUD, URL, API, NAME, ORG, TOKEN)
 
 MESSAGES = Quantity("workload.messages", metrics.RATE, "Messages")
 CPU_EACH = Quantity("workload.cpu_per_message", CPU_TIME, "CPU per message", decides=70)
+CPU_EXTRA = Quantity("workload.cpu_per_extra_message", CPU_TIME, "CPU for each further message")
 ENERGY_EACH = Quantity(
     "workload.energy_per_message", phases.ENERGY_EACH, "Energy per message", decides=140
 )
@@ -45,13 +47,14 @@ START_AND_STOP_SECONDS = 10
 
 
 def seconds(plan: Plan) -> float:
-    return plan[SECONDS] + plan[WARMUP_SECONDS] + START_AND_STOP_SECONDS
+    watching = phases.seconds_under_load(plan[SECONDS], plan[ITERATIONS])
+    return watching + plan[WARMUP_SECONDS] + START_AND_STOP_SECONDS
 
 
 DESCRIPTION = Description(
     "iteration",
     seconds,
     (SECONDS, WARMUP_SECONDS, *SETTINGS),
-    (*_WINDOW, MESSAGES, CPU_EACH, ENERGY_EACH),
+    (*_WINDOW, MESSAGES, CPU_EACH, CPU_EXTRA, ENERGY_EACH),
     energy_each=ENERGY_EACH,
 )

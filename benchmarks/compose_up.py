@@ -109,10 +109,7 @@ def on_device() -> None:
             time.sleep(WARMUP_SECONDS)
             seen = window.observe(bench, "application", SECONDS, None, count)
             running = [*programs()]
-        values, served = (
-            seen.reading["values"],
-            seen.work_after["served"] - seen.work_before["served"],
-        )
+        values, served = seen.reading["values"], seen.work["served"]
         row = {
             "way": way.__name__,
             "memory_mib": values["application.memory_corrected"]["value"],

@@ -97,3 +97,18 @@ def test_a_root_in_ram_gives_no_figure(partition):
     meter = flash.Flash(HostEngine(None))
     meter.lap()
     assert "block device" in meter.per_day(DAILY, 7200)[DAILY.name]["missing"]
+
+
+def test_a_window_causes_no_sync_and_counts_what_still_waits(partition, tmp_path, monkeypatch):
+    def waiting(kib):
+        flash._MEMINFO.write_text(f"Dirty: {kib - 8} kB\nWriteback: 8 kB\nWritebackTmp: 99 kB\n")
+
+    monkeypatch.setattr(flash, "_MEMINFO", tmp_path / "meminfo")
+    monkeypatch.setattr(os, "sync", lambda: pytest.fail("synced"))
+    waiting(40)
+    meter = flash.SteadyWrites(HostEngine(None))
+    partition.write(100)
+    partition.sync()
+    waiting(64)
+    meter.lap()
+    assert meter.kib[""] == 124

@@ -18,6 +18,7 @@ from ctbench.agent import (
     schedule,
     selftest,
     shells,
+    spans,
     suites,
 )
 from ctbench.agent.archive import RunLog
@@ -218,7 +219,9 @@ class Runner:
             return reading
 
         self._status.say(title)
-        self._step(suite.name, iteration, measure, 2 * suite.seconds(self._plan))
+        # A suite may extend two windows: the one under load, and the one with the work paused.
+        seconds = 2 * (suite.seconds(self._plan) + spans.LONGEST_EXTENDED_SECONDS)
+        self._step(suite.name, iteration, measure, seconds)
 
     def _step(self, name: str, iteration: int, work: Callable[[], Reading], seconds: float) -> None:
         record = Measurement(type="measurement", suite=name, iteration=iteration, values={})

@@ -14,6 +14,12 @@ _LONGEST_SECONDS = 30
 _STEADY_KIB = 256
 
 
+def renew_daemons(bench: Bench) -> None:
+    """A daemon keeps memory from the containers that it has run, so earlier suites would show."""
+    bench.engine.check()  # A restart would hide that it had died.
+    bench.engine.restart()
+
+
 def wait(bench: Bench) -> None:
     """A system that never settles is measured all the same. Its window's halves then tell."""
     os.sync()

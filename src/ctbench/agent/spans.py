@@ -18,7 +18,9 @@ WorkCounter = Callable[[], dict[str, int]]
 Columns = dict[str, list[float | None]]
 
 _MOST_TIMES_AS_LONG = 4
-_LONGEST_EXTENDED_SECONDS = 480
+LONGEST_EXTENDED_SECONDS = 480
+# A Go daemon at rest collects its garbage this often. Above this load that is too little to see.
+_RARE_WORK_SECONDS, _HIGH_LOAD_PERCENT = 120, 10
 
 
 class Totals(NamedTuple):
@@ -69,11 +71,14 @@ def watch_until_steady(
     if seconds < 2:
         return watch(bench, seconds, count_work), {}
     first = watch(bench, seconds // 2, count_work)
-    second = _from(first.closing, bench, seconds - seconds // 2, count_work)
-    longest = min(_MOST_TIMES_AS_LONG * seconds, _LONGEST_EXTENDED_SECONDS)
     # Energy is given for the whole window, so its length must be the same under every engine.
-    if bench.sensor or bench.plan[settings.MARKERS]:
-        longest = seconds
+    may_extend = not (bench.sensor or bench.plan[settings.MARKERS])
+    if may_extend and _misses_rare_work(bench, first, seconds):
+        more = _RARE_WORK_SECONDS // 2 - seconds // 2
+        first = first.followed_by(_from(first.closing, bench, more, count_work))
+        seconds = _RARE_WORK_SECONDS
+    second = _from(first.closing, bench, seconds - seconds // 2, count_work)
+    longest = min(_MOST_TIMES_AS_LONG * seconds, LONGEST_EXTENDED_SECONDS) if may_extend else 0
     while 2 * seconds <= longest and not _are_alike(bench, first, second, check_interval_s):
         first = first.followed_by(second)
         second = _from(first.closing, bench, seconds, count_work)
@@ -85,9 +90,8 @@ def watch_until_steady(
         unsteady["memory"] = steadiness.reason("memory", early.memory_mib, late.memory_mib, seconds)
     is_judged = bench.cpu in steadiness.CPU_AIM
     if is_judged and not steadiness.cpu_agrees(early, late, steadiness.CPU_LIMIT, check_interval_s):
-        unsteady["cpu"] = steadiness.reason(
-            "CPU load", early.cpu_percent, late.cpu_percent, seconds
-        )
+        loads = early.cpu_percent, late.cpu_percent
+        unsteady["cpu"] = steadiness.reason("CPU load", *loads, seconds)
     return first.followed_by(second), unsteady
 
 
@@ -112,6 +116,12 @@ def sample(bench: Bench, seconds: int) -> tuple[list[Sample], Columns, set[str]]
 def _from(opening: Totals, bench: Bench, seconds: int, count_work: WorkCounter) -> Span:
     sampled = sample(bench, seconds)
     return Span(opening, Totals(cpu_time.read(bench.sampler.cores), count_work()), *sampled)
+
+
+def _misses_rare_work(bench: Bench, first: Span, seconds: int) -> bool:
+    """A counted clock would miss it in every boot alike, and its quiet seconds cost no time."""
+    is_short = bench.cpu == "counted" and seconds < _RARE_WORK_SECONDS
+    return is_short and _half(bench, first).cpu_percent < _HIGH_LOAD_PERCENT
 
 
 def _are_alike(bench: Bench, first: Span, second: Span, check_interval_s: float) -> bool:

@@ -36,6 +36,7 @@ def measure(bench: Bench) -> Reading:
     if reason := applications.refusal(bench):
         memory = phases.CORRECTED.at(phase="application")
         return {"values": memory.lacking(reason), "unmet": [f"nothing ran: {reason}"]}
+    settling.renew_daemons(bench)
     flash = Flash(bench.engine)
     with applications.running(bench, flash=flash) as running:
         metrics = UnitMetrics(own.WORK, own.CPU_EACH, own.CPU_EXTRA, own.ENERGY_EACH)

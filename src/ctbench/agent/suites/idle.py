@@ -7,5 +7,6 @@ from ctbench.formats.suites import idle as own
 
 
 def measure(bench: Bench) -> Reading:
+    settling.renew_daemons(bench)
     settling.wait(bench)
     return window.observe_steady(bench, "idle", bench.plan[own.SECONDS]).reading

@@ -3,7 +3,7 @@
 import time
 from functools import partial
 
-from ctbench.agent import cgroups, scenario
+from ctbench.agent import cgroups, scenario, settling
 from ctbench.agent.bench import Bench
 from ctbench.agent.flash import Flash
 from ctbench.agent.suites.application import UnitMetrics, start_and_stop, under_load
@@ -14,6 +14,7 @@ from ctbench.formats.suites import workload as own
 def measure(bench: Bench) -> Reading:
     if bench.engine.has_own_kernel:
         return {"values": own.MESSAGES.lacking(scenario.NO_VM)}
+    settling.renew_daemons(bench)
     flash = Flash(bench.engine)
     with scenario.running(bench, flash) as running:
         time.sleep(bench.plan[own.WARMUP_SECONDS])

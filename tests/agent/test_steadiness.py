@@ -57,6 +57,18 @@ def test_work_that_comes_every_two_minutes_is_in_a_short_counted_window(monkeypa
     assert values["workload.cpu"]["value"] == pytest.approx((7.5 + 130 / 120) / 10, rel=0.001)
 
 
+def test_on_a_board_only_a_daemon_with_work_to_count_gets_two_minutes(monkeypatch):
+    system = System(monkeypatch, lambda _: 20)
+
+    def count_work():
+        return {"messages": 5 * system.now}
+
+    assert watched(system, "real", 10, count_work=count_work)[0] == 10
+    monkeypatch.setattr(HostEngine, "units", ("daemon.service",))
+    assert watched(system, "real", 10)[0] == 10
+    assert watched(system, "virtual", 10, count_work=count_work)[0] == 120
+
+
 def test_a_high_load_is_not_emulated_for_two_minutes(monkeypatch):
     assert watched(System(monkeypatch, lambda _: 990), "counted", 10)[0] == 10
 

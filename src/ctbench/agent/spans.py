@@ -119,8 +119,11 @@ def _from(opening: Totals, bench: Bench, seconds: int, count_work: WorkCounter) 
 
 
 def _misses_rare_work(bench: Bench, first: Span, seconds: int) -> bool:
-    """A counted clock would miss it in every boot alike, and its quiet seconds cost no time."""
-    is_short = bench.cpu == "counted" and seconds < _RARE_WORK_SECONDS
+    """On a counted clock quiet seconds cost little. Elsewhere they are spent only where a daemon's
+    rare work would show, which is in the cost of each unit of work.
+    """
+    shows = bench.cpu != "emulated" and bool(bench.engine.units and first.work)
+    is_short = (bench.cpu == "counted" or shows) and seconds < _RARE_WORK_SECONDS
     return is_short and _half(bench, first).cpu_percent < _HIGH_LOAD_PERCENT
 
 

@@ -22,7 +22,11 @@ class Tolerance(NamedTuple):
 
 
 # Beyond this the window is extended. A counted clock has no noise to allow for.
-CPU_AIM: dict[Cpu, Tolerance] = {"counted": Tolerance(0.02, 0.01), "real": Tolerance(0.1, 0.1)}
+CPU_AIM: dict[Cpu, Tolerance] = {
+    "counted": Tolerance(0.02, 0.01),
+    "real": Tolerance(0.1, 0.1),
+    "virtual": Tolerance(0.1, 0.1),
+}
 # Beyond these a window that cannot be extended gives no figure. Its mean is off by half as much.
 CPU_LIMIT = Tolerance(0.1, 0.1)
 MEMORY_LIMIT = Tolerance(0.05, 2)

@@ -125,6 +125,15 @@ def test_our_payload_beside_an_application_rules_no_engine_out(tmp_path, flash, 
     assert figures(root, tmp_path, "lxc", flash=f"{flash} MiB")["flash"]["status"] == status
 
 
+@pytest.mark.parametrize(("flash", "status"), [(241, "holds"), (239, "broken")])
+def test_a_payload_whose_size_was_recorded_is_taken_off(tmp_path, flash, status):
+    running = measurement("application", 1, phases.CORRECTED.at(phase="application").of(50))
+    sizes = storage.TOTAL.of(300) | storage.STORE.of(100) | storage.PAYLOAD.of(60)
+    root = three_boots(tmp_path, lambda _: [running, measurement("storage", 1, sizes)])
+    found = figures(root, tmp_path, "lxc", flash=f"{flash} MiB")["flash"]
+    assert (found["status"], found["value"]) == (status, 240)
+
+
 def test_starts_that_were_not_measured_leave_the_wear_missing(tmp_path):
     daily = phases.DAILY.at(phase="workload")
     stored = measurement("storage", 1, storage.TOTAL.of(300))

@@ -15,6 +15,7 @@ from ctbench.agent.containers import Container, shared, workload
 from ctbench.agent.engines import Engine
 from ctbench.agent.engines._daemonless import unpack
 from ctbench.agent.failures import StepFailed
+from ctbench.agent.suites.storage import noting_payload
 from ctbench.formats import applications as keys
 from ctbench.formats import card, engines, stacks
 from ctbench.formats.plan import Plan
@@ -66,10 +67,13 @@ class Payload:
             if not (archive := folder / name).exists() or _sha256(archive) != checksum:
                 remedy = "run `ctbench add` again"
                 raise StepFailed.own("self-test", f"{archive} is damaged or missing; {remedy}")
-        for image in (keys.IN_PAYLOAD, *keys.with_archives(self._plan)):
+        for image in keys.with_archives(self._plan):
             self._engine.take_in(self._archive_of(image), image)
         if self._stack:
             self._engine.take_in_stack(folder / stacks.IMAGES, self._stack.layers)
+        # Last, so that files which it shares with the application count as the application's.
+        with noting_payload(self._engine):
+            self._engine.take_in(self.archive, keys.IN_PAYLOAD)
         if loads:
             self.unpack_loads()
 

@@ -137,7 +137,9 @@ class Demands:
     def _flash(self, demand: Demand) -> None:
         if not self._add(demand, storage.TOTAL):
             return
-        if self.phase == "application" and (store := self._side(storage.STORE).mean):
+        if self._side(storage.PAYLOAD).n:
+            self._add(demand, storage.PAYLOAD, share=_LESS)
+        elif self.phase == "application" and (store := self._side(storage.STORE).mean):
             demand.surplus = "the store also holds ctbench's payload, whose size was not recorded"
             demand.surplus_mib = store
         if not self._device.updates_per_month:

@@ -2,12 +2,14 @@
 
 import os
 import stat
-from collections.abc import Collection, Iterable
-from contextlib import suppress
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from ctbench.agent import paths
 from ctbench.agent.bench import Bench
+from ctbench.agent.engines import Engine
+from ctbench.formats.applications import is_named
 from ctbench.formats.results import Reading
 from ctbench.formats.suites import storage as own
 
@@ -25,7 +27,30 @@ def measure(bench: Bench) -> Reading:
     else:
         system = allocated_mib([Path("/")], without=[*stores, *_NOT_SYSTEM])
         values |= own.SYSTEM.of(system) | own.TOTAL.of(system + store)
+    if is_named(bench.plan) and (payload := _payload_mib(bench.engine)):
+        values |= own.PAYLOAD.of(payload)
     return {"values": values, "raw": {"stores": [str(path) for path in stores]}}
+
+
+@contextmanager
+def noting_payload(engine: Engine) -> Iterator[None]:
+    """Around the payload's intake. One that replaces an earlier payload adds next to nothing."""
+    before = allocated_mib(engine.store_folders())
+    yield
+    added = allocated_mib(engine.store_folders()) - before
+    largest = max(added, _payload_mib(engine))
+    _payload_note(engine).parent.mkdir(parents=True, exist_ok=True)
+    _payload_note(engine).write_text(str(largest))
+
+
+def _payload_mib(engine: Engine) -> float:
+    with suppress(OSError, ValueError):  # A power cut may have left it empty.
+        return float(_payload_note(engine).read_text())
+    return 0
+
+
+def _payload_note(engine: Engine) -> Path:
+    return paths.STATE / engine.name / "payload-mib.txt"
 
 
 def allocated_mib(folders: Iterable[Path], without: Collection[Path] = ()) -> float:

@@ -3,6 +3,7 @@
 import json
 import re
 import shutil
+import socket
 from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
@@ -15,6 +16,8 @@ from ctbench.formats.engines import podman_takes
 from ctbench.formats.services import Service
 
 _GATEWAY = f"{bridge_address(1)}/32"
+_NONE = "none"
+_DNS_PORT, _IP_FREEBIND = 53, 15
 _UNITS = Path("/run/systemd/system")
 _DROP_IN = "ctbench-health-check.conf"
 
@@ -23,21 +26,24 @@ class Podman(Docker):
     name = "podman"
     program = "podman"
     units = ()
-    helpers = ("conmon", "podman")
+    helpers = ("aardvark-dns", "conmon", "podman")
     stores = (Path("/var/lib/containers"),)
     kept_mounts = ("/run/netns",)
-    resolves_names = False
 
     data_root_field = "{{.Store.GraphRoot}}"
-    network_options = ("--disable-dns",)
     # Docker kills at once; Podman would first wait ten seconds for a signal to be heeded.
     remove_at_once = ("rm", "--force", "--volumes", "--time=0")
+
+    def prepare(self) -> None:
+        super().prepare()
+        self.resolves_names = self._settings["DNS server"] != _NONE and self._may_serve_dns
+        self.network_options = () if self.resolves_names else ("--disable-dns",)
 
     def prepare_bridge(self) -> None:
         super().prepare_bridge()
         # Its bridge gets the address with the first container, but peers must listen earlier.
         loopback.add(self.commands, _GATEWAY)
-        if self._network_backend == "cni":
+        if self._settings["network backend"] == "cni":
             # CNI never removes its bridge, which would pass for the first container's leftover.
             link = self._run("network", "inspect", "--format={{.NetworkInterface}}", NETWORK)
             if not Path("/sys/class/net", link).exists():
@@ -68,18 +74,31 @@ class Podman(Docker):
         return [*filter(podman_takes, super().service_options(service._replace(log_driver=driver)))]
 
     @cached_property
-    def _network_backend(self) -> str:
-        return self.describe()["network backend"]
+    def _settings(self) -> dict[str, str]:
+        return self.describe()
+
+    @cached_property
+    def _may_serve_dns(self) -> bool:
+        """A server of the system's, such as dnsmasq, may hold the port on every address."""
+        with socket.socket(type=socket.SOCK_DGRAM) as trial:
+            trial.setsockopt(socket.IPPROTO_IP, _IP_FREEBIND, 1)
+            try:
+                trial.bind((bridge_address(1), _DNS_PORT))
+            except OSError:
+                return False
+        return True
 
     def describe(self) -> dict[str, str]:
         info: dict[str, Any] = json.loads(self._run("info", "--format=json"))
         host = info["host"]
+        dns = host.get("networkBackendInfo", {}).get("dns", {})
         return {
             "version": info["version"]["Version"],
             "storage driver": info["store"]["graphDriverName"],
             "OCI runtime": host["ociRuntime"]["name"],
             "cgroup driver": host["cgroupManager"],
             "network backend": host["networkBackend"],
+            "DNS server": Path(dns.get("path", _NONE)).name,
             "seccomp": "default" if host["security"]["seccompEnabled"] else "none",
         }
 

@@ -3,7 +3,7 @@ import shutil
 import pytest
 from support import cards, synthetic
 from support.commands import compared, ctbench, refusal, saved
-from support.synthetic import measurement, value, write_results, write_run
+from support.synthetic import boot_records, measurement, value, write_results, write_run
 
 from ctbench.formats.records import encode
 
@@ -68,8 +68,8 @@ def test_an_engine_that_failed_its_set_up_is_shown(results):
     assert "kvm: set-up failed (self-test: no cgroup)." in document["warnings"]
 
 
-@pytest.mark.parametrize(("line", "iterations"), [(1, 12), (9, 11)])
-def test_a_torn_record_is_named_and_the_rest_used(results, line, iterations):
+@pytest.mark.parametrize(("line", "iterations"), [(1, 8), (9, 11)])
+def test_a_torn_record_is_named_and_not_used(results, line, iterations):
     file = max((results / "lxc").glob("*/records.jsonl"))
     lines = file.read_bytes().splitlines()
     lines[line - 1] = lines[line - 1][:40]
@@ -77,6 +77,28 @@ def test_a_torn_record_is_named_and_the_rest_used(results, line, iterations):
     entries, document = compared(results)
     assert entries["lxc", MEMORY]["iterations"] == iterations
     assert f"records.jsonl: line {line} is torn" in " ".join(document["warnings"])
+
+
+def test_a_run_without_its_first_record_is_in_no_mean(results, tmp_path):
+    before, _ = compared(results)
+    unlike = boot_records("docker", 0)
+    file = write_run(results, "lxc", 9, unlike, identity={"kernel": "5.4"}) / "records.jsonl"
+    file.write_bytes(file.read_bytes()[20:])
+    exported = saved(tmp_path, ctbench("export", results).stdout)
+    entries, document = compared(results)
+    assert entries == before
+    assert "its figures are left out" in " ".join(document["warnings"])
+    assert compared(exported)[0]["lxc", MEMORY]["n"] == 3
+
+
+def test_writes_that_an_earlier_agent_never_gave_are_missed_only_by_a_limit(results, tmp_path):
+    """Its windows are too short for a day's writes, which only the host works out."""
+    limit = '[[limit]]\nmetric = "idle.flash_written"\nmax = "1 MiB/day"'
+    budget = saved(tmp_path, limit, "budget.toml")
+    for source in (results, saved(tmp_path, ctbench("export", results).stdout)):
+        assert "too short" not in " ".join(compared(source)[1]["warnings"])
+        said = " ".join(ctbench("check", source, "--budget", budget, status=1).stdout.split())
+        assert "in this earlier agent's run the window is too short" in said
 
 
 @pytest.mark.parametrize(

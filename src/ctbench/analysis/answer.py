@@ -7,8 +7,8 @@ from ctbench.analysis import answer_words, device_sheet, sheets
 from ctbench.analysis.budget import Budget
 from ctbench.analysis.check import check
 from ctbench.analysis.choice import Choice, choose
-from ctbench.analysis.evidence import Evidence
-from ctbench.analysis.findings import BASELINE_NAMES, Findings, analyse
+from ctbench.analysis.evidence import BASELINE_NAMES, Evidence
+from ctbench.analysis.findings import Findings, analyse
 from ctbench.analysis.margins import Margin
 from ctbench.analysis.notices import Notice
 

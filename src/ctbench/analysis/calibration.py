@@ -36,8 +36,8 @@ def notices(runs: list[Run]) -> list[Notice]:
     ]
 
 
-def line(runs: list[Run]) -> list[str]:
-    """One sentence; none for runs that have no doses."""
+def caveats(runs: list[Run]) -> list[Notice]:
+    """One; none for runs that have no doses."""
     doses = _doses(runs)
     failed = dict.fromkeys((_worded(dose), engine) for engine, dose in doses if not holds(dose))
     kinds = dict.fromkeys(_worded(dose) for _, dose in doses)
@@ -49,7 +49,7 @@ def line(runs: list[Run]) -> list[str]:
         parts.append(f"failed: {listed(f'{kind} under {engine}' for kind, engine in failed)}")
     if lacking:
         parts.append(f"not all of these under {listed(lacking)}")
-    return ["; ".join(parts) + "."] if doses else []
+    return [Notice("; ".join(parts))] if doses else []
 
 
 def _doses(runs: Iterable[Run]) -> list[tuple[str, Dose]]:

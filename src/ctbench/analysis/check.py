@@ -19,8 +19,8 @@ from ctbench.analysis import (
 )
 from ctbench.analysis.budget import Budget, DeviceLimit, Limit, Requirement
 from ctbench.analysis.comparison import compare
-from ctbench.analysis.evidence import Evidence, Metric
-from ctbench.analysis.findings import BASELINE_NAMES, Findings, choose_baseline
+from ctbench.analysis.evidence import BASELINE_NAMES, Evidence, Metric
+from ctbench.analysis.findings import Findings, choose_baseline
 from ctbench.analysis.growth import Growth
 from ctbench.analysis.likeness import like_baseline
 from ctbench.analysis.no_verdict import NoVerdict, interval_of, why_no_verdict

@@ -15,12 +15,12 @@ def each_run_once(runs: list[Run]) -> list[Run]:
     """Of two copies of a run, the fuller one: it was collected later, or has power attached."""
     kept: dict[tuple[str, object], Run] = {}
     for run in sorted(runs, key=lambda run: (len(run.records), len(run.power_records))):
-        key = run.engine, (run.counter, run.header.get("boot_id", run.name))
+        key = run.engine, (run.counter, run.first["boot_id"] if run.first else run.name)
         if other := kept.get(key):
             run.differing_copy = other.folder if _differ(other, run) else other.differing_copy
         kept[key] = run
-    named = {run.original for run in kept.values() if run.header}
-    unique = (run for run in kept.values() if run.header or run.original not in named)
+    named = {run.original for run in kept.values() if run.first}
+    unique = (run for run in kept.values() if run.first or run.original not in named)
     return sorted(unique, key=lambda run: (run.engine, run.counter, run.name))
 
 

@@ -136,6 +136,8 @@ def _unjudged(runs: list[Run]) -> Iterator[Lapse]:
 def _lost(runs: list[Run], count: int) -> Iterator[Lapse]:
     if torn := [run.name for run in runs if run.torn_lines and not _has_cut(run)]:
         yield Lapse("missing", f"the record of a cut is torn ({listed(torn, 3)})")
+    if headless := [run.name for run in runs if not run.first and _has_cut(run)]:
+        yield Lapse("missing", f"a cut's run has lost its first record ({listed(headless, 3)})")
     if doubled := [run.name for run in runs if run.differing_copy]:
         yield Lapse("missing", f"two copies of a cut's run differ ({listed(doubled, 3)})")
     planned = next((run.plan.get(cuts.COUNT.key, "") for run in reversed(runs) if run.first), "")

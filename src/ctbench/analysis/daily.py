@@ -6,30 +6,26 @@ from ctbench.analysis.runs import Run
 from ctbench.formats import phases, wear
 from ctbench.formats.results import Measurement
 
-# Opens the reason of a missing value that the run's own agent never promised.
-EARLIER = "in this earlier agent's run "
-
 
 def complete(runs: Iterable[Run]) -> None:
     windows: dict[tuple[str, str], list[Measurement]] = {}
     for run in runs:
         for record in filter(_seconds, run.measurements):
+            _derive(run, record)
             windows.setdefault((run.engine, record["suite"]), []).append(record)
     for (_, phase), records in windows.items():
-        for record in records:
-            _derive(record, phase)
         _count_silence(records, phase)
 
 
-def _derive(record: Measurement, phase: str) -> None:
+def _derive(run: Run, record: Measurement) -> None:
     """An earlier agent gave only the window's own writes."""
+    phase = record["suite"]
     written, daily = phases.WRITTEN.at(phase=phase), phases.DAILY.at(phase=phase)
     values = record["values"]
     kib = values.get(written.name)
     if kib and "value" in kib and kib["unit"] == written.measure.unit and daily.name not in values:
         values |= wear.per_day(daily, kib["value"], _seconds(record))
-        if reason := values[daily.name].get("missing"):
-            values |= daily.lacking(EARLIER + reason)
+        run.derived.add(daily.name)
 
 
 def _count_silence(records: list[Measurement], phase: str) -> None:

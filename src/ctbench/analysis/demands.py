@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from ctbench.analysis import daily, lapses, meter_step, metrics, units, updates
+from ctbench.analysis import lapses, meter_step, metrics, units, updates
 from ctbench.analysis.device import DATA, FLASH, RAM, WEAR, Device
 from ctbench.analysis.evidence import Evidence, Lapse, Metric, Sample
 from ctbench.analysis.findings import Findings
@@ -191,7 +191,7 @@ class Demands:
         demand.lapses += lapses.of_samples(metric, side) if metric else []
         scale = metric and units.factor(metric.unit, unit)
         gap = next((one for one in samples if one.status == "missing"), side.first_left_out)
-        why = shortened(gap.note.removeprefix(daily.EARLIER)) if gap else ""
+        why = shortened(gap.note) if gap else ""
         if not (metric and side.n and scale):
             suite = asked.name.partition(".")[0]
             demand.lack(f"no {asked.name}: {why or f'measure it with the {suite} suite'}")

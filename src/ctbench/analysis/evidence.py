@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from ctbench.analysis.no_verdict import Doubt
 
 BASELINE_NAMES = ("baseline", "native")
+EARLIER_AGENT = "in this earlier agent's run "
 
 Status = Literal["ok", "failed", "throttled", "missing"]
 
@@ -57,11 +58,19 @@ class Sample(NamedTuple):
     doubt: "Doubt | None" = None  # Of an `ok` one: why it allows no verdict.
     governor: str = ""  # Empty where the CPU has none, or nothing recorded it.
     mhz: int | None = None  # The CPU's mean clock speed meanwhile.
+    of_earlier_agent: bool = False  # Missing, but its run's agent never set out to give it.
+
+    @property
+    def explanation(self) -> str:
+        """The note, as an outcome shows it and a samples table stores it."""
+        return EARLIER_AGENT + self.note if self.of_earlier_agent else self.note
 
     @property
     def cpu(self) -> str:
         """Empty for a real or a virtual one."""
-        return "counted" if self.counted else "emulated" * self.emulated
+        if self.counted:
+            return "counted"
+        return "emulated" if self.emulated else ""
 
     def on(self, cpu: str) -> "Sample":
         return self._replace(emulated=cpu in SURVIVING, counted=cpu == "counted")

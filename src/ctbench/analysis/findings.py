@@ -3,23 +3,13 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from ctbench.analysis import (
-    brevity,
-    catalogue,
-    daily,
-    likeness,
-    meter_step,
-    metrics,
-    reality,
-    stand_in,
-)
+from ctbench.analysis import brevity, catalogue, likeness, meter_step, metrics, reality, stand_in
 from ctbench.analysis.comparison import Comparison, compare
-from ctbench.analysis.evidence import BASELINE_NAMES as BASELINE_NAMES
-from ctbench.analysis.evidence import Evidence, Metric
+from ctbench.analysis.evidence import BASELINE_NAMES, Evidence, Metric
 from ctbench.analysis.growth import Growth, find_growth, leftover_notices
 from ctbench.analysis.margins import Margin, require_used
 from ctbench.analysis.no_verdict import NoVerdict
-from ctbench.analysis.notices import Notice, sentences, shortened
+from ctbench.analysis.notices import Notice, shortened
 from ctbench.analysis.summary import Summary, summaries
 from ctbench.analysis.text import listed, quoted, suggestion
 from ctbench.formats.errors import InputError
@@ -60,13 +50,9 @@ class Findings:
     by_metric: dict[str, MetricFindings]
     growth: list[Growth]
     platform: str
-    caveats: list[str]
+    caveats: list[Notice]  # On the platform. They stand above the figures.
     notices: list[Notice]
     margins: Sequence[Margin] = ()
-
-    @property
-    def warnings(self) -> list[str]:
-        return sentences(self.notices)
 
     @property
     def engines(self) -> list[str]:
@@ -123,7 +109,7 @@ def analyse(
     notices += withheld_notices(one for found in by_metric.values() for one in found.comparisons)
     notices += meter_step.notices((f.metric, f.comparisons) for f in by_metric.values())
     platform, caveats = reality.platform(evidence), reality.caveats(evidence)
-    caveats += stand_in.notice((name, found.baseline) for name, found in by_metric.items())
+    caveats += stand_in.caveats((name, found.baseline) for name, found in by_metric.items())
     return Findings(evidence, baseline, by_metric, growth, platform, caveats, notices, margins)
 
 
@@ -192,10 +178,7 @@ def _thin_evidence(found: list[MetricFindings]) -> list[Notice]:
             once |= {side.engine: None for side in each.summaries if side.n == 1}
         for side in each.summaries:
             for reason in side.missing_because:
-                if not reason.startswith(daily.EARLIER):
-                    gaps.setdefault((side.engine, bool(side.n), reason), []).append(
-                        each.metric.name
-                    )
+                gaps.setdefault((side.engine, bool(side.n), reason), []).append(each.metric.name)
     every = [each.metric.name for each in found]
     notices = []
     for (engine, has_values, reason), names in gaps.items():

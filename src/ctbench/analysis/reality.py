@@ -2,8 +2,20 @@
 
 from ctbench.analysis import calibration, facts, visits
 from ctbench.analysis.evidence import Evidence
+from ctbench.analysis.notices import Notice
 from ctbench.analysis.text import listed
 from ctbench.formats.suites import application, network
+
+_OF_CPUS = {
+    "emulated": Notice("The CPU was emulated: only memory and storage get a verdict"),
+    "counted": Notice(
+        "The CPU was emulated, and its cost is a count of instructions, not a board's time",
+        remedy="Times and rates get no verdict.",
+    ),
+    "virtual": Notice(
+        "This was a virtual machine, not a board: its times and rates are the host's"
+    ),
+}
 
 
 def platform(evidence: Evidence) -> str:
@@ -14,37 +26,30 @@ def platform(evidence: Evidence) -> str:
     return "; ".join([*places, *tables])
 
 
-def caveats(evidence: Evidence) -> list[str]:
+def caveats(evidence: Evidence) -> list[Notice]:
     stated = {pair for reality in _realities(evidence) for pair in reality.items()}
     found = visits.caveats(evidence.runs)
     stated |= {("cpu", samples[0].cpu) for samples in evidence.samples.values()}
-    if ("cpu", "emulated") in stated:
-        found.append("The CPU was emulated: only memory and storage get a verdict.")
-    if ("cpu", "counted") in stated:
-        found.append(
-            "The CPU was emulated, and its cost is a count of instructions, not a board's time. "
-            "Times and rates get no verdict."
-        )
-    if ("cpu", "virtual") in stated:
-        found.append("This was a virtual machine, not a board: its times and rates are the host's.")
+    found += [caveat for cpu, caveat in _OF_CPUS.items() if ("cpu", cpu) in stated]
     simulated = sorted(key.replace("_", " ") for key, value in stated if value == "simulated")
     if simulated:
         verb = "was" if len(simulated) == 1 else "were"
-        found.append(f"The {' and the '.join(simulated)} {verb} simulated.")
+        found.append(Notice(f"The {' and the '.join(simulated)} {verb} simulated"))
     if application.LOAD in facts.by_suite(evidence.runs).get("application", {}):
-        found.append("The application had no load: it was measured at rest.")
-    return found + _network_peers(evidence) + calibration.line(evidence.runs)
+        found.append(Notice("The application had no load: it was measured at rest"))
+    return found + _network_peers(evidence) + calibration.caveats(evidence.runs)
 
 
 def _realities(evidence: Evidence) -> list[dict[str, str]]:
     return [run.reality for run in evidence.runs if not run.root_failed]
 
 
-def _network_peers(evidence: Evidence) -> list[str]:
+def _network_peers(evidence: Evidence) -> list[Notice]:
     peers = facts.by_suite(evidence.runs).get("network", {}).get(network.PEER_USED, [])
     addresses = [peer for peer in peers if peer.partition(":")[0] != "none"]
-    found = [f"The network peer was {listed(addresses, 3)}."] if addresses else []
+    found = [Notice(f"The network peer was {listed(addresses, 3)}")] if addresses else []
     if len(addresses) < len(peers):
         when = " in some boots" if addresses else ""
-        found.append(f"No network peer{when}: traffic ran between the host and its containers.")
+        what = f"No network peer{when}: traffic ran between the host and its containers"
+        found.append(Notice(what))
     return found

@@ -8,8 +8,7 @@ from typing import NamedTuple
 
 from ctbench.analysis import likeness
 from ctbench.analysis.configuration import traits_of
-from ctbench.analysis.evidence import Evidence, Metric
-from ctbench.analysis.findings import BASELINE_NAMES
+from ctbench.analysis.evidence import BASELINE_NAMES, Evidence, Metric
 from ctbench.analysis.notices import Notice
 from ctbench.analysis.summary import Summary, summarise
 from ctbench.analysis.text import listed

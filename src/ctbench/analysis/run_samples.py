@@ -19,7 +19,7 @@ def add_runs(evidence: Evidence, runs: list[Run]) -> None:
     measuring = evidence.measuring_runs()
     daily.complete(measuring)
     cpus, doubts = _cpus(measuring), calibration.doubts(runs)
-    # For a run that has lost its first record.
+    # For the failures of a run that has lost its first record.
     likely = next((cpu for cpu in SURVIVING if cpu in cpus), "")
 
     # A failed iteration has no values, so it counts against all that its suite gives elsewhere.
@@ -34,11 +34,10 @@ def add_runs(evidence: Evidence, runs: list[Run]) -> None:
         cpu = run.reality.get("cpu", likely)
         card = cards[run.place.seed] if run.place else ""
         governor = run.settings.get("governor", "none")
+        governor = "" if governor == "none" else governor
         for record in run.measurements:
-            blank = Sample(boot, record["iteration"], None, card=card, mhz=_mean_mhz(record)).on(
-                cpu
-            )
-            blank = blank._replace(governor="" if governor == "none" else governor)
+            blank = Sample(boot, record["iteration"], None, card=card, governor=governor)
+            blank = blank.on(cpu)._replace(mhz=_mean_mhz(record))
             if record.get("failure"):
                 failed = blank._replace(status="failed", note=failure_words(record))
                 for name in suites[record["suite"]]:
@@ -54,6 +53,8 @@ def add_runs(evidence: Evidence, runs: list[Run]) -> None:
                     sample = sample._replace(
                         doubt=doubt or visits.other_load(record, value["kind"])
                     )
+                elif sample.status == "missing" and name in run.derived:
+                    sample = sample._replace(of_earlier_agent=True)
                 if cause := possible.objection(evidence.metrics[name], sample.value or 0):
                     raise InputError(cause, "Move this run aside.", run.folder)
                 evidence.add(engine, name, sample)

@@ -38,10 +38,8 @@ class Run:
     power_records: list[Record] = field(default_factory=list)
     torn_lines: dict[str, list[int]] = field(default_factory=dict)
     differing_copy: Path | None = None
+    derived: set[str] = field(default_factory=set)  # Metrics that its agent did not give itself.
     build: str = ""  # Its configuration's label, where several stand side by side.
-
-    def of_type(self, record_type: str) -> list[Record]:
-        return [record for record in self.records if record["type"] == record_type]
 
     def every(self, shape: type[R]) -> list[R]:
         """Its records of one kind, the meter's too."""
@@ -52,10 +50,6 @@ class Run:
     def first(self) -> results.Header | None:
         """None if it was torn."""
         return next((record for record in self.records if record["type"] == "run"), None)
-
-    @property
-    def header(self) -> Mapping[str, object]:
-        return self.first or {}
 
     @property
     def measurements(self) -> list[Measurement]:
@@ -135,13 +129,9 @@ class Run:
         return _words({key: value for settings in stated for key, value in settings.items()})
 
 
-def run_folders(folder: Path) -> list[Path]:
-    """The runs at any depth below `folder`, or the one run that it is."""
-    return layout.of(folder.resolve()).runs
-
-
 def load_runs(folder: Path) -> list[Run]:
-    return [load_run(run_folder) for run_folder in run_folders(folder)]
+    """The runs at any depth below `folder`, or the one run that it is."""
+    return [load_run(run_folder) for run_folder in layout.of(folder.resolve()).runs]
 
 
 def load_run(folder: Path) -> Run:

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from ctbench.analysis import cuts, daily, demands, facts, metrics, updates, wording
+from ctbench.analysis import cuts, demands, facts, metrics, updates, wording
 from ctbench.analysis.evidence import Evidence
 from ctbench.analysis.no_verdict import NoVerdict, why_no_verdict
 from ctbench.analysis.summary import summarise
@@ -119,7 +119,7 @@ def of_writes(evidence: Evidence) -> list[Sheet]:
             summarise(engine, evidence.of(engine, name)) for engine in baseline_first(evidence)
         )
         gaps = ((side.engine, side.first_left_out) for side in sides if not side.n)
-        reasons = {engine: gap.note.removeprefix(daily.EARLIER) for engine, gap in gaps if gap}
+        reasons = {engine: gap.note for engine, gap in gaps if gap}
         notes += [f"{title.partition(' (')[0]}, {line}" for line in grouped(reasons)]
     header = ["Engine", *columns, "Intake (MiB)"]
     notes += conditions(evidence, phase)

@@ -18,7 +18,8 @@ from ctbench.analysis.table_samples import add_tables
 from ctbench.analysis.text import listed, printable
 from ctbench.analysis.troubles import run_notices
 from ctbench.cards import layout
-from ctbench.cards.source import card_folder, is_image
+from ctbench.cards.image import is_image
+from ctbench.cards.source import card_folder
 from ctbench.formats import card
 from ctbench.formats.errors import InputError
 from ctbench.formats.results import RECORDS_FILE
@@ -89,14 +90,18 @@ def _subjects(path: Path, found: _Found) -> set[tuple[str, str]]:
 def _evidence(paths: Sequence[Path], parts: list[_Found], reading: Reading) -> Evidence:
     evidence = Evidence(name=listed(map(printable, paths), 2))
     runs = copies.each_run_once([run for part in parts for run in part.runs])
+    for run in runs:
+        if not run.first and not run.is_setup:
+            _drop_figures(run)
     every_engine = {run.engine: None for run in runs}
     if reading.only_plan:
         runs, set_aside = likeness.of_one_plan(runs, reading.only_plan)
         evidence.notices += set_aside
-    lost = (
-        dict.fromkeys(every_engine, "none of its runs is of this plan") if reading.only_plan else {}
-    )
-    lost = {e: why for e, why in lost.items() if all(run.engine != e for run in runs)}
+    lost = {
+        engine: "none of its runs is of this plan"
+        for engine in every_engine
+        if all(run.engine != engine for run in runs)
+    }
     tables = [table for part in parts for table in part.tables]
     _check_size(tables)
     tables = copies.each_row_once(tables)
@@ -183,6 +188,13 @@ def _slimmed(run: Run) -> Run:
         columns = record.get("series", {}).items()
         record["series"] = {name: cast(Any, np.array(one, np.float32)) for name, one in columns}
     return run
+
+
+def _drop_figures(run: Run) -> None:
+    """Only its first record shows that a run is like the others. Its failures still count."""
+    run.power_records = []
+    for record in run.measurements:
+        record["values"], record["series"], record["samples"] = {}, {}, {}
 
 
 def _check_size(tables: list[Table]) -> None:

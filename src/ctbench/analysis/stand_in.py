@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from ctbench.analysis import units
 from ctbench.analysis.evidence import Evidence, Metric
+from ctbench.analysis.notices import Notice
 from ctbench.analysis.summary import Summary, summarise
 from ctbench.analysis.text import listed
 
@@ -24,14 +25,15 @@ def reference(evidence: Evidence, baseline: str, metric: Metric) -> Summary:
     return summarise(baseline, own)
 
 
-def notice(references: Iterable[tuple[str, Summary]]) -> list[str]:
-    """One sentence for all metrics, given by name with their references; or none."""
+def caveats(references: Iterable[tuple[str, Summary]]) -> list[Notice]:
+    """One for all metrics, given by name with their references; or none."""
     used = [(name, side) for name, side in references if side.stand_in]
     if not used:
         return []
     pairs = [_families(name, side.stand_in) for name, side in used]
     lacking, instead = (listed(dict.fromkeys(column), 4) for column in zip(*pairs, strict=True))
-    return [f"{used[0][1].engine} has no {lacking}: the others are set against its {instead}."]
+    baseline = used[0][1].engine
+    return [Notice(f"{baseline} has no {lacking}: the others are set against its {instead}")]
 
 
 def _families(name: str, other: str) -> tuple[str, str]:

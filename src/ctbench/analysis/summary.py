@@ -51,7 +51,7 @@ class Summary:
     @property
     def why_left_out(self) -> str:
         first = self.first_left_out
-        return f"{first.status}: {shortened(first.note)}" if first else ""
+        return f"{first.status}: {shortened(first.explanation)}" if first else ""
 
     @property
     def left_out_words(self) -> str:
@@ -78,7 +78,7 @@ def summarise(engine: str, samples: list[Sample]) -> Summary:
     values = [value for boot in boots.values() for value in boot]
     left_out = [sample for sample in samples if sample.status != "ok"]
     speeds = [sample.mhz for sample in samples if sample.status == "ok" and sample.mhz]
-    reasons = {sample.note: None for sample in left_out if sample.status == "missing"}
+    reasons = {s.note: None for s in left_out if s.status == "missing" and not s.of_earlier_agent}
     cards = {sample.card for sample in samples}
     return Summary(
         engine,

@@ -14,7 +14,7 @@ from ctbench.analysis import (
     tool_settings,
     units,
 )
-from ctbench.analysis.evidence import Evidence, Lapse, Metric, Sample, Status
+from ctbench.analysis.evidence import EARLIER_AGENT, Evidence, Lapse, Metric, Sample, Status
 from ctbench.analysis.no_verdict import Doubt
 from ctbench.analysis.notices import Notice
 from ctbench.analysis.table import ABOUT_ENGINE, Row, Table
@@ -165,5 +165,6 @@ def _left_out(sample: Sample, row: Row) -> Sample:
     sample = sample._replace(compare_with=row.compare_with)
     word, _, reason = row.note.partition(": ")
     if word in _LEFT_OUT:
-        return sample._replace(status=_LEFT_OUT[word], note=reason)
+        note = reason.removeprefix(EARLIER_AGENT)
+        return sample._replace(status=_LEFT_OUT[word], note=note, of_earlier_agent=note != reason)
     return sample._replace(status="missing", note=row.note or "the table has no value")

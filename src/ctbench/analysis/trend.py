@@ -9,7 +9,7 @@ from ctbench.analysis.evidence import Evidence, Metric
 from ctbench.analysis.findings import withheld_notices
 from ctbench.analysis.margins import Margin, require_used
 from ctbench.analysis.no_verdict import NoVerdict
-from ctbench.analysis.notices import Notice, sentences
+from ctbench.analysis.notices import Notice
 from ctbench.analysis.summary import summarise
 from ctbench.analysis.text import listed
 from ctbench.formats.errors import InputError
@@ -32,12 +32,8 @@ class Trend:
     evidence: Evidence
     courses: dict[str, Course]
     platform: str
-    caveats: list[str]
+    caveats: list[Notice]
     notices: list[Notice]
-
-    @property
-    def warnings(self) -> list[str]:
-        return sentences(self.notices)
 
     @property
     def earlier(self) -> list[str]:
@@ -93,11 +89,5 @@ def follow(evidence: Evidence, margins: Sequence[Margin] = ()) -> Trend:
         what = f"{names}: the boots rise or fall in turn, so drift could explain the difference"
         notices.append(Notice(what, remedy="Measure both releases again, in the other order."))
     notices += withheld_notices(every)
-    caveats = (line for one in (evidence, *evidence.earlier) for line in reality.caveats(one))
-    return Trend(
-        evidence,
-        courses,
-        reality.platform(evidence),
-        list(dict.fromkeys(caveats)),
-        notices,
-    )
+    caveats = [one for each in (evidence, *evidence.earlier) for one in reality.caveats(each)]
+    return Trend(evidence, courses, reality.platform(evidence), caveats, notices)

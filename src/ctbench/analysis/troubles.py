@@ -19,13 +19,7 @@ def run_notices(runs: list[Run]) -> list[Notice]:
     runs = [run for run in runs if not run.is_cut]
     for engine in dict.fromkeys(run.engine for run in runs):
         own = [run for run in runs if run.engine == engine]
-        for find in (
-            _failures,
-            _unmet,
-            _throttling,
-            _interruptions,
-            _changed_isolation,
-        ):
+        for find in (_failures, _unmet, _throttling, _interruptions, _changed_isolation):
             notices += [replace(notice, engines=(engine,)) for notice in find(own)]
     return notices + damage + rounds.notices(runs) + calibration.notices(runs)
 
@@ -90,7 +84,7 @@ def _interruptions(runs: list[Run]) -> Iterator[Notice]:
     if names := [
         run.name
         for run in runs
-        if run.status == "interrupted" and run.records and not run.root_failed
+        if run.status == "interrupted" and run.first and not run.root_failed
     ]:
         yield Notice(
             f"{counted(len(names), 'run')} cut short ({listed(names, 3)}); the rest is used"
@@ -98,10 +92,9 @@ def _interruptions(runs: list[Run]) -> Iterator[Notice]:
 
 
 def _damage(run: Run) -> Iterator[Notice]:
+    rest = "; the rest is used" if run.first else ""
     for file, lines in run.torn_lines.items():
-        yield Notice(
-            f"{run.label}/{file}: line {listed(map(str, lines))} is torn; the rest is used"
-        )
+        yield Notice(f"{run.label}/{file}: line {listed(map(str, lines))} is torn{rest}")
     if run.differing_copy:
         yield Notice(
             f"Two copies of {run.original} differ: {printable(run.folder)} is used, and "
@@ -111,7 +104,9 @@ def _damage(run: Run) -> Iterator[Notice]:
     if not run.records:
         remedy = "The logs in its folder, if it has any, may say why."
         yield Notice(f"{run.label} has no records", remedy=remedy)
-    elif not run.header:
-        yield Notice(
-            f"{run.label} has lost its first record, so nothing shows that it is like the others"
-        )
+    elif not run.first:
+        what = f"{run.label} has lost its first record, so nothing shows that it is like the others"
+        if run.is_setup or run.is_cut:
+            yield Notice(what)
+        else:
+            yield Notice(f"{what}; its figures are left out", remedy="Collect the run again.")

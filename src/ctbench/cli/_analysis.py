@@ -12,6 +12,7 @@ from ctbench.formats.traits import TRAITS
 
 if TYPE_CHECKING:
     from ctbench.analysis.evidence import Evidence
+    from ctbench.analysis.notices import Notice
     from ctbench.analysis.sheets import Sheet
 
 Command = Callable[..., None]
@@ -98,6 +99,12 @@ def reads_results(function: Command) -> Command:
     return with_reading
 
 
+def show_notices(notices: "Iterable[Notice]") -> None:
+    from ctbench.analysis.notices import sentences
+
+    warn(sentences(notices))
+
+
 def warn(warnings: Iterable[str]) -> None:
     for warning in warnings:
         click.echo(f"{click.style('Warning:', fg='yellow')} {warning}", err=True)
@@ -121,13 +128,12 @@ def show_sheets(sheets: "Sequence[Sheet]", output_format: str) -> None:
 def show_cuts_alone(evidence: "Evidence", output_format: str) -> None:
     """Counts need no baseline and no second engine."""
     from ctbench.analysis import reality, sheets
-    from ctbench.analysis.notices import sentences
     from ctbench.analysis.output import data
 
     if output_format == "json":
         deliver(data.cuts_as_json(evidence), None)
     show_sheets([*sheets.of_update_data(evidence), *sheets.of_cuts(evidence)], output_format)
-    warn([*reality.caveats(evidence), *sentences(evidence.notices)])
+    show_notices(reality.caveats(evidence) + evidence.notices)
 
 
 def refuse_overwriting(output: Path | None, inputs: Iterable[Path | None]) -> None:

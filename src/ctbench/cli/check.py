@@ -102,17 +102,17 @@ def command(
     said = answer(evidence, budget, baseline=baseline, earlier=earlier, allow=allow)
     outcomes, growth = said.choice.outcomes, said.choice.findings.growth
 
-    context = [f"Measured: {reality.platform(evidence)}", *reality.caveats(evidence)]
-    warnings = sentences([*evidence.notices, *(one.notice for one in growth)])
+    context = [f"Measured: {reality.platform(evidence)}", *sentences(reality.caveats(evidence))]
+    notices = [*evidence.notices, *(one.notice for one in growth)]
     context += releases.change_lines(evidence)
     if output_format == "markdown":
-        text = outcomes_as_markdown(outcomes, [str(said), *context, *warnings])
+        text = outcomes_as_markdown(outcomes, [str(said), *context, *sentences(notices)])
         _analysis.deliver(text + sheets_as_markdown(said.sheets), None)
     else:
         print_outcomes(said, context, Console(highlight=False))
     if junit:
         context += [line for sheet in said.sheets for line in sheet.as_lines()]
-        _analysis.deliver(as_junit(outcomes, [str(said), *context, *warnings]), junit)
-    _analysis.warn(warnings)
+        _analysis.deliver(as_junit(outcomes, [str(said), *context, *sentences(notices)]), junit)
+    _analysis.show_notices(notices)
     if not all(outcome.passes for outcome in outcomes):
         raise SystemExit(1)

@@ -77,6 +77,6 @@ def command(
         print_choice(said, Console(highlight=False))
     else:
         _analysis.deliver((as_json if output_format == "json" else as_markdown)(said), None)
-    _analysis.warn(said.choice.findings.warnings)
+    _analysis.show_notices(said.choice.findings.notices)
     if not said.choice.fit:
         raise SystemExit(1)

@@ -99,12 +99,12 @@ def command(
         _analysis.deliver(markdown.as_markdown(findings, shown), None)
     else:
         _analysis.deliver(data.as_csv(shown), None)
-        _analysis.warn(findings.caveats)
+        _analysis.show_notices(findings.caveats)
     if not patterns and output_format != "csv":
         writes = sheets.of_writes(evidence) if everything else []
         _analysis.show_sheets([*writes, *sheets.of_update_data(evidence)], output_format)
     _analysis.show_sheets(counts, output_format)
-    _analysis.warn(findings.warnings)
+    _analysis.show_notices(findings.notices)
     if not shown and not isolation and not counts:
         raise SystemExit(1)
 
@@ -127,5 +127,5 @@ def _show_trend(
         _analysis.deliver(markdown.trend_as_markdown(trend, shown), None)
     else:
         _analysis.deliver(data.trend_as_csv(trend, shown), None)
-        _analysis.warn(trend.caveats)
-    _analysis.warn(trend.warnings)
+        _analysis.show_notices(trend.caveats)
+    _analysis.show_notices(trend.notices)

@@ -24,11 +24,10 @@ def command(paths: tuple[Path, ...], reading: "Reading", output: Path | None) ->
       ctbench export results -o samples.csv
     """
     from ctbench.analysis import reality
-    from ctbench.analysis.notices import sentences
     from ctbench.analysis.output.samples import as_samples_table
     from ctbench.analysis.sources import load
 
     _analysis.refuse_overwriting(output, paths)
     evidence = load(paths, reading)
     _analysis.deliver(as_samples_table(evidence), output)
-    _analysis.warn(reality.caveats(evidence) + sentences(evidence.notices))
+    _analysis.show_notices(reality.caveats(evidence) + evidence.notices)

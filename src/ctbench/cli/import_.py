@@ -35,7 +35,6 @@ def command(
       ctbench import iperf3 docker-*.json --engine docker -o docker.csv
       ctbench compare baseline.csv docker.csv
     """
-    from ctbench.analysis.notices import sentences
     from ctbench.analysis.output.samples import as_samples_table
     from ctbench.analysis.tool_output import import_files
 
@@ -44,4 +43,4 @@ def command(
     _analysis.refuse_overwriting(output, files)
     evidence = import_files(tool, files, engine, boot=boot, prefix=prefix, encoding=encoding)
     _analysis.deliver(as_samples_table(evidence), output)
-    _analysis.warn(sentences(evidence.notices))
+    _analysis.show_notices(evidence.notices)

@@ -52,7 +52,6 @@ def command(
     from ctbench.analysis.answer import answer
     from ctbench.analysis.budget import read_budget
     from ctbench.analysis.margins import Margin
-    from ctbench.analysis.notices import sentences
     from ctbench.analysis.sources import load, load_earlier
     from ctbench.analysis.text import printable
     from ctbench.analysis.trend import follow
@@ -70,5 +69,5 @@ def command(
     if said.choice.unmeasured:
         raise said.choice.unmeasured
     _analysis.deliver(render(said, printable(title), figures, trend), output)
-    _analysis.warn(sentences(all_notices(said, trend)))
+    _analysis.show_notices(all_notices(said, trend))
     click.echo(f"Wrote {output}", err=True)

@@ -30,7 +30,7 @@ def render(
     sections = [section for build in SECTIONS if (section := build(subject)).parts]
     if trend:
         sections.insert(0, releases.section(trend, subject.looks))
-    caveats = list(dict.fromkeys([*findings.caveats, *(trend.caveats if trend else ())]))
+    caveats = notices.sentences([*findings.caveats, *(trend.caveats if trend else ())])
     painter = _Painter(figures_folder, [findings.platform, *caveats])
     return _template("page.html", subject.looks, painter).render(
         title=title,

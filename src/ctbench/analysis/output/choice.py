@@ -12,6 +12,7 @@ from ctbench.analysis import provenance
 from ctbench.analysis.answer import Answer
 from ctbench.analysis.answer_words import fates
 from ctbench.analysis.choice import Choice
+from ctbench.analysis.notices import sentences
 from ctbench.analysis.output import lifetime
 from ctbench.analysis.output.markdown import _notes, _table, _text, sheets_as_markdown
 from ctbench.analysis.output.terminal import print_sheets
@@ -46,7 +47,7 @@ def as_json(said: Answer) -> str:
         "cuts": lifetime.of_cuts(choice.findings.evidence),
         "baseline": choice.baseline,
         "platform": choice.findings.platform,
-        "warnings": choice.findings.caveats + choice.findings.warnings,
+        "warnings": sentences(choice.findings.caveats + choice.findings.notices),
     }
     return json.dumps(document, indent=2) + "\n"
 
@@ -62,7 +63,7 @@ def as_markdown(said: Answer) -> str:
         f"**{_text(said.sentence)}** {_text(' '.join(said.notes))}".strip(),
         _table(header, rows, range(2, len(header) - 1)),
         _text(_key(board)),
-        _notes([*_context(choice, board), *choice.findings.warnings]),
+        _notes([*_context(choice, board), *sentences(choice.findings.notices)]),
     )
     return "\n\n".join(filter(None, blocks)) + "\n" + sheets_as_markdown(said.sheets)
 
@@ -108,7 +109,7 @@ def _key(board: Scoreboard) -> str:
 def _context(choice: Choice, board: Scoreboard) -> list[str]:
     findings = choice.findings
     measured = "; ".join([findings.platform, *provenance.describe(findings)])
-    return [f"Measured: {measured}.", *findings.caveats, *board.left_out]
+    return [f"Measured: {measured}.", *sentences(findings.caveats), *board.left_out]
 
 
 def _side_by_side(columns: list[Column], room: int) -> list[list[Column]]:

@@ -42,7 +42,7 @@ def as_json(findings: Findings, shown: list[MetricFindings]) -> str:
             for engine in findings.engines
         },
         "cuts": lifetime.of_cuts(findings.evidence),
-        "warnings": findings.caveats + findings.warnings,
+        "warnings": sentences(findings.caveats + findings.notices),
     }
     return json.dumps(document, indent=2, allow_nan=False) + "\n"
 
@@ -55,7 +55,7 @@ def cuts_as_json(evidence: Evidence) -> str:
         "platform": reality.platform(evidence),
         "comparisons": [],
         "cuts": lifetime.of_cuts(evidence),
-        "warnings": reality.caveats(evidence) + sentences(evidence.notices),
+        "warnings": sentences(reality.caveats(evidence) + evidence.notices),
     }
     return json.dumps(document, indent=2, allow_nan=False) + "\n"
 
@@ -79,7 +79,7 @@ def trend_as_json(trend: Trend, shown: list[Course]) -> str:
         "comparisons": [entry for entry in every if entry["against"] == last],
         "trend": every,
         "cuts": lifetime.of_cuts(trend.evidence),
-        "warnings": trend.caveats + trend.warnings,
+        "warnings": sentences(trend.caveats + trend.notices),
     }
     return json.dumps(document, indent=2, allow_nan=False) + "\n"
 

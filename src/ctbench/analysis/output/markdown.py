@@ -5,6 +5,7 @@ from collections.abc import Container, Iterable, Sequence
 
 from ctbench.analysis import releases
 from ctbench.analysis.findings import Findings, MetricFindings
+from ctbench.analysis.notices import sentences
 from ctbench.analysis.outcome import Outcome
 from ctbench.analysis.output import rows, trend_rows
 from ctbench.analysis.output.outcomes import conclusion, limit_words
@@ -18,7 +19,7 @@ _ENTITIES = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;"})
 
 def as_markdown(findings: Findings, shown: list[MetricFindings]) -> str:
     blocks = [_text(f"Against {findings.baseline}: {findings.platform}")]
-    blocks.append(_notes(findings.caveats + findings.warnings))
+    blocks.append(_notes(sentences(findings.caveats + findings.notices)))
     for found in shown:
         title, small_print = rows.heading(found)
         cells = ([*line.cells, line.remark] for line in rows.lines(found))
@@ -32,7 +33,7 @@ def trend_as_markdown(trend: Trend, shown: list[Course]) -> str:
     blocks = [_text(trend_rows.headline(trend, shown))]
     blocks += [
         "\n".join(f"- {_text(line)}" for line in said),
-        _notes(trend.caveats + trend.warnings),
+        _notes(sentences(trend.caveats + trend.notices)),
     ]
     for title, small_print, lines in (trend_rows.block(trend, course) for course in shown):
         cells = ([*line.cells, line.remark] for line in lines)

@@ -52,4 +52,4 @@ def _note(sample: Sample) -> str:
     if sample.status == "ok":
         return sample.note if sample.note.startswith(SETTINGS) else str(sample.doubt or "")
     kept = "" if sample.value is None else f" (measured {sample.value:g})"
-    return f"{sample.status}: {sample.note}{kept}"
+    return f"{sample.status}: {sample.explanation}{kept}"

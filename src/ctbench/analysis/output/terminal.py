@@ -10,6 +10,7 @@ from rich.text import Text
 
 from ctbench.analysis import facts, metrics, releases
 from ctbench.analysis.findings import Findings, MetricFindings
+from ctbench.analysis.notices import sentences
 from ctbench.analysis.output import rows, trend_rows
 from ctbench.analysis.sheets import Sheet
 from ctbench.analysis.text import counted, listed
@@ -22,7 +23,7 @@ _MANY = 50
 
 def print_comparison(findings: Findings, shown: list[MetricFindings], console: Console) -> None:
     console.print(Text(f"Against {findings.baseline}: {findings.platform}", "bold"), soft_wrap=True)
-    for caveat in findings.caveats:
+    for caveat in sentences(findings.caveats):
         console.print(Text(caveat, "yellow"))
 
     if not shown:
@@ -46,7 +47,7 @@ def print_trend(trend: Trend, shown: list[Course], console: Console) -> None:
     console.print(Text(trend_rows.headline(trend, shown), "bold"))
     for line in (f"Measured: {trend.platform}", *releases.change_lines(trend.evidence)):
         console.print(Text(line))
-    for caveat in trend.caveats:
+    for caveat in sentences(trend.caveats):
         console.print(Text(caveat, "yellow"))
     blocks = [trend_rows.block(trend, course) for course in shown]
     _print_blocks(trend_rows.HEADER, trend_rows.RIGHT_ALIGNED, blocks, console)

@@ -56,9 +56,9 @@ def settings(subject: Subject) -> Section:
     ]
     measuring = evidence.measuring_runs()
     system = _merged(
-        run.reality | run.identity | {"agent": printable(run.header["agent"])}
+        run.reality | run.identity | {"agent": printable(run.first["agent"])}
         for run in measuring
-        if "agent" in run.header
+        if run.first
     )
     tables = {
         "Engines": Table(("Engine", "Settings"), rows),

@@ -3,7 +3,8 @@
 from statistics import fmean
 
 from ctbench.analysis import metrics, wording
-from ctbench.analysis.findings import BASELINE_NAMES, Findings, MetricFindings
+from ctbench.analysis.evidence import BASELINE_NAMES
+from ctbench.analysis.findings import Findings, MetricFindings
 from ctbench.analysis.no_verdict import is_emulated
 from ctbench.analysis.text import counted
 from ctbench.report import published

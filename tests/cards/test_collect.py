@@ -8,7 +8,8 @@ from support import cards
 from support.cards import RECORDS, RUN, ctbench
 
 from ctbench.cards import image
-from ctbench.cards.source import is_image, results_folder
+from ctbench.cards.image import is_image
+from ctbench.cards.source import results_folder
 from ctbench.formats.errors import InputError
 
 pytestmark = cards.needs("mcopy", "sfdisk")

@@ -3,13 +3,14 @@
 import math
 import re
 import tomllib
-from collections.abc import Collection
-from dataclasses import dataclass, fields
+from collections.abc import Collection, Sequence
+from dataclasses import KW_ONLY, dataclass, fields
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
-from ctbench.analysis import device as devices
-from ctbench.analysis.device import Device
+import msgspec
+
+from ctbench.analysis.device import MEANS, Device
 from ctbench.analysis.text import printable, quoted, suggestion
 from ctbench.analysis.units import Amount
 from ctbench.formats import toml_limits
@@ -29,36 +30,47 @@ _DEVICE_EXAMPLE = (
     'write_amplification = 8, years = 10, updates_per_month = 2 and data_allowance = "50 MB".'
 )
 _MOST = 10_000_000
+_NAME = Annotated[str, msgspec.Meta(pattern=r"\S")]
+_Lines = list[tuple[int, str]]  # Each with its number.
 
 
 @dataclass(frozen=True)
-class Limit:
-    metric: str  # A name, or a pattern with *.
+class Condition:
+    """One thing that a budget asks of engines. As a string, it is the rule in words."""
+
+    metric: str  # What the rule is on.
     rule: str
+    _: KW_ONLY
+    engines: tuple[str, ...] = ()
+    allow: tuple[str, ...] = ()
+    line: int | None = None
+
+
+@dataclass(frozen=True)
+class Limit(Condition):
+    """On a metric, or on all that match a pattern with *."""
+
     amount: Amount
-    engines: tuple[str, ...]
-    allow: tuple[str, ...]
-    line: int | None
 
     def __str__(self) -> str:
         return f"{self.rule.replace('_', ' ')} {self.amount}"
 
 
 @dataclass(frozen=True)
-class Requirement(Limit):
-    """A limit on a fact, which `metric` names. It has texts in place of an amount."""
+class Requirement(Condition):
+    """On a fact."""
 
-    texts: tuple[str, ...] = ()
+    texts: tuple[str, ...]
 
     def __str__(self) -> str:
         return f"{self.rule.replace('_', ' ')} {' or '.join(map(quoted, self.texts))}"
 
 
 @dataclass(frozen=True)
-class DeviceLimit(Limit):
-    """What the `[device]` table asks. `metric` names an aspect, and the device has the amount."""
+class DeviceLimit(Condition):
+    """On an aspect of the `[device]` table, which has the amount."""
 
-    words: str = ""
+    words: str
 
     def __str__(self) -> str:
         return self.words
@@ -68,7 +80,7 @@ class DeviceLimit(Limit):
 class Budget:
     path: Path
     baseline: str | None
-    limits: list[Limit]
+    limits: Sequence[Condition]
     prefer: tuple[str, ...] = ()  # Metrics, the one that matters most first.
     prefer_line: int | None = None
     device: Device | None = None
@@ -80,7 +92,8 @@ class _Section:
 
     path: Path
     keys: dict[str, Any]
-    lines: list[tuple[int, str]]
+    lines: _Lines
+    top: "_Section | None" = None
 
     def line(self, key: str) -> int | None:
         own = (n for n, text in self.lines if re.match(rf"\W*{re.escape(key)}\b", text))
@@ -94,29 +107,40 @@ class _Section:
             if key not in known:
                 raise self.error(key, f"{quoted(key)} is not a key here", suggestion(key, known))
 
-    def name(self, key: str) -> str | None:
-        value = self.keys.get(key)
-        if value is not None and not (isinstance(value, str) and value.strip()):
-            raise self.error(key, f"{key} is not a name", "Write one name, in quotes.")
-        return value and printable(value)
+    def typed(self, key: str, kind: object, cause: str, remedy: str) -> Any:
+        """The key's value, or None if it is absent."""
+        try:
+            return msgspec.convert(self.keys[key], kind) if key in self.keys else None
+        except msgspec.ValidationError:
+            raise self.error(key, cause, remedy) from None
 
-    def names(self, key: str, default: tuple[str, ...] = ()) -> tuple[str, ...]:
-        value = self.keys.get(key, default)
+    def name(self, key: str) -> str | None:
+        value = self.typed(key, _NAME, f"{key} is not a name", "Write one name, in quotes.")
+        return printable(value) if value else None
+
+    def names(self, key: str) -> tuple[str, ...]:
+        """A table that lacks the key has the names at the top of the file."""
+        inherited = self.top.names(key) if self.top else ()
+        cause, remedy = f"{key} is not a list of names", f'Write {key} = ["…", "…"].'
+        if (value := self.typed(key, str | list[str], cause, remedy)) is None:
+            return inherited
         names = [value] if isinstance(value, str) else value
-        if not isinstance(names, list | tuple) or not all(isinstance(n, str) for n in names):
-            raise self.error(key, f"{key} is not a list of names", f'Write {key} = ["…", "…"].')
-        for name in names if key == "allow" else ():
-            if name.lower() not in ALLOWABLE:
+        for name in names:
+            if key == "allow" and name.lower() not in ALLOWABLE:
                 cause = f"{quoted(name)} cannot be allowed"
                 raise self.error(key, cause, suggestion(name, ALLOWABLE))
         return tuple(printable(name).casefold() for name in names)
 
+    def scope(self, key: str) -> dict[str, Any]:
+        """What the condition that this key states has in common with all others."""
+        return {name: self.names(name) for name in _INHERITED} | {"line": self.line(key)}
+
     def amount(self, key: str) -> Amount:
-        value = self.keys[key]
-        amount = Amount.parse(str(value)) if isinstance(value, str | int | float) else None
+        cause = f"{key} = {quoted(str(self.keys[key]))} is not an amount"
+        remedy = 'Write a number with a decimal point and its unit, as in "12.5 MiB" or "5 %".'
+        amount = Amount.parse(str(self.typed(key, str | int | float, cause, remedy)))
         if amount is None or not math.isfinite(amount.number):
-            remedy = 'Write a number with a decimal point and its unit, as in "12.5 MiB" or "5 %".'
-            raise self.error(key, f"{key} = {quoted(str(value))} is not an amount", remedy)
+            raise self.error(key, cause, remedy)
         return amount
 
     def size(self, key: str, example: str, *, each: str = "") -> Amount | None:
@@ -173,19 +197,15 @@ def read_budget(path: Path, *, may_only_prefer: bool = False) -> Budget:
         cause = f"this is budget format {printable(document['format'])}, not {FORMAT}"
         remedy = f"Write format = {FORMAT}, with no quotes; for a later format, update ctbench."
         raise top.error("format", cause, remedy)
-    limits = [one for table in _tables(top, "limit", _EXAMPLE) for one in _limits(table, top)]
+    limits: list[Condition] = []
+    for table in _tables(top, "limit", _EXAMPLE):
+        limits += _limits(table)
     for table in _tables(top, "require", _FACT_EXAMPLE):
-        limits += _requirements(table, top)
+        limits += _requirements(table)
     device = None
     if section := _device_table(top):
-        device = _device(section)
-        inherited = [section.names(key, top.names(key)) for key in _INHERITED]
-        limits += [
-            DeviceLimit(
-                aspect, "max", Amount(0), inherited[0], inherited[1], section.line(""), said
-            )
-            for aspect, said in device.asked().items()
-        ]
+        device, scope = _device(section), section.scope("")
+        limits += [DeviceLimit(key, "max", said, **scope) for key, said in device.asked().items()]
     prefer = top.names("prefer")
     if not limits and not ((prefer or device) and may_only_prefer):
         raise top.error("limit", "the budget has no [[limit]]", _EXAMPLE)
@@ -193,18 +213,14 @@ def read_budget(path: Path, *, may_only_prefer: bool = False) -> Budget:
 
 
 def _device_table(top: _Section) -> _Section | None:
-    if (table := top.keys.get("device")) is None:
+    table = top.typed("device", dict, "device is not one table", _DEVICE_EXAMPLE)
+    if table is None:
         return None
-    if not isinstance(table, dict):
-        raise top.error("device", "device is not one table", _DEVICE_EXAMPLE)
     first = top.line("device") or 0
-    return _Section(top.path, table, [line for line in top.lines if line[0] >= first])
+    return _table(top, "[device]", table, [line for line in top.lines if line[0] >= first])
 
 
 def _device(section: _Section) -> Device:
-    if "prefer" in section.keys:
-        cause = "prefer stands inside [device]"
-        raise section.error("prefer", cause, "Move it to the top of the file.")
     section.require_known(*(field.name for field in fields(Device)), *_INHERITED)
     is_cycles = "endurance" in section.keys and section.amount("endurance").unit in ("", "cycles")
     cycles = section.number("endurance", 1, "cycles") if is_cycles else None
@@ -219,7 +235,7 @@ def _device(section: _Section) -> Device:
         "releases_kept": section.count("releases_kept"),
         "starts_per_day": section.number("starts_per_day", 0),
         "change": section.choice("change", update.TITLES),
-        "means": section.choice("means", devices.MEANS),
+        "means": section.choice("means", MEANS),
     }
     needs = {
         "endurance": ("flash", "write_amplification") if cycles else (),
@@ -239,25 +255,26 @@ def _device(section: _Section) -> Device:
 
 
 def _tables(top: _Section, key: str, example: str) -> list[_Section]:
-    tables = top.keys.get(key, [])
-    if not isinstance(tables, list) or not all(isinstance(table, dict) for table in tables):
-        raise top.error(key, f"the budget has no [[{key}]]", example)
-    blocks: list[list[tuple[int, str]]] = []
+    tables = top.typed(key, list[dict[str, Any]], f"the budget has no [[{key}]]", example) or []
+    blocks: list[_Lines] = []
     for number, line in top.lines:
         if re.match(r"\s*\[\[", line):
             blocks.append([])
         if blocks:
             blocks[-1].append((number, line))
     own = (block for block in blocks if key in block[0][1].partition("]")[0])
-    sections = [_Section(top.path, table, next(own, [])) for table in tables]
-    for section in sections:
-        if "prefer" in section.keys:
-            cause = f"prefer stands inside a [[{key}]]"
-            raise section.error("prefer", cause, "Move it to the top of the file.")
-    return sections
+    return [_table(top, f"a [[{key}]]", table, next(own, [])) for table in tables]
 
 
-def _requirements(section: _Section, top: _Section) -> list[Limit]:
+def _table(top: _Section, name: str, keys: dict[str, Any], lines: _Lines) -> _Section:
+    section = _Section(top.path, keys, lines, top)
+    if "prefer" in keys:
+        cause = f"prefer stands inside {name}"
+        raise section.error("prefer", cause, "Move it to the top of the file.")
+    return section
+
+
+def _requirements(section: _Section) -> list[Requirement]:
     section.require_known("fact", *FACT_RULES, *_INHERITED)
     fact = section.name("fact")
     if not fact:
@@ -265,14 +282,10 @@ def _requirements(section: _Section, top: _Section) -> list[Limit]:
     texts = {rule: section.names(rule) for rule in FACT_RULES if rule in section.keys}
     if not texts or not all(texts.values()):
         raise section.error("fact", f"nothing is required of {fact}", _FACT_EXAMPLE)
-    engines, allow = (section.names(key, top.names(key)) for key in _INHERITED)
-    return [
-        Requirement(fact, rule, Amount(0), engines, allow, section.line(rule), own)
-        for rule, own in texts.items()
-    ]
+    return [Requirement(fact, rule, own, **section.scope(rule)) for rule, own in texts.items()]
 
 
-def _limits(section: _Section, top: _Section) -> list[Limit]:
+def _limits(section: _Section) -> list[Limit]:
     section.require_known("metric", *RULES, *_INHERITED)
     metric = section.name("metric")
     if not metric:
@@ -280,8 +293,4 @@ def _limits(section: _Section, top: _Section) -> list[Limit]:
     rules = [rule for rule in RULES if rule in section.keys]
     if not rules:
         raise section.error("metric", f"nothing limits {metric}", f"Add {' or '.join(RULES)}.")
-    engines, allow = (section.names(key, top.names(key)) for key in _INHERITED)
-    return [
-        Limit(metric, rule, section.amount(rule), engines, allow, section.line(rule))
-        for rule in rules
-    ]
+    return [Limit(metric, rule, section.amount(rule), **section.scope(rule)) for rule in rules]

@@ -15,7 +15,6 @@ _ONE_OF_MANY = re.compile(r"\b(1 (?:idle )?(?:container|thread|client))s")
 
 
 class Entry(NamedTuple):
-    form: str  # The declared name, with its fields.
     fields: dict[str, str]
     title: str
     place: tuple[int, ...]
@@ -32,7 +31,7 @@ def entry(name: str) -> Entry | None:
             keys = (key for _, key, *_ in Formatter().parse(declared.title) if key)
             ranks = (_rank(declared, key, fields[key]) for key in keys)
             title = _ONE_OF_MANY.sub(r"\1", declared.title.format(**worded))
-            return Entry(declared.name, fields, title, (row, *ranks), declared, suite)
+            return Entry(fields, title, (row, *ranks), declared, suite)
     return None
 
 

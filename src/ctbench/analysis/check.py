@@ -17,7 +17,7 @@ from ctbench.analysis import (
     updates,
     wording,
 )
-from ctbench.analysis.budget import Budget, DeviceLimit, Limit, Requirement
+from ctbench.analysis.budget import Budget, Condition, DeviceLimit, Limit, Requirement
 from ctbench.analysis.comparison import compare
 from ctbench.analysis.evidence import BASELINE_NAMES, Evidence, Metric
 from ctbench.analysis.findings import Findings, choose_baseline
@@ -27,7 +27,7 @@ from ctbench.analysis.no_verdict import NoVerdict, interval_of, why_no_verdict
 from ctbench.analysis.outcome import Outcome, Status, decided, threshold
 from ctbench.analysis.statistics import Interval
 from ctbench.analysis.summary import Summary, summaries, summarise
-from ctbench.analysis.text import listed, suggestion
+from ctbench.analysis.text import clauses, listed, suggestion
 from ctbench.formats import counting, phases
 from ctbench.formats.errors import InputError
 
@@ -64,33 +64,33 @@ class _Judge:
     def evidence(self) -> Evidence:
         return self.findings.evidence
 
-    def outcomes(self, limit: Limit) -> Iterator[Outcome]:
-        known = self.evidence.metrics
-        named = _named(known, limit)
+    def outcomes(self, limit: Condition) -> Iterator[Outcome]:
         for engine in self._engines(limit):
             if self._depends_on_way(limit):
                 yield from self._by_way(limit, engine, self._way(engine))
-                continue
-            if isinstance(limit, Requirement):
-                judged = requirements.judged(Outcome(engine, limit.metric, limit), self.evidence)
+            elif isinstance(limit, Requirement):
+                judged = requirements.judged(limit, engine, self.evidence)
                 yield lapses.applied(judged, lapses.of_engine(self.evidence, engine))
-                continue
-            if not named:
-                hint = suggestion(limit.metric, known) if known else ""
-                lacking = Outcome(
-                    engine, limit.metric, limit, reason=f"no such metric. {hint}".strip()
-                )
-                yield lapses.applied(lacking, lapses.of_engine(self.evidence, engine))
-            for metric in named:
-                for earlier in self._releases(limit, engine, metric):
-                    yield self._outcome(Outcome(engine, metric.name, limit), metric, earlier)
-            if limit.rule == "max_regression" and self.earlier and named:
-                yield from self._dropped_metrics(limit, engine, self.earlier)
+            elif isinstance(limit, Limit):
+                yield from self._of_metrics(limit, engine)
 
-    def _depends_on_way(self, limit: Limit) -> bool:
-        if isinstance(limit, Requirement | DeviceLimit):
-            return isinstance(limit, DeviceLimit)
-        return cuts.is_named(limit.metric) and not _named(self.evidence.metrics, limit)
+    def _of_metrics(self, limit: Limit, engine: str) -> Iterator[Outcome]:
+        known = self.evidence.metrics
+        named = _named(known, limit)
+        if not named:
+            hint = suggestion(limit.metric, known) if known else ""
+            lacking = Outcome(engine, limit.metric, limit, reason=f"no such metric. {hint}".strip())
+            yield lapses.applied(lacking, lapses.of_engine(self.evidence, engine))
+        for metric in named:
+            for earlier in self._releases(limit, engine, metric):
+                yield self._outcome(limit, engine, metric, earlier)
+        if limit.rule == "max_regression" and self.earlier and named:
+            yield from self._dropped_metrics(limit, engine, self.earlier)
+
+    def _depends_on_way(self, limit: Condition) -> bool:
+        if isinstance(limit, Limit):
+            return cuts.is_named(limit.metric) and not _named(self.evidence.metrics, limit)
+        return isinstance(limit, DeviceLimit)
 
     def _way(self, engine: str) -> str:
         """A device updates in one way, so all its limits must hold for the same one."""
@@ -106,14 +106,13 @@ class _Judge:
 
         return min(demands.allowed_ways(self.evidence, device, engine), key=trouble)
 
-    def _by_way(self, limit: Limit, engine: str, way: str) -> Iterator[Outcome]:
+    def _by_way(self, limit: Condition, engine: str, way: str) -> Iterator[Outcome]:
         if isinstance(limit, DeviceLimit) and (device := self.budget.device):
             demand = demands.Demands(self.findings, device, engine, way).of(limit.metric)
             asked = Outcome(engine, limit.metric, limit, way=way)
-            yield device_check.judged(
-                asked, device, demand, lapses.of_engine(self.evidence, engine)
-            )
-        else:
+            own = lapses.of_engine(self.evidence, engine)
+            yield device_check.judged(asked, device, demand, own)
+        elif isinstance(limit, Limit):
             yield from self._of_cuts(limit, engine, way)
 
     def _of_cuts(self, limit: Limit, engine: str, way: str) -> Iterator[Outcome]:
@@ -145,7 +144,7 @@ class _Judge:
         older = (one for one in self.earlier.earlier if releases.side(one, engine, metric).n)
         return [*older, self.earlier]
 
-    def _engines(self, limit: Limit) -> list[str]:
+    def _engines(self, limit: Condition) -> list[str]:
         present = self.evidence.engines
         if limit.engines:
             # Where an engine's configurations stand side by side, its name means them all.
@@ -175,8 +174,11 @@ class _Judge:
             limit.line,
         )
 
-    def _outcome(self, outcome: Outcome, metric: Metric, earlier: Evidence | None) -> Outcome:
-        limit = outcome.limit
+    def _outcome(
+        self, limit: Limit, engine: str, metric: Metric, earlier: Evidence | None
+    ) -> Outcome:
+        outcome = Outcome(engine, metric.name, limit)
+        found = lapses.of_engine(self.evidence, engine)
         is_absolute = limit.rule in ("max", "min")
         in_percent = limit.amount.unit == "%" and not is_absolute
         bound = limit.amount.number if in_percent else limit.amount.to(metric.unit)
@@ -185,7 +187,7 @@ class _Judge:
             apart = replace(
                 outcome, status="inconclusive", reason=reason, no_verdict=NoVerdict.EMULATED
             )
-            return lapses.applied(apart, lapses.of_engine(self.evidence, outcome.engine))
+            return lapses.applied(apart, found)
         if bound is None:
             cause = f"{limit} does not fit {metric.name}, which is in {metric.unit or 'no unit'}"
             remedy = "Give the limit in a unit of that kind."
@@ -193,12 +195,10 @@ class _Judge:
         unit = metric.unit if is_absolute else wording.difference_unit(metric.unit)
         outcome = replace(outcome, bound=bound, unit="%" if in_percent else unit)
 
-        own = summaries(self.evidence, metric.name).get(outcome.engine) or summarise(
-            outcome.engine, []
-        )
-        sides, found = {"": own}, lapses.of_engine(self.evidence, own.engine)
+        own = summaries(self.evidence, metric.name).get(engine) or summarise(engine, [])
+        sides = {"": own}
         if limit.rule == "max_overhead":
-            baseline = like_baseline(self.evidence.configurations, own.engine, self.baseline)
+            baseline = like_baseline(self.evidence.configurations, engine, self.baseline)
             where = f" in {baseline}"
             sides[where] = stand_in.reference(self.evidence, baseline, metric)
             found += lapses.of_engine(self.evidence, baseline, where)
@@ -209,8 +209,8 @@ class _Judge:
             if self.earlier and self.earlier.earlier:
                 outcome = replace(outcome, release=earlier.name)
             where = " in the earlier results"
-            sides[where] = releases.side(earlier, own.engine, metric)
-            found += lapses.of_engine(earlier, own.engine, where)
+            sides[where] = releases.side(earlier, engine, metric)
+            found += lapses.of_engine(earlier, engine, where)
         iterations = [
             one for where, side in sides.items() for one in lapses.of_samples(metric, side, where)
         ]
@@ -228,9 +228,7 @@ class _Judge:
             return lapsed
         left_out = own.left_out_words and f"left out: {own.left_out_words}"
         against = (f"against {s.engine}'s {s.stand_in}" for s in sides.values() if s.stand_in)
-        return replace(
-            outcome, reason="; ".join(filter(None, (outcome.reason, left_out, *against)))
-        )
+        return replace(outcome, reason=clauses(outcome.reason, left_out, *against))
 
     def _growth(self, outcome: Outcome, metric: Metric) -> Growth | None:
         """Memory that keeps rising is within a limit only because the plan was short."""
@@ -281,13 +279,13 @@ def _measured(outcome: Outcome, metric: Metric, own: Summary, reference: Summary
     if reference is None:
         return replace(outcome, value=own.mean, interval=interval_of(metric, own))
     comparison = compare(metric, own, reference)
-    sign = -1 if metric.better == "higher" else 1
+    sign = metric.sign
     value, interval = comparison.difference, comparison.interval
     if outcome.unit == "%":
         value, interval = comparison.percent, comparison.percent_interval
         sign *= -1 if (reference.mean or 0) < 0 else 1
     if value is None:
-        worse_by = (comparison.difference or 0) * (-1 if metric.better == "higher" else 1)
+        worse_by = (comparison.difference or 0) * metric.sign
         return replace(outcome, beyond=100 * worse_by > outcome.bound * abs(reference.mean or 0))
     if metric.is_exact:
         interval = interval or Interval(value, value)

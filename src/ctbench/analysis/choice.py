@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from ctbench.analysis import lapses, metrics, ranking
-from ctbench.analysis.budget import Budget, Limit
+from ctbench.analysis.budget import Budget, Condition, Limit
 from ctbench.analysis.check import check
 from ctbench.analysis.contest import Contest, contests
 from ctbench.analysis.device import Device
@@ -141,8 +141,7 @@ def _preferred(findings: Findings, budget: Budget | None) -> tuple[list[Metric],
 def _gaps(findings: Findings, baseline: str | None, basis: list[Contest]) -> list[Outcome]:
     """What failed or is missing in these: all that a gate would hold against a boundless limit."""
     names = [figure.metric.name for contest in basis for figure in contest.figures]
-    limits = [Limit(name, "max", Amount(math.inf), (), (), None) for name in names]
-    outcomes = _checked(findings, baseline, limits)
+    outcomes = _checked(findings, baseline, [Limit(n, "max", Amount(math.inf)) for n in names])
     return [o for o in outcomes if o.status in ("failed", "missing") and o.metric in names]
 
 
@@ -160,5 +159,5 @@ def _by_second_figures(
     return _checked(findings, baseline, list(limits))
 
 
-def _checked(findings: Findings, baseline: str | None, limits: list[Limit]) -> list[Outcome]:
+def _checked(findings: Findings, baseline: str | None, limits: list[Condition]) -> list[Outcome]:
     return check(findings, Budget(Path(), None, limits), baseline=baseline) if limits else []

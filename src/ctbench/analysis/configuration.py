@@ -13,6 +13,7 @@ from ctbench.analysis.runs import Run
 from ctbench.analysis.text import printable
 from ctbench.formats import applications, planning, settings
 from ctbench.formats.plan import departures
+from ctbench.formats.services import IN_PAYLOAD
 
 # MemTotal leaves out the kernel and what the firmware keeps, so one board's varies a little.
 _RAM_SLACK_MIB, _RAM_SLACK_BETWEEN_KERNELS_MIB = 8, 32
@@ -101,7 +102,7 @@ def _departures(run: Run) -> dict[str, object]:
 
 def _is_archive(key: str, value: object) -> bool:
     """What an archive holds is told by its checksum."""
-    return fnmatchcase(key, applications.IMAGE.key) and value != applications.IN_PAYLOAD
+    return fnmatchcase(key, applications.IMAGE.key) and value != IN_PAYLOAD
 
 
 def _of_plan(run: Run) -> dict[str, str]:

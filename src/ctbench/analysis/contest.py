@@ -75,7 +75,7 @@ class Figure:
         ours, theirs = self.sides[engine].mean, self.sides[other].mean
         if ours is None or theirs is None:
             return ours is not None
-        return (ours - theirs if self.metric.better == "higher" else theirs - ours) > self.margin
+        return self.metric.sign * (theirs - ours) > self.margin
 
     def _is_hidden_by_step(self, each: Comparison) -> bool:
         """A search's step is its margin, so boots that land a step apart show a tie."""

@@ -7,7 +7,7 @@ from ctbench.analysis import facts, statistics, updates
 from ctbench.analysis.evidence import Evidence, Lapse
 from ctbench.analysis.notices import Notice, shortened
 from ctbench.analysis.outcome import Outcome
-from ctbench.analysis.runs import Run, failures
+from ctbench.analysis.runs import Run, failures, planned
 from ctbench.analysis.statistics import Interval
 from ctbench.analysis.text import counted, listed, printable
 from ctbench.formats import cuts
@@ -140,10 +140,9 @@ def _lost(runs: list[Run], count: int) -> Iterator[Lapse]:
         yield Lapse("missing", f"a cut's run has lost its first record ({listed(headless, 3)})")
     if doubled := [run.name for run in runs if run.differing_copy]:
         yield Lapse("missing", f"two copies of a cut's run differ ({listed(doubled, 3)})")
-    planned = next((run.plan.get(cuts.COUNT.key, "") for run in reversed(runs) if run.first), "")
     numbers = [one["iteration"] for run in runs for one in run.measurements if "cut" in one]
-    if planned.isdecimal() and len(planned) < 9 and count < int(planned):
-        yield Lapse("missing", f"only {count} of the plan's {planned} power cuts are here")
+    if count < (due := planned(runs, cuts.COUNT.key)):
+        yield Lapse("missing", f"only {count} of the plan's {due} power cuts are here")
     elif count < max(numbers, default=0):
         yield Lapse("missing", f"only {count} of its {max(numbers)} power cuts are here")
 

@@ -7,7 +7,7 @@ from ctbench.analysis.demands import Demand
 from ctbench.analysis.device import DATA, WEAR, Device
 from ctbench.analysis.evidence import Lapse
 from ctbench.analysis.outcome import Outcome, decided
-from ctbench.analysis.text import counted
+from ctbench.analysis.text import clauses, counted
 
 _MOST_YEARS = 100
 
@@ -21,7 +21,7 @@ def judged(outcome: Outcome, device: Device, demand: Demand, own: list[Lapse]) -
         outcome = _against_bound(outcome, demand)
         if aspect == WEAR:
             life = in_words(device, aspect, demand)
-            outcome = replace(outcome, reason="; ".join(filter(None, (life, outcome.reason))))
+            outcome = replace(outcome, reason=clauses(life, outcome.reason))
     return lapses.applied(outcome, [*demand.lapses, *own])
 
 
@@ -34,7 +34,7 @@ def _against_bound(outcome: Outcome, demand: Demand) -> Outcome:
         return replace(result, status="missing", reason=demand.lacks)
     if result.status == "broken" and demand.interval.low - demand.surplus_mib <= outcome.bound:
         return replace(result, status="missing", reason=demand.surplus)
-    return replace(result, reason="; ".join(filter(None, (result.reason, demand.lacks))))
+    return replace(result, reason=clauses(result.reason, demand.lacks))
 
 
 def years(device: Device, demand: Demand) -> float | None:

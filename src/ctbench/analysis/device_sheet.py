@@ -9,7 +9,7 @@ from ctbench.analysis.evidence import Evidence
 from ctbench.analysis.findings import Findings
 from ctbench.analysis.outcome import Outcome
 from ctbench.analysis.sheets import Entry, Sheet
-from ctbench.analysis.text import counted
+from ctbench.analysis.text import clauses, counted
 from ctbench.formats.suites import update
 
 _SIZE_WORDS = {"holds": "fits", "broken": "does not fit"}
@@ -25,7 +25,7 @@ def of_device(findings: Findings, device: Device, outcomes: Sequence[Outcome]) -
         for aspect in device.aspects:
             demand = each[engine].of(aspect)
             row.append(_entry(device, aspect, demand, judged.get((engine, aspect))))
-            reasons[aspect][engine] = "; ".join(filter(None, (demand.lacks, demand.surplus)))
+            reasons[aspect][engine] = clauses(demand.lacks, demand.surplus)
         rows.append(row)
     notes = [f"{TITLES[a]}, {line}" for a, own in reasons.items() for line in sheets.grouped(own)]
     notes += assumptions(findings.evidence, device, each)

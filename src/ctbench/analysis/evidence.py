@@ -39,8 +39,9 @@ class Metric:
         return self.kind == "storage"
 
     @property
-    def survives_emulation(self) -> bool:
-        return self.kind in SURVIVING["emulated"]
+    def sign(self) -> int:
+        """Turns a rise into a worsening."""
+        return -1 if self.better == "higher" else 1
 
 
 class Sample(NamedTuple):

@@ -34,11 +34,10 @@ class MetricFindings:
     @property
     def ranked(self) -> list[Comparison]:
         """Best first; then those with no verdict, as they came; then those with no mean."""
-        sign = -1 if self.metric.better == "higher" else 1
 
         def rank(each: Comparison) -> tuple[bool, bool, float]:
             mean = 0 if each.obstacle else each.engine.mean or 0
-            return each.engine.mean is None, bool(each.obstacle), sign * mean
+            return each.engine.mean is None, bool(each.obstacle), self.metric.sign * mean
 
         return sorted(self.comparisons, key=rank)
 

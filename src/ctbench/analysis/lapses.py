@@ -7,7 +7,7 @@ from ctbench.analysis import metrics, releases
 from ctbench.analysis.evidence import Evidence, Lapse, Metric
 from ctbench.analysis.notices import Notice, shortened
 from ctbench.analysis.outcome import Outcome
-from ctbench.analysis.runs import Run, failures
+from ctbench.analysis.runs import Run, failures, planned
 from ctbench.analysis.summary import Summary
 from ctbench.analysis.text import counted, listed
 from ctbench.formats import phases
@@ -22,10 +22,10 @@ def add_lapses(evidence: Evidence) -> None:
     for engine, runs in by_engine.items():
         for lapse in (*_failed(runs), *_incomplete(runs)):
             evidence.add_lapse(engine, lapse)
-        done, planned = _finished(runs), _planned(runs)
+        done, due = _finished(runs), planned(runs, "boots")
         # Where all have stopped at one count, someone chose to stop there.
-        if 0 < done < min(planned, most):
-            reason = f"only {done} of the plan's {planned} boots are here"
+        if 0 < done < min(due, most):
+            reason = f"only {done} of the plan's {due} boots are here"
             evidence.add_lapse(engine, Lapse("missing", reason))
             evidence.notices.append(Notice.of(engine, reason))
 
@@ -91,7 +91,7 @@ def _failed(runs: list[Run]) -> Iterator[Lapse]:
 
 def _is_repeated(run: Run, runs: list[Run]) -> bool:
     """After a power cut the device boots again, and measures what was lost."""
-    if run.root_failed or (not run.records and _finished(runs) < _planned(runs)):
+    if run.root_failed or (not run.records and _finished(runs) < planned(runs, "boots")):
         return False
     return _finished([one for one in runs if one.counter > run.counter]) > 0
 
@@ -110,8 +110,3 @@ def _incomplete(runs: list[Run]) -> Iterator[Lapse]:
 
 def _finished(runs: list[Run]) -> int:
     return sum(not run.is_setup and run.status != "interrupted" for run in runs)
-
-
-def _planned(runs: list[Run]) -> int:
-    boots = next((run.plan.get("boots", "") for run in reversed(runs) if run.first), "")
-    return int(boots) if boots.isdecimal() and len(boots) < 9 else 0

@@ -54,11 +54,6 @@ class NoVerdict(StrEnum):
     def is_coarse(self) -> bool:
         return self in (NoVerdict.COARSE_METER, NoVerdict.COARSE_STEP)
 
-    @property
-    def is_of_a_pair(self) -> bool:
-        """It stands between two figures, and says nothing against the values of either."""
-        return self.is_confound or self.is_coarse or self is NoVerdict.UNLIKE_CLOCKS
-
 
 class Doubt(NamedTuple):
     """What a run knows against one of its own values."""
@@ -111,7 +106,7 @@ def is_emulated(metric: Metric, *sides: Summary) -> bool:
     if any(side.counted for side in sides):
         is_alike = all(side.counted for side in sides if side.n)
         return not (is_alike and metric.kind in SURVIVING["counted"])
-    return not metric.survives_emulation and any(side.emulated for side in sides)
+    return metric.kind not in SURVIVING["emulated"] and any(side.emulated for side in sides)
 
 
 def interval_of(metric: Metric, own: Summary, other: Summary | None = None) -> Interval | None:

@@ -5,11 +5,12 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 from ctbench.analysis import meter_step, wording
-from ctbench.analysis.budget import Limit
+from ctbench.analysis.budget import Condition
 from ctbench.analysis.evidence import Metric
 from ctbench.analysis.no_verdict import NoVerdict
 from ctbench.analysis.statistics import Interval
 from ctbench.analysis.summary import Summary
+from ctbench.analysis.text import clauses
 
 Status = Literal["holds", "broken", "inconclusive", "missing", "failed"]
 
@@ -18,7 +19,7 @@ Status = Literal["holds", "broken", "inconclusive", "missing", "failed"]
 class Outcome:
     engine: str
     metric: str
-    limit: Limit
+    limit: Condition
     status: Status = "missing"
     reason: str = ""
     # All in `unit`. For an overhead or a regression, more is worse whatever the metric.
@@ -71,7 +72,7 @@ class Outcome:
 
     @property
     def words(self) -> str:
-        return "; ".join(filter(None, (self.room, self.reason)))
+        return clauses(self.room, self.reason)
 
     @property
     def _decimals(self) -> int:
@@ -88,7 +89,7 @@ def threshold(outcome: Outcome, metric: Metric, reference: Summary | None) -> fl
     if not reference:
         return outcome.bound
     size = outcome.bound * (abs(reference.mean or 0) / 100 if outcome.unit == "%" else 1)
-    return -size if metric.better == "higher" else size
+    return metric.sign * size
 
 
 def decided(

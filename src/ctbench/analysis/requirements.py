@@ -1,6 +1,5 @@
 """Holds engines to the facts that a budget requires."""
 
-from dataclasses import replace
 from fnmatch import fnmatchcase
 
 from ctbench.analysis import facts
@@ -16,13 +15,10 @@ HONOURED = "honoured"
 _APPLICATION = "application"
 
 
-def judged(outcome: Outcome, evidence: Evidence) -> Outcome:
-    """The outcome of a requirement, by what its engine was seen to do. Any other is kept."""
-    required = outcome.limit
-    if not isinstance(required, Requirement):
-        return outcome
-    status, reason = _status(required, evidence.measuring_runs(outcome.engine))
-    return replace(outcome, status=status, reason=reason)
+def judged(required: Requirement, engine: str, evidence: Evidence) -> Outcome:
+    """By what the engine was seen to do."""
+    status, reason = _status(required, evidence.measuring_runs(engine))
+    return Outcome(engine, required.metric, required, status, reason)
 
 
 def _status(required: Requirement, runs: list[Run]) -> tuple[Status, str]:

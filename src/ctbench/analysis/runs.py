@@ -178,6 +178,12 @@ def _read(run: Run, name: str) -> list[Record]:
     return checked
 
 
+def planned(runs: list[Run], key: str) -> int:
+    """The count that the last of their plans gives this key; 0 if none does."""
+    count = next((run.plan.get(key, "") for run in reversed(runs) if run.first), "")
+    return int(count) if count.isdecimal() and len(count) < 9 else 0
+
+
 def failures(run: Run) -> Iterator[tuple[str, str]]:
     """Each failure as (suite, words); the suite is empty outside a measurement."""
     for record in failed_records(run):

@@ -95,7 +95,7 @@ def _column(choice: Choice, contest: Contest, figure: Figure) -> Column:
             overhead = f"±{overhead}" if overhead[:1] == "0" else overhead
             if against.interval and all(o.limit.rule not in _OF_TOTALS for o in own):
                 interval = Interval(*(like + end for end in against.interval))
-        lines = (_as_total(outcome, like, metric.better) for outcome in own)
+        lines = (_as_total(outcome, like, metric.sign) for outcome in own)
         scores[engine] = Score(
             digits.mean(side.mean),
             side.mean,
@@ -117,10 +117,10 @@ def _column(choice: Choice, contest: Contest, figure: Figure) -> Column:
     )
 
 
-def _as_total(outcome: Outcome, base: float | None, better: str) -> float | None:
+def _as_total(outcome: Outcome, base: float | None, sign: int) -> float | None:
     if outcome.limit.rule in _OF_TOTALS:
         return outcome.bound
     if outcome.limit.rule != "max_overhead" or base is None:
         return None
     room = abs(base) * outcome.bound / 100 if outcome.unit == "%" else outcome.bound
-    return base - room if better == "higher" else base + room
+    return base + sign * room

@@ -50,7 +50,9 @@ class Sheet:
 def of_cuts(evidence: Evidence) -> list[Sheet]:
     """Like the others here, one sheet or none."""
     rows, ways = [], {}
-    for engine, own in _in_order(evidence, cuts.tallies(evidence)).items():
+    for engine in baseline_first(evidence):
+        if not (own := cuts.tally(evidence, engine)).judged:
+            continue
         counts = ((own.count(outcome), outcome in NEEDING_A_VISIT) for outcome in OUTCOMES)
         entries = (Entry(str(n), "broken" if n and is_bad else "") for n, is_bad in counts)
         share, (low, high) = own.percent(*NEEDING_A_VISIT)
@@ -156,10 +158,6 @@ def _updaters(evidence: Evidence, changes: list[str]) -> list[tuple[str, update.
 
 def baseline_first(evidence: Evidence) -> list[str]:
     return sorted(evidence.engines, key=lambda engine: not evidence.is_baseline(engine))
-
-
-def _in_order(evidence: Evidence, tallies: dict[str, cuts.Tally]) -> dict[str, cuts.Tally]:
-    return {engine: tallies[engine] for engine in baseline_first(evidence) if engine in tallies}
 
 
 def _alike(said: dict[str, str]) -> Iterable[tuple[str, str]]:

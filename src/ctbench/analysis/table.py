@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 from ctbench.analysis import older_tables, table_numbers, table_wholeness, units
 from ctbench.analysis.notices import Notice
-from ctbench.analysis.text import listed, printable, quoted, read_text
+from ctbench.analysis.text import csv_cells, listed, printable, quoted, read_text
 from ctbench.formats.errors import InputError
 
 # Of the tables that `export` and `import` write. Those of format 1 do not state it.
@@ -178,7 +178,7 @@ def _find_header(text: str, path: Path) -> tuple[str, int, list[str]]:
     nearest: tuple[int | None, list[str]] = (None, list(REQUIRED))
     for number, line in enumerate(islice(io.StringIO(text, newline=""), _HEADER_WITHIN), 1):
         for delimiter in _DELIMITERS:
-            cells = next(csv.reader([line[:20_000]], delimiter=delimiter, skipinitialspace=True))
+            cells = csv_cells(line, delimiter)
             names = [_clean(cell).lower().lstrip("# ").replace(" ", "_") for cell in cells]
             absent = [name for name in REQUIRED if name not in names]
             if not absent:

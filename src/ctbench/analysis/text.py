@@ -1,8 +1,9 @@
 """Reading users' files, and keeping their words harmless."""
 
+import csv
 import difflib
 import re
-from collections.abc import Iterable
+from collections.abc import Container, Iterable, Sequence
 from pathlib import Path
 
 from ctbench.formats.errors import InputError
@@ -31,6 +32,19 @@ def read_text(path: Path, encoding: str | None = None, hint: str = "") -> str:
         raise InputError(cause, f"Save it as UTF-8{hint}.", path, line) from None
 
 
+def csv_cells(line: str, delimiter: str) -> list[str]:
+    """Of one line, which may be no CSV at all."""
+    return next(csv.reader([line[:20_000]], delimiter=delimiter, skipinitialspace=True), [])
+
+
+def aligned(rows: Sequence[Sequence[str]], figures: Container[int] = ()) -> list[str]:
+    """The lines of a plain table. The columns in `figures` are set to the right."""
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    sides = [">" if place in figures else "<" for place in range(len(widths))]
+    forms = [f"{side}{width}" for side, width in zip(sides, widths, strict=True)]
+    return ["  ".join(map(format, row, forms)).rstrip() for row in rows]
+
+
 def printable(text: object) -> str:
     """One line that a terminal shows as it is."""
     return _UNPRINTABLE.sub("\ufffd", " ".join(str(text).split()))
@@ -48,6 +62,11 @@ def listed(names: Iterable[str], most: int = 8) -> str:
     names = list(names)
     rest = f" and {len(names) - most} more" if len(names) > most else ""
     return ", ".join(names[:most]) + rest
+
+
+def clauses(*parts: str) -> str:
+    """Those that are not empty, as one line."""
+    return "; ".join(filter(None, parts))
 
 
 def suggestion(name: str, known: Iterable[str]) -> str:

@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass
 from functools import cache
+from typing import Literal
 
 DAYS_A_YEAR = 365.25
 DAYS_A_MONTH = DAYS_A_YEAR / 12
@@ -11,6 +12,7 @@ _LARGE = {"k": 1e3, "M": 1e6, "G": 1e9, "T": 1e12}
 _DECIMAL = {"": 1.0} | _LARGE
 _BYTES = _DECIMAL | {"Ki": 2.0**10, "Mi": 2.0**20, "Gi": 2.0**30, "Ti": 2.0**40}
 _SMALL = {"": 1.0, "m": 1e-3, "u": 1e-6, "µ": 1e-6, "μ": 1e-6, "n": 1e-9}
+_ELECTRIC = _SMALL | {"k": 1e3}
 
 
 def _family(dimension: str, base: str, prefixes: dict[str, float], size: float = 1) -> "_Units":
@@ -28,8 +30,8 @@ _UNITS: _Units = {
     **_family("throughput", "bit/s", _DECIMAL),
     **_family("throughput", "bps", _DECIMAL),
     **_family("time", "s", _SMALL),
-    **_family("power", "W", _SMALL | {"k": 1e3}),
-    **_family("energy", "J", _SMALL | {"k": 1e3}),
+    **_family("power", "W", _ELECTRIC),
+    **_family("energy", "J", _ELECTRIC),
     **_family("energy", "Wh", {"": 1, "m": 1e-3}, 3600),
     **_family("instructions", " instructions", _LARGE),
     **_family("instruction rate", " instructions/s", _LARGE),
@@ -56,6 +58,24 @@ _LONG_FORMS = (
     (r"bits/", "bit/"),
     (r"(?<=[kmgti])bytes?(?=/|$)", "B"),
 )
+
+# In a meter's log, units are often spelled out. The usual spelling of each comes first.
+Metered = Literal["time", "power", "voltage", "current"]
+_SPELLED_OUT = {"kilo": 1e3, "milli": 1e-3, "micro": 1e-6, "nano": 1e-9}
+_SPELLINGS: dict[Metered, tuple[str, ...]] = {
+    "time": ("s", "sec", "secs", "second", "seconds"),
+    "power": ("W", "watt", "watts"),
+    "voltage": ("V", "volt", "volts"),
+    "current": ("A", "amp", "amps", "ampere", "amperes"),
+}
+_LONG_TIMES = {"min": 60.0, "minutes": 60.0, "h": 3600.0, "hours": 3600.0, "days": 86_400.0}
+OF_METERS: dict[str, tuple[Metered, float]] = {
+    prefix + spelling: (quantity, scale)
+    for quantity, spellings in _SPELLINGS.items()
+    for spelling in spellings
+    for prefix, scale in (_ELECTRIC | _SPELLED_OUT).items()
+} | {unit: ("time", scale) for unit, scale in _LONG_TIMES.items()}
+
 _AMOUNT = re.compile(r"([+-]?(?:\d+\.?\d*|\.\d+)(?:e[+-]?\d{1,2})?)\s*(1/s|[^\d\s.,].*)?", re.I)
 
 

@@ -17,14 +17,11 @@ import zstandard
 
 from ctbench.applications import images
 from ctbench.applications.faults import SAVE, reading
-from ctbench.applications.faults import damaged as damaged
-from ctbench.applications.faults import failure as failure
 from ctbench.applications.images import Image
 from ctbench.applications.listing import Entry, Listing
 from ctbench.formats.errors import InputError
 
 LAYOUT = "layout"
-IMAGE = f"{LAYOUT}:image"
 
 _PLAIN = "given.tar"
 # By what a compressed file begins with.
@@ -68,12 +65,6 @@ def _listed(archive: Path, parent: Path) -> Iterator[tuple[Listing, Path]]:
         _uncompress(archive, scratch / _PLAIN)
         with tarfile.open(scratch / _PLAIN) as tar:
             yield Listing(tar, archive), scratch
-
-
-def to_layout(archive: Path, architecture: str, scratch: Path) -> tuple[dict[str, Any], list[Path]]:
-    """Makes `IMAGE` in `scratch`. Returns its configuration, and its layers from the lowest."""
-    image = take(archive, architecture, scratch / LAYOUT, IMAGE.partition(":")[2])
-    return image.config, image.layers
 
 
 def _uncompress(archive: Path, plain: Path) -> None:

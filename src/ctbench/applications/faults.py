@@ -37,13 +37,18 @@ def reading(archive: Path, part: str = "it") -> Iterator[None]:
         raise damaged(archive, f"{part} cannot be unpacked to its end.") from error
 
 
+def last_words(complaint: str) -> str:
+    """The message in the last line that a container tool logged."""
+    last = complaint.strip().rpartition("\n")[2]
+    return re.sub(r'^.*\bmsg="(.*)"$', r"\1", last).replace('\\"', '"')
+
+
 def failure(archive: Path, complaint: str, program: str = "skopeo") -> InputError:
     """From what skopeo or umoci said."""
     if "no space left" in complaint.lower():
         remedy = "Free some space, or point TMPDIR at a larger disk."
         return InputError("The disk filled up while this was unpacked.", remedy, archive)
-    last = complaint.strip().rpartition("\n")[2]
-    said = re.sub(r'^.*\bmsg="(.*)"$', r"\1", last).replace('\\"', '"').strip(" ⨯")
+    said = last_words(complaint).strip(" ⨯")
     if _SIGNS_OF_DAMAGE.search(said):
         return damaged(archive, f"{program} says: {said}")
     remedy = f"Build the image again, or try a newer {program}."

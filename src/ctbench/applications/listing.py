@@ -12,6 +12,7 @@ from pathlib import Path, PurePosixPath
 from typing import IO, Any, NamedTuple
 
 from ctbench.applications.faults import SAVE, damaged
+from ctbench.formats import boards
 from ctbench.formats.errors import InputError
 
 Document = dict[str, Any]
@@ -21,8 +22,6 @@ _NAMING = ("io.containerd.image.name", "org.opencontainers.image.ref.name")
 _BLOB = re.compile(r"blobs/(sha256|sha512)/([0-9a-f]+)")
 _LISTS_OR_IMAGES = re.compile(r"|.*\.(image\.(index|manifest)|distribution\.manifest)\..*")
 _FILE_SYSTEMS = re.compile(r"|.*\.image\.(layer|rootfs)\..*")
-# Kernels' and distributions' names, which engines accept too.
-_ARCHITECTURES = {"aarch64": "arm64", "armhf": "arm", "armel": "arm", "x86_64": "amd64"}
 
 
 class Entry(NamedTuple):
@@ -35,8 +34,8 @@ class Entry(NamedTuple):
 
     @property
     def platform(self) -> str:
-        architecture = str(self.config["architecture"])
-        return f"{self.config['os']}/{_ARCHITECTURES.get(architecture, architecture)}"
+        architecture = boards.oci_architecture(str(self.config["architecture"]))
+        return f"{self.config['os']}/{architecture}"
 
     @property
     def variant(self) -> str:

@@ -1,9 +1,12 @@
 """Packs an unpacked root into an archive whose bytes depend only on the image."""
 
 import gzip
+import hashlib
 import math
 import stat
 import tarfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path, PurePosixPath
 
 from ctbench.applications.layers import Headers
@@ -14,11 +17,7 @@ _BLOCK = 4096
 def pack(root: Path, headers: Headers, archive: Path) -> int:
     """Returns the bytes that the root takes on a file system."""
     blocks = 0
-    with (
-        archive.open("wb") as file,
-        gzip.GzipFile("", "wb", compresslevel=6, fileobj=file, mtime=0) as packed,
-        tarfile.open(fileobj=packed, mode="w", format=tarfile.GNU_FORMAT) as tar,
-    ):
+    with reproducible_tar(archive) as tar:
         for path in open_up(root):
             name = PurePosixPath(path.relative_to(root))
             header = headers.get(name)
@@ -33,6 +32,30 @@ def pack(root: Path, headers: Headers, archive: Path) -> int:
             else:
                 tar.addfile(member)
     return blocks * _BLOCK
+
+
+@contextmanager
+def reproducible_tar(archive: Path) -> Iterator[tarfile.TarFile]:
+    """Gzipped, with neither its own name nor the time in it."""
+    with (
+        archive.open("wb") as file,
+        gzip.GzipFile("", "wb", compresslevel=6, fileobj=file, mtime=0) as packed,
+        tarfile.open(fileobj=packed, mode="w", format=tarfile.GNU_FORMAT) as tar,
+    ):
+        yield tar
+
+
+def tar_member(
+    name: str, mode: int = 0o644, kind: bytes = tarfile.REGTYPE, size: int = 0
+) -> tarfile.TarInfo:
+    member = tarfile.TarInfo(name)
+    member.mode, member.type, member.size = mode, kind, size
+    return member
+
+
+def sha256(file: Path) -> str:
+    with file.open("rb") as content:
+        return hashlib.file_digest(content, "sha256").hexdigest()
 
 
 def open_up(path: Path) -> list[Path]:

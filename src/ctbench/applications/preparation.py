@@ -1,6 +1,5 @@
 """Makes a plan's applications into flat roots and manifests, or its compose file into a stack."""
 
-import hashlib
 import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -46,10 +45,13 @@ def prepared(plan: Plan, architecture: str, say: Callable[[str], None]) -> Itera
     result = Prepared()
     with tempfile.TemporaryDirectory(prefix="ctbench-") as scratch:
         if plan[applications.COMPOSE]:
-            stack = _stacked(plan, architecture, Path(scratch), sources, say, stacks.COMPOSED)
-            files = dict(stack.files)
-            if plan[applications.NEXT]:
-                files |= _stacked(plan, architecture, Path(scratch), {}, say, stacks.NEXT).files
+            with space.blaming(Path(scratch)):
+                own = Path(tempfile.mkdtemp(dir=scratch))
+                stack = stacked(plan, architecture, own, sources, say, stacks.COMPOSED)
+                files = dict(stack.files)
+                if plan[applications.NEXT]:
+                    own = Path(tempfile.mkdtemp(dir=scratch))
+                    files |= stacked(plan, architecture, own, {}, say, stacks.NEXT).files
             yield Prepared({}, _on_card(files), stack)
             return
         layout = Path(scratch, archive.LAYOUT)
@@ -71,26 +73,10 @@ def prepared(plan: Plan, architecture: str, say: Callable[[str], None]) -> Itera
                     following = archive.take(next_source(plan), architecture, layout, "next")
                     its = _flatten(following, architecture, Path(scratch, "next.flat"), say)
                     both = ((stacks.LAYERED, image, made), (stacks.NEXT, following, its))
-                    for names, one, own in both:
-                        service = applications.of_table(plan, name, own)
+                    for names, one, flattened in both:
+                        service = applications.of_table(plan, name, flattened)
                         result.files.update(_on_card(layered(service, one, Path(scratch), names)))
         yield result
-
-
-def _stacked(
-    plan: Plan,
-    architecture: str,
-    scratch: Path,
-    archives: dict[str, Path],
-    say: Callable[[str], None],
-    names: stacks.Names,
-) -> Stacked:
-    with space.blaming(scratch):
-        own = Path(tempfile.mkdtemp(dir=scratch))
-        stack = stacked(plan, architecture, own, archives, say, names)
-    for note in stack.notes:
-        say(note)
-    return stack
 
 
 def _on_card(files: dict[str, Path]) -> dict[str, Path]:
@@ -136,10 +122,8 @@ def _flatten(image: Image, architecture: str, packed: Path, say: Callable[[str],
     for lost in losses:
         remedy = "If they are needed, give the image root as its user."
         say(f"Warning: {image.origin}: {lost} are dropped. {remedy}")
-    with packed.open("rb") as file:
-        digest = hashlib.file_digest(file, "sha256").hexdigest()
     return Manifest(
-        sha256=digest,
+        sha256=packing.sha256(packed),
         architecture=architecture,
         unpacked_bytes=unpacked_bytes,
         command=image.command,

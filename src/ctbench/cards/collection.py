@@ -1,6 +1,5 @@
 """Copies runs from a card into a results folder. Nothing that differs is ever overwritten."""
 
-import itertools
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -30,7 +29,8 @@ class Collected:
         engines = ", ".join(sorted({run.parent.name for run in self.runs}))
         counts = {"new": self.new, "extended": self.extended, "already there": self.known}
         detail = ", ".join(f"{len(runs)} {what}" for what, runs in counts.items() if runs)
-        return f"collected {len(self.runs)} run{'s' * (len(self.runs) > 1)} of {engines} ({detail})"
+        noun = "run" if len(self.runs) == 1 else "runs"
+        return f"collected {len(self.runs)} {noun} of {engines} ({detail})"
 
 
 def collect(source: Path, output: Path) -> Collected:
@@ -71,8 +71,7 @@ def runs_in(results: Path) -> list[Path]:
 
 
 def _store(files: Files, wanted: Path, collected: Collected) -> None:
-    others = (wanted.with_name(f"{wanted.name}.copy{number}") for number in itertools.count(2))
-    target = next(run for run in itertools.chain([wanted], others) if _can_grow(run, files))
+    target = next(run for run in layout.with_copies(wanted) if _can_grow(run, files))
     if _holds(target, files):
         collected.known.append(target)
     else:

@@ -80,15 +80,19 @@ def _gpt_partitions(path: Path) -> list[gpt.Partition]:
     return found
 
 
+def _entries(sector: bytes) -> list[tuple[int, int, int]]:
+    """Kind, first sector and length. Not by sfdisk, which macOS and Windows do not have."""
+    entries = struct.iter_unpack("<4xB3xII", sector[446:510]) if _kinds(sector) else ()
+    return [(kind, first, count) for kind, first, count in entries if count]
+
+
 def _table(sector: bytes, at: int = 0) -> tuple[list[Extent], list[Extent]]:
     """The partitions that hold data, counted from `at`, and the entries that lead to more."""
     data: list[Extent] = []
     links: list[Extent] = []
-    if _kinds(sector):
-        for kind, first, count in struct.iter_unpack("<4xB3xII", sector[446:510]):
-            if count:
-                start = first * SECTOR + (0 if kind in _EXTENDED else at)
-                (links if kind in _EXTENDED else data).append(Extent(start, start + count * SECTOR))
+    for kind, first, count in _entries(sector):
+        start = first * SECTOR + (0 if kind in _EXTENDED else at)
+        (links if kind in _EXTENDED else data).append(Extent(start, start + count * SECTOR))
     return data, links
 
 
@@ -132,12 +136,10 @@ def declared_fats(path: Path) -> list[Extent]:
     """The partitions that the table calls FAT, whatever they hold now."""
     if has_gpt(path):
         return [Extent(one.start, one.end) for one in _gpt_partitions(path) if one.is_for_firmware]
-    sector = _first_sector(path)
-    entries = struct.iter_unpack("<4xB3xII", sector[446:510]) if _kinds(sector) else ()
     return [
         Extent(first * SECTOR, (first + count) * SECTOR)
-        for kind, first, count in entries
-        if kind in _FAT_KINDS and count
+        for kind, first, count in _entries(_first_sector(path))
+        if kind in _FAT_KINDS
     ]
 
 

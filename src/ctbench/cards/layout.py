@@ -1,5 +1,6 @@
 """What lies below a folder: the runs at any depth, and the traces of those that are lost."""
 
+import itertools
 import os
 import re
 from collections.abc import Iterator
@@ -56,6 +57,12 @@ def of(top: Path) -> Layout:
     found.runs += [leaf for leaf in leaves if leaves[leaf] and leaf.parent in engines - results]
     found.runs.sort()
     return found
+
+
+def with_copies(run: Path) -> Iterator[Path]:
+    """A run's folder, and then those for copies of it that differ."""
+    yield run
+    yield from (run.with_name(f"{run.name}.copy{number}") for number in itertools.count(2))
 
 
 def holds_results(file: Path) -> bool:

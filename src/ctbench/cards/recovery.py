@@ -1,6 +1,5 @@
 """Puts the runs that a damaged card no longer lists back among the copy of its results."""
 
-import itertools
 import re
 from pathlib import Path
 
@@ -46,8 +45,7 @@ def _place(first_line: bytes) -> str | None:
 
 def _restore(lines: list[bytes], run: Path) -> bool:
     """False for what is listed too: the agent writes a run anew that a power cut has lost."""
-    copies = (run.with_name(f"{run.name}.copy{number}") for number in itertools.count(2))
-    for file in (each / RECORDS_FILE for each in itertools.chain([run], copies)):
+    for file in (each / RECORDS_FILE for each in layout.with_copies(run)):
         stored = file.read_bytes().splitlines() if file.is_file() else []
         if set(lines) <= set(stored):
             return False

@@ -7,12 +7,9 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from ctbench.cards import fat, programs, recovery
-from ctbench.cards.image import is_image
 from ctbench.formats import card
 from ctbench.formats.errors import InputError
 from ctbench.formats.results import RESULTS_FOLDER
-
-__all__ = ["is_image", "results_folder"]
 
 _CARD_FILES = (card.PLAN_FILE, f"{card.PLAN_FILE}.txt", card.STATUS_FILE, card.PLAN_ERROR_FILE)
 

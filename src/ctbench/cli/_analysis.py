@@ -60,6 +60,14 @@ table_output_option = click.option(
 )
 
 
+def format_option(*formats: str, help: str | None = None) -> Callable[[Command], Command]:
+    """A table, unless the user asks for one of these."""
+    choice = click.Choice(["table", *formats])
+    return click.option(
+        "--format", "output_format", type=choice, default="table", show_default=True, help=help
+    )
+
+
 def reads_results(function: Command) -> Command:
     """Adds PATH... and the options on how to read it; passes on `paths` and `reading`."""
 

@@ -9,12 +9,14 @@ from typing import TYPE_CHECKING
 
 import click
 
+from ctbench.formats import boards
+
 if TYPE_CHECKING:
     from ctbench.formats.plan import Plan
 
 FOLDER = click.Path(file_okay=False, path_type=Path)
 IMAGE = click.Path(exists=True, dir_okay=False, path_type=Path)
-ARCHITECTURES = click.Choice(["arm64", "arm", "amd64", "riscv64"])
+ARCHITECTURES = click.Choice(list(boards.ARCHITECTURES))
 
 plan_option = click.option(
     "--plan",

@@ -23,7 +23,7 @@ def command(
     plan: str | None,
     architecture: str | None,
     remove_old_first: bool,
-    compose: Path | None = None,
+    compose: Path | None,
 ) -> None:
     """Put a plan and its applications on a mounted card, a device or an image file.
 

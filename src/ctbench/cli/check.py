@@ -48,14 +48,7 @@ def _remove_report(junit: Path) -> None:
     help="Let a limit pass that cannot be shown to hold for this reason.",
 )
 @click.option("--junit", type=_analysis.OUTPUT_FILE, help="Also write JUnit XML here.")
-@click.option(
-    "--format",
-    "output_format",
-    type=click.Choice(["table", "markdown"]),
-    default="table",
-    show_default=True,
-    help="Markdown is for a job's summary.",
-)
+@_analysis.format_option("markdown", help="Markdown is for a job's summary.")
 def command(
     paths: tuple[Path, ...],
     reading: "Reading",

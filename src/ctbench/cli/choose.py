@@ -19,13 +19,7 @@ if TYPE_CHECKING:
     type=_analysis.INPUT_FILE,
     help="The limits, required facts and order of preference, in TOML.",
 )
-@click.option(
-    "--format",
-    "output_format",
-    type=click.Choice(["table", "json", "markdown"]),
-    default="table",
-    show_default=True,
-)
+@_analysis.format_option("json", "markdown")
 @_analysis.against_option
 @_analysis.baseline_option
 @_analysis.margin_option

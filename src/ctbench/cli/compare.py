@@ -16,14 +16,7 @@ if TYPE_CHECKING:
 @_analysis.reads_results
 @_analysis.baseline_option
 @_analysis.against_option
-@click.option(
-    "--format",
-    "output_format",
-    type=click.Choice(["table", "json", "csv", "markdown"]),
-    default="table",
-    show_default=True,
-    help="JSON and CSV hold every metric.",
-)
+@_analysis.format_option("json", "csv", "markdown", help="JSON and CSV hold every metric.")
 @click.option("--all", "everything", is_flag=True, help="Show every metric, not the deciding few.")
 @click.option(
     "--metric", "patterns", metavar="NAME", multiple=True, help="Show this one; * matches any text."

@@ -59,8 +59,8 @@ def command(
     memory: int,
     fresh: bool,
     shell: bool,
-    compose: Path | None = None,
-    architecture: str | None = None,
+    compose: Path | None,
+    architecture: str | None,
 ) -> None:
     """Compare Debian's engines in QEMU, with no Yocto build and no board.
 
@@ -111,8 +111,8 @@ def command(
 
 def _compare(runs: list[Path]) -> None:
     """Of this demo's runs alone: the folder may hold older ones, made from another plan."""
-    from ctbench.cli.compare import command as compare
+    from ctbench.cli import compare
 
     click.echo(f"\n{_NOTICE}\n")
-    with compare.make_context("compare", ["--", *map(str, runs)]) as context:
-        compare.invoke(context)
+    with compare.command.make_context("compare", ["--", *map(str, runs)]) as context:
+        compare.command.invoke(context)

@@ -25,7 +25,7 @@ def command(
     architecture: str | None,
     yes: bool,
     discard_results: bool,
-    compose: Path | None = None,
+    compose: Path | None,
 ) -> None:
     """Write an image to a card or a file, verify it, and put the plan on it.
 

@@ -36,8 +36,8 @@ def command(
     keys: bool,
     ram: int,
     free: int | None,
-    compose: Path | None = None,
-    architecture: str = "arm64",
+    compose: Path | None,
+    architecture: str,
 ) -> None:
     """Check a plan, and print the time and space it will take.
 
@@ -91,12 +91,10 @@ def command(
     if free is not None and needed > free:
         raise InputError(f"The disk suite needs {needed} MiB, not {free}.", remedy, source)
     if free is None and needed > _USUAL_FREE_MIB:
-        click.echo(
-            f"Warning: an image has {_USUAL_FREE_MIB} MiB free by default. {remedy}", err=True
-        )
+        _analysis.warn([f"an image has {_USUAL_FREE_MIB} MiB free by default. {remedy}"])
     _analysis.warn(_absent_archives(plan))
     if plan.boots == 1:
-        click.echo("Warning: one boot gives no interval and no verdict; use 3 or more.", err=True)
+        _analysis.warn(["one boot gives no interval and no verdict; use 3 or more."])
 
 
 def _of_updates(plan: Plan) -> dict[str, str]:

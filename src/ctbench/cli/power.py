@@ -17,6 +17,7 @@ from ctbench.cli._analysis import (
     Command,
     deliver,
     encoding_option,
+    format_option,
     warn,
 )
 
@@ -40,10 +41,6 @@ class _Number(click.types.FloatParamType):
 
 
 _POSITIVE = _Number(1e-9, 1e9)
-
-_format_option = click.option(
-    "--format", "style", type=click.Choice(["table", "json"]), default="table", show_default=True
-)
 
 
 def _units_by_column(
@@ -137,8 +134,8 @@ def command() -> None:
 
 @command.command()
 @_reads_a_log
-@_format_option
-def summary(file: Path, hints: "Hints", style: str) -> None:
+@format_option("json")
+def summary(file: Path, hints: "Hints", output_format: str) -> None:
     """Say a log's mean power, energy and gaps.
 
     FILE comes from `ctbench power record`, FNIRSI, RD, Joulescope, Monsoon or sigrok, or is any
@@ -148,10 +145,10 @@ def summary(file: Path, hints: "Hints", style: str) -> None:
     Example:
       ctbench power summary meter.csv --format json
     """
-    _print_summary(file, hints, style)
+    _print_summary(file, hints, output_format)
 
 
-@command.command()
+@command.command("attach")
 @_reads_a_log
 @click.argument("paths", metavar="RESULTS...", nargs=-1, required=True, type=RESULTS)
 @click.option(
@@ -166,14 +163,14 @@ def summary(file: Path, hints: "Hints", style: str) -> None:
     metavar="PPM",
     help="With --offset: how much faster the log's clock runs than the board's.",
 )
-@_format_option
-def attach(
+@format_option("json")
+def attach_log(
     file: Path,
     hints: "Hints",
     paths: tuple[Path, ...],
     offset: float | None,
     drift: float | None,
-    style: str,
+    output_format: str,
 ) -> None:
     """Find each boot in a log and add its power to the results.
 
@@ -185,18 +182,18 @@ def attach(
       ctbench power attach meter.csv results
       ctbench power attach meter.csv results/docker/0002-1f0c9a7e --offset 12.5
     """
-    from ctbench.power import attach as attaching
     from ctbench.power import attach_output
     from ctbench.power.alignment import Alignment
+    from ctbench.power.attach import attach, find_runs, require_alignable
     from ctbench.power.logs import read_log
 
     if drift is not None and offset is None:
         raise click.UsageError("--drift goes with --offset; markers show the drift themselves.")
     by_hand = None if offset is None else Alignment(offset, drift or 0.0)
-    runs = attaching.find_runs(paths)
-    attaching.require_alignable(runs, by_hand)
-    outcome = attaching.attach(read_log(file, hints), runs, by_hand)
-    _print(style, attach_output.as_json(outcome), attach_output.as_text(outcome))
+    runs = find_runs(paths)
+    require_alignable(runs, by_hand)
+    outcome = attach(read_log(file, hints), runs, by_hand)
+    _print(output_format, attach_output.as_json(outcome), attach_output.as_text(outcome))
     warn(outcome.warnings)
 
 
@@ -228,7 +225,7 @@ def attach(
 )
 @click.option("--rate", type=_POSITIVE, default=20, show_default=True, help="Samples a second.")
 @click.option("--seconds", type=_POSITIVE, help="Stop after so long.  [default: at Ctrl-C]")
-@_format_option
+@format_option("json")
 def record(
     file: Path,
     host: str,
@@ -239,7 +236,7 @@ def record(
     shunt_range: str,
     rate: float,
     seconds: float | None,
-    style: str,
+    output_format: str,
 ) -> None:
     """Log a LabJack T7 to a new FILE, over the network.
 
@@ -263,17 +260,17 @@ def record(
     with closing(LabJack(host, port, wiring)) as meter:
         tell = functools.partial(click.echo, err=True)
         recorder.record(meter, file, rate, seconds or math.inf, tell)
-    _print_summary(file, None, style)
+    _print_summary(file, None, output_format)
 
 
-def _print_summary(file: Path, hints: "Hints | None", style: str) -> None:
+def _print_summary(file: Path, hints: "Hints | None", output_format: str) -> None:
     from ctbench.power.logs import read_log
     from ctbench.power.summary import as_text, summarise
 
     result = summarise(read_log(file, hints))
-    _print(style, result, as_text(result))
+    _print(output_format, result, as_text(result))
     warn(result["warnings"])
 
 
-def _print(style: str, data: object, text: str) -> None:
-    deliver((json.dumps(data, indent=2) if style == "json" else text) + "\n", None)
+def _print(output_format: str, data: object, text: str) -> None:
+    deliver((json.dumps(data, indent=2) if output_format == "json" else text) + "\n", None)

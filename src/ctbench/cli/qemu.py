@@ -39,7 +39,7 @@ def command(
     memory: int,
     jobs: int,
     keep: Path | None,
-    compose: Path | None = None,
+    compose: Path | None,
 ) -> None:
     """Boot images in QEMU until their plans end, then collect the results.
 

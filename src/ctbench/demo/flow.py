@@ -62,7 +62,8 @@ def _run(request: Request, applications: Prepared, commentary: Commentary) -> se
     counted = not kvm and request.clock != "host"
     jobs = min(request.jobs or _default_jobs(request, emulated=not kvm), len(request.engines))
     means = "KVM" if kvm else "emulation"
-    commentary.say(f"using {means}{' with counted time' * counted}, {jobs} at a time")
+    clock = " with counted time" if counted else ""
+    commentary.say(f"using {means}{clock}, {jobs} at a time")
 
     files = overlay.agent()
     # Cards are resumed only by the same demo, so that unlike guests are never compared.

@@ -13,6 +13,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from ctbench.cards import programs
+from ctbench.formats import boards
 from ctbench.formats.errors import InputError
 from ctbench.qemu.machine import EMULATED_ARM, Machine, boots_within
 
@@ -39,29 +40,23 @@ class Architecture:
         return (system, user, "arch-test") if self.is_foreign else ()
 
 
-_ARCHITECTURES = {
-    "x86_64": Architecture(
-        "amd64",
-        Machine("qemu-system-x86_64", ("-M", "pc", "-accel", "tcg"), "ttyS0"),
-        ("-M", "pc", "-accel", "kvm", "-cpu", "host"),
-    ),
-    "aarch64": Architecture(
-        "arm64",
-        Machine("qemu-system-aarch64", EMULATED_ARM, "ttyAMA0"),
-        ("-M", "virt,gic-version=max", "-accel", "kvm", "-cpu", "host"),
-    ),
+_PC = Machine("qemu-system-x86_64", ("-M", "pc", "-accel", "tcg"), "ttyS0")
+_KVM = ("-accel", "kvm", "-cpu", "host")
+BY_DEBIAN_NAME = {
+    "amd64": Architecture("amd64", _PC, ("-M", "pc", *_KVM)),
+    "arm64": Architecture("arm64", EMULATED_ARM, ("-M", "virt,gic-version=max", *_KVM)),
 }
-BY_DEBIAN_NAME = {one.debian: one for one in _ARCHITECTURES.values()}
 
 
 def architecture(debian: str | None = None) -> Architecture:
     """The one of that name, or else this computer's."""
-    if sys.platform != "linux" or platform.machine() not in _ARCHITECTURES:
+    own = boards.oci_architecture(platform.machine())  # Debian calls these two as OCI does.
+    if sys.platform != "linux" or own not in BY_DEBIAN_NAME:
         raise InputError(
             "The demo makes its guest on x86-64 or ARM64 Linux only.",
             "Run it on Debian 12, Ubuntu 24.04 or later; on Windows, inside WSL 2.",
         )
-    return BY_DEBIAN_NAME[debian] if debian else _ARCHITECTURES[platform.machine()]
+    return BY_DEBIAN_NAME[debian or own]
 
 
 def kvm_machine(kernel: Path) -> Machine | None:

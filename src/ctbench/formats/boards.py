@@ -3,6 +3,14 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
+# Kernels' and distributions' names for an architecture, by OCI's.
+ARCHITECTURES = {
+    "arm64": ("aarch64",),
+    "arm": ("armv6l", "armv7l", "armhf", "armel"),
+    "amd64": ("x86_64",),
+    "riscv64": (),
+}
+
 
 class Board(NamedTuple):
     name: str
@@ -36,6 +44,11 @@ ARM = Board("32-bit ARM", "arm", ("zImage",))
 X86_64 = Board("x86-64", "amd64", ("bzImage",), efi_loader="EFI/BOOT/bootx64.efi")
 # In the order in which a Pi's firmware looks for its kernel.
 BOARDS = (PI_5, PI_4, PI_3, PI_ZERO_2_W, PI_32_BIT, ARM_64, ARM, X86_64)
+
+
+def oci_architecture(name: str) -> str:
+    """An unknown one keeps its name."""
+    return next((oci for oci, others in ARCHITECTURES.items() if name in others), name)
 
 
 def of_card(files: Iterable[str]) -> tuple[Board, str] | None:

@@ -66,7 +66,7 @@ class CommandLine(NamedTuple):
 
     def _read(self, words: list[str]) -> SimpleNamespace:
         known = {f"--{option.name}": option for option in self.options}
-        names = [option.name + "=" * bool(option.metavar) for option in self.options]
+        names = [f"{one.name}=" if one.metavar else one.name for one in self.options]
         given, others = getopt.getopt(words, "", names)
         if others or "--" in words or any(text.startswith("-") for _, text in given):
             raise ValueError(words)

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from ctbench.analysis.runs import Run, load_runs
 from ctbench.analysis.text import counted, listed, printable
+from ctbench.cards import space
 from ctbench.cards.source import results_folder
 from ctbench.formats import results
 from ctbench.formats.errors import InputError
@@ -146,10 +147,8 @@ def _write(log: Log, attached: Attached) -> None:
         *attached.windows,
         attachment.trace_record(log, attached.alignment, attached.run),
     ]
-    unfinished = attached.run.folder / f"{POWER_FILE}.part"
     try:
-        unfinished.write_bytes(b"".join(map(encode, records)))
-        unfinished.replace(attached.run.folder / POWER_FILE)
+        space.write_whole(attached.run.folder / POWER_FILE, b"".join(map(encode, records)))
     except OSError as error:
         remedy = "Make room, or attach to a copy that `ctbench collect` has made."
         cause = f"{POWER_FILE} cannot be written: {error.strerror}"

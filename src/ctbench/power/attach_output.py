@@ -2,6 +2,7 @@
 
 from dataclasses import asdict
 
+from ctbench.analysis.text import aligned
 from ctbench.analysis.wording import number
 from ctbench.power.attach import Attached, Attachments
 
@@ -30,10 +31,7 @@ def as_json(outcome: Attachments) -> dict[str, object]:
 def as_text(outcome: Attachments) -> str:
     in_order = sorted(outcome.attached, key=lambda each: each.alignment.offset_s)
     rows = [("Run", "Offset", "Drift", "Error", "Markers", "Windows"), *map(_row, in_order)]
-    first, *widths = (max(map(len, column)) for column in zip(*rows, strict=True))
-    return "\n".join(
-        "  ".join([label.ljust(first), *map(str.rjust, cells, widths)]) for label, *cells in rows
-    )
+    return "\n".join(aligned(rows, figures=range(1, 6)))
 
 
 def _row(attached: Attached) -> tuple[str, ...]:

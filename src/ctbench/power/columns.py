@@ -3,30 +3,16 @@
 import re
 import unicodedata
 from collections.abc import Mapping, Sequence
-from itertools import product
 from typing import Literal, NamedTuple
 
 from ctbench.analysis.text import listed, quoted
+from ctbench.analysis.units import OF_METERS, Metered
 from ctbench.formats.errors import InputError
 
-Quantity = Literal["time", "power", "voltage", "current", "power factor"]
+Quantity = Metered | Literal["power factor"]
 
 # No board draws megawatts, so letter case carries no meaning.
-_PREFIXES = {"|": 1.0, "k|kilo": 1e3, "m|milli": 1e-3, "u|μ|micro": 1e-6, "n|nano": 1e-9}
-_SPELLINGS: dict[Quantity, tuple[str, ...]] = {
-    "time": ("s", "sec", "secs", "second", "seconds"),
-    "power": ("W", "watt", "watts"),
-    "voltage": ("V", "volt", "volts"),
-    "current": ("A", "amp", "amps", "ampere", "amperes"),
-}
-_LONG_TIMES = {"min|minutes": 60.0, "h|hours": 3600.0, "days": 86_400.0}
-_WRITTEN: dict[str, tuple[Quantity, float]] = {
-    prefix + spelling: (quantity, scale)
-    for quantity, spellings in _SPELLINGS.items()
-    for prefixes, scale in _PREFIXES.items()
-    for prefix, spelling in product(prefixes.split("|"), spellings)
-} | {unit: ("time", scale) for units, scale in _LONG_TIMES.items() for unit in units.split("|")}
-UNITS = {unit.lower(): meaning for unit, meaning in _WRITTEN.items()}
+_UNITS = {unit.lower(): meaning for unit, meaning in OF_METERS.items()}
 
 # Names that tell the quantity with no unit, the most telling first. Among several columns of
 # one quantity they also pick the supply: `voltage_V` over `dp_V`, `Unix time` over `Run time`.
@@ -67,12 +53,12 @@ class Column(NamedTuple):
     @property
     def option(self) -> str:
         """What names it on the command line, in the unit that it has."""
-        unit = next(u for u, means in _WRITTEN.items() if means == (self.quantity, self.scale or 1))
+        unit = _usual_spelling(self.quantity, self.scale or 1)
         return f"--column {self.place + 1}={unit} for {quoted(self.title)}"
 
 
 def parse_unit(text: str) -> tuple[Quantity, float] | None:
-    return UNITS.get(_plain(text).strip("()[] ").removesuffix(" dc").replace(" ", ""))
+    return _UNITS.get(_plain(text).strip("()[] ").removesuffix(" dc").replace(" ", ""))
 
 
 def recognise(titles: Sequence[str], told: Mapping[str, str]) -> list[Column]:
@@ -127,12 +113,16 @@ def power_factor(titles: Sequence[str]) -> Column | None:
 
 
 def without_units(columns: Sequence[Column]) -> InputError:
-    units = [(column.place + 1, _SPELLINGS[column.quantity][0]) for column in columns]
+    units = [(column.place + 1, _usual_spelling(column.quantity)) for column in columns]
     options = (f"--column {number}={unit} or --column {number}=m{unit}" for number, unit in units)
     return InputError(
         f"no unit is given for {listed(quoted(column.title) for column in columns)}",
         f"Put it in the header, as in `power (mW)`, or give {', and '.join(options)}.",
     )
+
+
+def _usual_spelling(quantity: Quantity, scale: float = 1) -> str:
+    return next(unit for unit, meaning in OF_METERS.items() if meaning == (quantity, scale))
 
 
 def _undecided(quantity: Quantity, columns: list[Column]) -> InputError:

@@ -1,6 +1,5 @@
 """Finds the header of a meter's log, and with it how the rows are to be read."""
 
-import csv
 import re
 import unicodedata
 from collections.abc import Iterator, Mapping, Sequence
@@ -9,7 +8,7 @@ from itertools import zip_longest
 from typing import NamedTuple
 
 from ctbench.analysis.table import Spelling
-from ctbench.analysis.text import listed, quoted
+from ctbench.analysis.text import csv_cells, listed, quoted
 from ctbench.formats.errors import InputError
 from ctbench.power import columns
 from ctbench.power.columns import Column
@@ -65,8 +64,7 @@ def split(line: str, delimiter: str) -> list[str]:
     line = unicodedata.normalize("NFKC", line)
     if delimiter == " ":
         return [cell.strip('"') for cell in _SPACED_CELL.findall(line)]
-    cells = next(csv.reader([line[:20_000]], delimiter=delimiter, skipinitialspace=True), [])
-    return [cell.strip() for cell in cells]
+    return [cell.strip() for cell in csv_cells(line, delimiter)]
 
 
 def find_layout(head: Sequence[str], hints: Hints) -> Layout:

@@ -24,12 +24,7 @@ class Platform(NamedTuple):
 
 
 PLATFORMS = {
-    boards.ARM_64: Platform(
-        Machine("qemu-system-aarch64", EMULATED_ARM, "ttyAMA0"),
-        "aarch64",
-        "virt-*",
-        "qemu-efi-aarch64",
-    ),
+    boards.ARM_64: Platform(EMULATED_ARM, "aarch64", "virt-*", "qemu-efi-aarch64"),
     boards.X86_64: Platform(
         Machine("qemu-system-x86_64", ("-M", "q35", "-accel", "tcg", "-cpu", "max"), "ttyS0"),
         "x86_64",

@@ -70,7 +70,8 @@ class Console:
         overdue = self._stopwatch.read() > self._deadline
         if self._verdict:
             if exit_status is not None or overdue:
-                self.outcome = Ending(self._verdict, self._failure * (self._verdict == "failed"))
+                cause = self._failure if self._verdict == "failed" else ""
+                self.outcome = Ending(self._verdict, cause)
         elif exit_status:
             self.outcome = Ending("broken", f"QEMU ended with status {exit_status}")
         elif exit_status == 0:

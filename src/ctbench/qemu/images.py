@@ -12,10 +12,9 @@ from ctbench.formats.errors import InputError
 from ctbench.formats.plan import Plan
 from ctbench.qemu import efi
 from ctbench.qemu.guest import Guest
-from ctbench.qemu.machine import Machine, drive, has_board, virtual_board
+from ctbench.qemu.machine import EMULATED_ARM, Machine, drive, has_board, virtual_board
 
-_VIRT = efi.PLATFORMS[boards.ARM_64].machine
-_PROGRAM = _VIRT.program
+_PROGRAM = EMULATED_ARM.program
 _PI = Machine(_PROGRAM, ("-M", "raspi4b"), "ttyAMA0")
 
 _VIRT_KERNEL, _PI_KERNEL = boards.ARM_64.kernels[0], boards.PI_4.kernels[0]
@@ -144,7 +143,8 @@ def _command(disk: Path, size: Size) -> list[str]:
             return efi.command(for_efi, disk, size.cpus, size.memory_mib)
         boot.copy_out(_VIRT_KERNEL, kernel)
         board = virtual_board(disk, size.cpus, size.memory_mib)
-        return _VIRT.command(kernel, ["root=/dev/vda2", "rootwait", "panic=5", "quiet"], *board)
+        arguments = ["root=/dev/vda2", "rootwait", "panic=5", "quiet"]
+        return EMULATED_ARM.command(kernel, arguments, *board)
 
     device_tree = disk.with_suffix(".dtb")
     boot.copy_out(_PI_KERNEL, kernel)

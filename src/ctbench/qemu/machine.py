@@ -6,9 +6,6 @@ from pathlib import Path
 
 from ctbench.cards import programs
 
-# Like the Pi 4: with the hypervisor's mode, and without pointer authentication, which is costly.
-EMULATED_ARM = ("-M", "virt,virtualization=on", "-cpu", "max,pauth=off")
-
 
 @dataclass(frozen=True)
 class Machine:
@@ -38,6 +35,12 @@ class Machine:
     def kernel_arguments(self) -> list[str]:
         # At new addresses each program would be translated anew, and start at half the speed.
         return [*([] if self.uses_kvm else ["norandmaps"]), f"console={self.console}"]
+
+
+# Like the Pi 4: with the hypervisor's mode, and without pointer authentication, which is costly.
+EMULATED_ARM = Machine(
+    "qemu-system-aarch64", ("-M", "virt,virtualization=on", "-cpu", "max,pauth=off"), "ttyAMA0"
+)
 
 
 def drive(disk: Path, interface: str) -> list[str]:

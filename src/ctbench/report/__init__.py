@@ -1,1 +1,1 @@
-"""The one-page report: `decision` is its first screen, and `sections` lists all below that."""
+"""The one-page report: `first_screen` lays out its top, and `sections` lists all below that."""

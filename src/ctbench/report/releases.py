@@ -3,13 +3,11 @@
 from functools import partial
 from itertools import pairwise
 
-import numpy as np
 from matplotlib.figure import Figure
 
 from ctbench.analysis import releases
 from ctbench.analysis.comparison import Comparison
 from ctbench.analysis.output import trend_rows
-from ctbench.analysis.summary import Summary
 from ctbench.analysis.trend import Course, Trend
 from ctbench.report.blocks import Cell, Chart, Part, Section, Table
 from ctbench.report.figures import canvas, lines
@@ -58,14 +56,8 @@ def _course(trend: Trend, course: Course, looks: dict[str, Look], fold: str = ""
 
 
 def _line(comparisons: list[Comparison]) -> lines.Line:
-    sides: list[Summary] = [*(one.baseline for one in comparisons), comparisons[-1].engine]
-    points = [
-        (place, side.mean, min(side.units), max(side.units))
-        for place, side in enumerate(sides)
-        if side.n
-    ]
-    places, means, lows, highs = np.array(points).T
-    return lines.Line(places, means, (lows, highs))
+    sides = [*(one.baseline for one in comparisons), comparisons[-1].engine]
+    return lines.Line.of({place: side.units for place, side in enumerate(sides) if side.n})
 
 
 def _figure(

@@ -13,8 +13,7 @@ from ctbench.analysis.answer import Answer
 from ctbench.analysis.answer_words import fates
 from ctbench.analysis.choice import Choice
 from ctbench.analysis.notices import sentences
-from ctbench.analysis.output import lifetime
-from ctbench.analysis.output.markdown import _notes, _table, _text, sheets_as_markdown
+from ctbench.analysis.output import lifetime, markdown
 from ctbench.analysis.output.terminal import print_sheets
 from ctbench.analysis.scoreboard import Column, Score, Scoreboard, scoreboard
 
@@ -60,12 +59,12 @@ def as_markdown(said: Answer) -> str:
         rows.append([engine, word, *(_cell(one.scores[engine]) for one in board.columns), why])
     header = ["Engine", "Outcome", *map(_heading, board.columns), "Why"]
     blocks = (
-        f"**{_text(said.sentence)}** {_text(' '.join(said.notes))}".strip(),
-        _table(header, rows, range(2, len(header) - 1)),
-        _text(_key(board)),
-        _notes([*_context(choice, board), *sentences(choice.findings.notices)]),
+        f"**{markdown.escaped(said.sentence)}** {markdown.escaped(' '.join(said.notes))}".strip(),
+        markdown.table(header, rows, range(2, len(header) - 1)),
+        markdown.escaped(_key(board)),
+        markdown.notes([*_context(choice, board), *sentences(choice.findings.notices)]),
     )
-    return "\n\n".join(filter(None, blocks)) + "\n" + sheets_as_markdown(said.sheets)
+    return markdown.document(blocks) + markdown.sheets_as_markdown(said.sheets)
 
 
 def print_choice(said: Answer, console: Console) -> None:

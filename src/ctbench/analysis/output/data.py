@@ -61,8 +61,7 @@ def cuts_as_json(evidence: Evidence) -> str:
 
 
 def as_csv(shown: list[MetricFindings]) -> str:
-    entries = _entries(shown)
-    return csv_text(list(entries[0]), (entry.values() for entry in entries)) if entries else ""
+    return _as_csv(_entries(shown))
 
 
 def trend_as_json(trend: Trend, shown: list[Course]) -> str:
@@ -85,8 +84,11 @@ def trend_as_json(trend: Trend, shown: list[Course]) -> str:
 
 
 def trend_as_csv(trend: Trend, shown: list[Course]) -> str:
-    entries = _trend_entries(trend, shown)
-    return csv_text(list(entries[0]), (entry.values() for entry in entries))
+    return _as_csv(_trend_entries(trend, shown))
+
+
+def _as_csv(entries: list[dict[str, object]]) -> str:
+    return csv_text(list(entries[0]), (entry.values() for entry in entries)) if entries else ""
 
 
 def _trend_entries(trend: Trend, shown: list[Course]) -> list[dict[str, object]]:

@@ -4,6 +4,7 @@ from ctbench.analysis import cuts, demands, device_check, device_sheet, updates
 from ctbench.analysis.choice import Choice
 from ctbench.analysis.device import WEAR, Device
 from ctbench.analysis.evidence import Evidence
+from ctbench.analysis.text import clauses
 from ctbench.formats.cuts import NEEDING_A_VISIT, OUTCOMES
 
 
@@ -46,6 +47,6 @@ def _figures(device: Device, aspect: str, demand: demands.Demand) -> dict[str, o
         "value": demand.value if is_whole else None,
         "parts": {term.metric.name: term.value for term in demand.terms},
         "unit": demands.UNITS[aspect],
-        "words": "; ".join(filter(None, (known, demand.lacks))),
+        "words": clauses(known, demand.lacks),
         **(life if aspect == WEAR else {}),
     }

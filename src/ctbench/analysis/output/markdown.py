@@ -18,28 +18,28 @@ _ENTITIES = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;"})
 
 
 def as_markdown(findings: Findings, shown: list[MetricFindings]) -> str:
-    blocks = [_text(f"Against {findings.baseline}: {findings.platform}")]
-    blocks.append(_notes(sentences(findings.caveats + findings.notices)))
+    blocks = [escaped(f"Against {findings.baseline}: {findings.platform}")]
+    blocks.append(notes(sentences(findings.caveats + findings.notices)))
     for found in shown:
-        title, small_print = rows.heading(found)
-        cells = ([*line.cells, line.remark] for line in rows.lines(found))
-        table = _table([*rows.HEADER, "Notes"], cells, rows.RIGHT_ALIGNED)
-        blocks += [f"### {_text(title)}", _text(small_print), table]
-    return "\n\n".join(filter(None, blocks)) + "\n"
+        blocks += _of_metric(rows.block(found), rows.HEADER, rows.RIGHT_ALIGNED)
+    return document(blocks)
 
 
 def trend_as_markdown(trend: Trend, shown: list[Course]) -> str:
     said = (f"Measured: {trend.platform}", *releases.change_lines(trend.evidence))
-    blocks = [_text(trend_rows.headline(trend, shown))]
-    blocks += [
-        "\n".join(f"- {_text(line)}" for line in said),
-        _notes(sentences(trend.caveats + trend.notices)),
-    ]
-    for title, small_print, lines in (trend_rows.block(trend, course) for course in shown):
-        cells = ([*line.cells, line.remark] for line in lines)
-        table = _table([*trend_rows.HEADER, "Notes"], cells, trend_rows.RIGHT_ALIGNED)
-        blocks += [f"### {_text(title)}", _text(small_print), table]
-    return "\n\n".join(filter(None, [*blocks, trend_rows.KEY])) + "\n"
+    blocks = [escaped(trend_rows.headline(trend, shown))]
+    blocks.append("\n".join(f"- {escaped(line)}" for line in said))
+    blocks.append(notes(sentences(trend.caveats + trend.notices)))
+    for course in shown:
+        block = trend_rows.block(trend, course)
+        blocks += _of_metric(block, trend_rows.HEADER, trend_rows.RIGHT_ALIGNED)
+    return document([*blocks, trend_rows.KEY])
+
+
+def _of_metric(block: rows.Block, header: Sequence[str], figures: range) -> list[str]:
+    cells = ([*line.cells, line.remark] for line in block.lines)
+    laid_out = table([*header, "Notes"], cells, figures)
+    return [f"### {escaped(block.title)}", escaped(block.small_print), laid_out]
 
 
 def outcomes_as_markdown(outcomes: list[Outcome], notices: list[str]) -> str:
@@ -48,32 +48,36 @@ def outcomes_as_markdown(outcomes: list[Outcome], notices: list[str]) -> str:
         (one.label, one.engine, one.metric, limit_words(one), one.measured, one.words)
         for one in sorted(outcomes, key=lambda one: one.passes)
     ]
-    blocks = [f"## {_text(conclusion(outcomes))}", _table(header, cells, [4]), _notes(notices)]
-    return "\n\n".join(filter(None, blocks)) + "\n"
+    blocks = [f"## {escaped(conclusion(outcomes))}", table(header, cells, [4]), notes(notices)]
+    return document(blocks)
 
 
 def sheets_as_markdown(sheets: Sequence[Sheet]) -> str:
     """To follow any of the above."""
     blocks = []
     for sheet in sheets:
-        table = _table(sheet.header, (map(str, row) for row in sheet.rows), sheet.figures)
-        alarms = (f"**{_text(alarm)}**" for alarm in sheet.alarms)
-        blocks += [f"### {_text(sheet.title)}", *alarms, table, _notes(sheet.notes)]
+        laid_out = table(sheet.header, (map(str, row) for row in sheet.rows), sheet.figures)
+        alarms = (f"**{escaped(alarm)}**" for alarm in sheet.alarms)
+        blocks += [f"### {escaped(sheet.title)}", *alarms, laid_out, notes(sheet.notes)]
     return "".join(f"\n{block}\n" for block in blocks if block)
 
 
-def _notes(notices: Iterable[str]) -> str:
-    return "\n".join(f"- Note: {_text(notice)}" for notice in notices)
+def document(blocks: Iterable[str]) -> str:
+    return "\n\n".join(filter(None, blocks)) + "\n"
 
 
-def _table(header: Sequence[str], cells: Iterable[Iterable[str]], figures: Container[int]) -> str:
+def notes(notices: Iterable[str]) -> str:
+    return "\n".join(f"- Note: {escaped(notice)}" for notice in notices)
+
+
+def table(header: Sequence[str], cells: Iterable[Iterable[str]], figures: Container[int]) -> str:
     rule = ["---:" if place in figures else "---" for place in range(len(header))]
     return "\n".join(map(_row, (header, rule, *cells)))
 
 
 def _row(cells: Iterable[str]) -> str:
-    return f"| {' | '.join(map(_text, cells))} |"
+    return f"| {' | '.join(map(escaped, cells))} |"
 
 
-def _text(words: str) -> str:
+def escaped(words: str) -> str:
     return _MARKUP.sub(r"\\\g<0>", words).translate(_ENTITIES)

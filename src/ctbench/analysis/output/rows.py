@@ -3,8 +3,11 @@
 from typing import NamedTuple
 
 from ctbench.analysis import metrics, wording
+from ctbench.analysis.comparison import Comparison
+from ctbench.analysis.evidence import Metric
 from ctbench.analysis.findings import MetricFindings
 from ctbench.analysis.summary import Summary
+from ctbench.analysis.text import clauses
 from ctbench.analysis.wording import Digits
 
 HEADER = ("Engine", "n", "Mean", "Diff.", "95 % interval", "Change", "Verdict")
@@ -18,46 +21,47 @@ class Line(NamedTuple):
     is_partial: bool  # Some iterations were left out.
 
 
-def heading(found: MetricFindings) -> tuple[str, str]:
-    """A title, and the small print that goes with it."""
-    metric, title = found.metric, metrics.title(found.metric)
-    small_print = (
-        metric.name if title != metric.name else "",
-        "higher is better" if metric.better == "higher" else "",
-        Digits.of(found).margin(found),
-        found.baseline.stand_in and f"against {found.baseline.stand_in}",
-    )
-    return f"{title} ({metric.unit})" if metric.unit else title, ", ".join(
-        filter(None, small_print)
-    )
+class Block(NamedTuple):
+    """One metric's lines."""
+
+    title: str
+    small_print: str
+    lines: list[Line]
+
+    @classmethod
+    def of(cls, metric: Metric, lines: list[Line], *notes: str) -> "Block":
+        title = metrics.title(metric)
+        name = metric.name if title != metric.name else ""
+        direction = "higher is better" if metric.better == "higher" else ""
+        small_print = ", ".join(filter(None, (name, direction, *notes)))
+        return cls(f"{title} ({metric.unit})" if metric.unit else title, small_print, lines)
 
 
-def lines(found: MetricFindings) -> list[Line]:
+def block(found: MetricFindings) -> Block:
     digits, base = Digits.of(found), found.baseline
     result = [
         Line((*_own(base, digits), "", "", "", ""), "", _remark(base, digits), bool(base.left_out))
     ]
     for comparison in found.ranked:
-        note = wording.verdict_note(comparison)
-        if comparison.obstacle:
-            verdict = f"none: {note}"
-        else:
-            verdict = f"{comparison.verdict} ({note})" if note else comparison.verdict
-        cells = (
-            *_own(comparison.engine, digits),
-            digits.difference(comparison.difference),
-            digits.span(comparison),
-            wording.percent(comparison.percent),
-            verdict,
-        )
+        cells = (*_own(comparison.engine, digits), *difference_cells(comparison, digits))
         other = comparison.baseline.engine
-        remarks = (
-            f"against {other}" if other != base.engine else "",
-            _remark(comparison.engine, digits),
-        )
-        remark, is_partial = "; ".join(filter(None, remarks)), bool(comparison.engine.left_out)
+        against = f"against {other}" if other != base.engine else ""
+        remark = clauses(against, _remark(comparison.engine, digits))
+        is_partial = bool(comparison.engine.left_out)
         result.append(Line(cells, wording.verdict(comparison), remark, is_partial))
-    return result
+    stand_in = f"against {base.stand_in}" if base.stand_in else ""
+    return Block.of(found.metric, result, digits.margin(found), stand_in)
+
+
+def difference_cells(comparison: Comparison, digits: Digits) -> tuple[str, str, str, str]:
+    """The difference, its interval, the change in percent, and the verdict."""
+    note = wording.verdict_note(comparison)
+    if comparison.obstacle:
+        verdict = f"none: {note}"
+    else:
+        verdict = f"{comparison.verdict} ({note})" if note else comparison.verdict
+    difference = digits.difference(comparison.difference)
+    return difference, digits.span(comparison), wording.percent(comparison.percent), verdict
 
 
 def _own(side: Summary, digits: Digits) -> tuple[str, str, str]:
@@ -66,8 +70,7 @@ def _own(side: Summary, digits: Digits) -> tuple[str, str, str]:
 
 def _remark(side: Summary, digits: Digits) -> str:
     spread = side.n == 1 and side.lowest != side.highest
-    parts = (
+    return clauses(
         f"range {digits.mean(side.lowest)} to {digits.mean(side.highest)}" if spread else "",
         f"left out: {side.left_out_words}" if side.left_out else "",
     )
-    return "; ".join(filter(None, parts))

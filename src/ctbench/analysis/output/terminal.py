@@ -29,7 +29,7 @@ def print_comparison(findings: Findings, shown: list[MetricFindings], console: C
     if not shown:
         return
 
-    blocks = [(*rows.heading(found), rows.lines(found)) for found in shown]
+    blocks = [rows.block(found) for found in shown]
     _print_blocks(rows.HEADER, rows.RIGHT_ALIGNED, blocks, console)
 
     footer = "n counts boots. The interval is for the difference."
@@ -57,13 +57,10 @@ def print_trend(trend: Trend, shown: list[Course], console: Console) -> None:
 
 
 def _print_blocks(
-    header: tuple[str, ...],
-    figures: range,
-    blocks: Sequence[tuple[str, str, list[rows.Line]]],
-    console: Console,
+    header: tuple[str, ...], figures: range, blocks: Sequence[rows.Block], console: Console
 ) -> None:
     # One set of widths for all metrics, so that the eye can run down a column.
-    every_row = [header, *(line.cells for *_, lines in blocks for line in lines)]
+    every_row = [header, *(line.cells for block in blocks for line in block.lines)]
     widths = [max(map(cell_len, column)) for column in zip(*every_row, strict=True)]
     console.print()
     console.print(_aligned(header, widths, figures, ""), style="dim", soft_wrap=True)

@@ -1,12 +1,11 @@
 """Engines against their earlier selves, as rows of words for every format."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
 
 from ctbench.analysis import metrics, wording
 from ctbench.analysis.comparison import Comparison
 from ctbench.analysis.findings import MetricFindings
-from ctbench.analysis.output.rows import Line
+from ctbench.analysis.output.rows import Block, Line, difference_cells
 from ctbench.analysis.text import counted, listed
 from ctbench.analysis.trend import Course, Trend
 from ctbench.analysis.wording import Digits
@@ -16,12 +15,6 @@ RIGHT_ALIGNED = range(2, 7)
 KEY = "n counts boots. An earlier release's row says how now differs from then."
 
 _NOW = "now"
-
-
-class Block(NamedTuple):
-    title: str
-    small_print: str
-    lines: list[Line]
 
 
 def headline(trend: Trend, shown: Sequence[Course]) -> str:
@@ -53,7 +46,7 @@ def _named(comparisons: list[Comparison]) -> str:
 
 
 def block(trend: Trend, course: Course) -> Block:
-    metric, title = course.metric, metrics.title(course.metric)
+    metric = course.metric
     digits = Digits.of(MetricFindings(metric, course.latest[0].baseline, course.latest))
     lines = []
     for engine, own in course.by_engine.items():
@@ -62,24 +55,13 @@ def block(trend: Trend, course: Course) -> Block:
         cells = (engine, _NOW, str(now.n), digits.mean(now.mean), "", "", "", "")
         remark = now.left_out_words and f"left out: {now.left_out_words}"
         lines.append(Line(cells, "", remark, bool(remark)))
-    small_print = (
-        metric.name if title != metric.name else "",
-        "higher is better" if metric.better == "higher" else "",
-    )
-    title = f"{title} ({metric.unit})" if metric.unit else title
-    return Block(title, ", ".join(filter(None, small_print)), lines)
+    return Block.of(metric, lines)
 
 
 def _then(release: str, comparison: Comparison, digits: Digits) -> Line:
-    then, note = comparison.baseline, wording.verdict_note(comparison)
-    if comparison.obstacle:
-        verdict = f"none: {note if then.n else 'no data'}"
-    else:
-        verdict = f"{comparison.verdict} ({note})" if note else comparison.verdict
-    cells = (
-        *(then.engine, release, str(then.n), digits.mean(then.mean)),
-        *(digits.difference(comparison.difference), digits.span(comparison)),
-        *(wording.percent(comparison.percent), verdict),
-    )
+    then = comparison.baseline
+    *figures, verdict = difference_cells(comparison, digits)
+    verdict = verdict if then.n else "none: no data"
+    cells = (then.engine, release, str(then.n), digits.mean(then.mean), *figures, verdict)
     remark = then.left_out_words and f"left out: {then.left_out_words}"
     return Line(cells, wording.verdict(comparison), remark, bool(remark))

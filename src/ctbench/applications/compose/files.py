@@ -10,6 +10,7 @@ from pathlib import Path, PurePosixPath
 from ctbench.applications.compose.mounts import UNFIT, Wanted
 from ctbench.applications.compose.resolving import Project
 from ctbench.applications.flat import Root
+from ctbench.applications.packing import tar_member
 from ctbench.formats.services import Mount, Service
 
 _LONGEST_SECRET = 1 << 16
@@ -34,8 +35,9 @@ class Files:
                     self.secrets.append(file.read(_LONGEST_SECRET))
         elif wanted.text is not None:
             source, content = self._place((service.name, wanted.target)), wanted.text.encode()
-            self._tar.addfile(_member(source, 0o444, size=len(content)), io.BytesIO(content))
-            self.secrets += [wanted.text] * wanted.is_secret
+            self._tar.addfile(tar_member(source, 0o444, size=len(content)), io.BytesIO(content))
+            if wanted.is_secret:
+                self.secrets.append(wanted.text)
         else:
             source = self._of_volume(wanted, root)
         return Mount(source, wanted.target, wanted.read_only)
@@ -47,7 +49,7 @@ class Files:
     def _of_volume(self, wanted: Wanted, root: Root) -> str:
         is_new, place = wanted.volume not in self._places, self._place(wanted.volume)
         if is_new:
-            self._tar.addfile(_member(place, 0o755, tarfile.DIRTYPE))
+            self._tar.addfile(tar_member(place, 0o755, tarfile.DIRTYPE))
         top = PurePosixPath(wanted.target[1:])
         if not wanted.is_filled or place in self._filled or not (root.folder / top).is_dir():
             return place
@@ -76,7 +78,7 @@ class Files:
             cause = f"{path} lies inside another mount, and not every engine can be told its name."
             raise self._project.error(cause, "Rename it, with no space, quote, comma, colon or %.")
         if not path.exists():
-            self._tar.addfile(_owned(_member(str(source), 0o755, tarfile.DIRTYPE), service))
+            self._tar.addfile(_owned(tar_member(str(source), 0o755, tarfile.DIRTYPE), service))
             self.notes.append(f"There is no {path}, so {service.name} gets an empty folder there.")
         return str(source)
 
@@ -85,7 +87,7 @@ class Files:
             for path in _walk(top) if top.exists() else ():
                 status, name = path.lstat(), str(PurePosixPath(place, *path.relative_to(top).parts))
                 # Not the group's and the others' right to write, which follows the user's umask.
-                member = _owned(_member(name, status.st_mode & 0o755), service)
+                member = _owned(tar_member(name, status.st_mode & 0o755), service)
                 if stat.S_ISREG(status.st_mode):
                     member.size = status.st_size
                     with path.open("rb") as content:
@@ -108,12 +110,6 @@ def _walk(path: Path) -> Iterator[Path]:
     if path.is_dir() and not path.is_symlink():
         for child in sorted(path.iterdir()):
             yield from _walk(child)
-
-
-def _member(name: str, mode: int, kind: bytes = tarfile.REGTYPE, size: int = 0) -> tarfile.TarInfo:
-    member = tarfile.TarInfo(name)
-    member.mode, member.type, member.size = mode, kind, size
-    return member
 
 
 def _owned(member: tarfile.TarInfo, service: Service) -> tarfile.TarInfo:

@@ -1,7 +1,8 @@
 """Says what will run, and what each engine will do otherwise than the compose file asks."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable
 
+from ctbench.analysis.text import aligned
 from ctbench.applications import preparation, room
 from ctbench.cards import space
 from ctbench.formats import applications, engines, stacks
@@ -28,23 +29,18 @@ def lines(plan: Plan, architecture: str, say: Callable[[str], None]) -> list[str
     rows = [("Service", "Image", "Digest", "Unpacked", "")]
     for one in services:
         name, _, digest = stack.origins[one.name].rpartition(" sha256:")
-        size = space.gb(sizes[one.name]) if one.name in sizes else f"as {one.image}" * bool(sizes)
+        shared = f"as {one.image}" if sizes else ""
+        size = space.gb(sizes[one.name]) if one.name in sizes else shared
         rows.append((one.name, name, digest[:_DIGEST_SHOWN], size, _start(one)))
     if not any(service.load for service in services):
         taken.append("No service has a load, so the stack is measured at rest.")
     return [
         "",
-        *_table(rows),
+        *aligned(rows),
         *taken,
         "",
-        *_table([("Under", "Service", "Not as asked"), *_shortfalls(services)]),
+        *aligned([("Under", "Service", "Not as asked"), *_shortfalls(services)]),
     ]
-
-
-def _table(rows: Sequence[Sequence[str]]) -> Iterator[str]:
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    for row in rows:
-        yield "  ".join(map(str.ljust, row, widths)).rstrip()
 
 
 def _start(service: Service) -> str:

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from ctbench.applications.images import Image
 from ctbench.applications.listing import Document
+from ctbench.applications.packing import tar_member
 from ctbench.formats import stacks
 from ctbench.formats.services import Service
 
@@ -37,10 +38,10 @@ def save(services: list[Service], images: Mapping[str, Image], file: Path) -> No
     texts["manifest.json"] = json.dumps(listed).encode()
     with tarfile.open(file, "w", format=tarfile.GNU_FORMAT) as tar:
         for name, text in texts.items():
-            tar.addfile(_member(name, len(text)), io.BytesIO(text))
+            tar.addfile(tar_member(name, size=len(text)), io.BytesIO(text))
         for name, path in layers.items():
             with path.open("rb") as content:
-                tar.addfile(_member(name, path.stat().st_size), content)
+                tar.addfile(tar_member(name, size=path.stat().st_size), content)
 
 
 def _config(service: Service, image: Image) -> Document:
@@ -57,9 +58,3 @@ def _config(service: Service, image: Image) -> Document:
     kept = {key: image.config[key] for key in ("architecture", "os", "rootfs")}
     history = [{"created": _EPOCH}] * len(image.layers)
     return kept | {"created": _EPOCH, "history": history, "config": run}
-
-
-def _member(name: str, size: int) -> tarfile.TarInfo:
-    member = tarfile.TarInfo(name)
-    member.size = size
-    return member

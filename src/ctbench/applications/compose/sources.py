@@ -8,7 +8,7 @@ from functools import cached_property, partial
 from itertools import count
 from pathlib import Path
 
-from ctbench.applications import archive, images
+from ctbench.applications import archive, faults, images
 from ctbench.applications.compose.asking import Asked
 from ctbench.applications.compose.resolving import Project
 from ctbench.applications.images import Image
@@ -46,10 +46,12 @@ class Sources:
         if files := [file for file, own in self._archives.items() if full_name(name) in own]:
             return self._from_any(files, name)
         reasons = ["no archive beside the compose file has it", *self._unread]
-        stores: list[Callable[[str], Image]] = [
+        sources: list[Callable[[str], Image]] = [
             partial(self._from_store, one) for one in _STORES if programs.locate(one)
         ]
-        for source in (*stores, *[self._from_registry] * asked.may_pull):
+        if asked.may_pull:
+            sources.append(self._from_registry)
+        for source in sources:
             try:
                 return source(name)
             except _Absent as absent:
@@ -77,9 +79,8 @@ class Sources:
         for folder in filter(Path.is_dir, (self._project.folder / FOLDER, self._project.folder)):
             for path in sorted(folder.iterdir()):
                 with suppress(PermissionError):  # Such as a database's own folder.
-                    if (path.is_file() and _ARCHIVE.fullmatch(path.name)) or archive.is_layout(
-                        path
-                    ):
+                    is_archive = path.is_file() and _ARCHIVE.fullmatch(path.name)
+                    if is_archive or archive.is_layout(path):
                         yield path
 
     def _from_any(self, files: list[Path], name: str) -> Image:
@@ -114,8 +115,9 @@ class Sources:
     def _from_registry(self, name: str) -> Image:
         self._say(f"{name}: fetching it for {self._architecture}")
         platform = ["--override-os=linux", f"--override-arch={self._architecture}"]
-        platform += ["--override-variant=v7"] * (self._architecture == "arm")
-        plain = ["--src-tls-verify=false"] * bool(_LOOPBACK.match(name))
+        if self._architecture == "arm":
+            platform.append("--override-variant=v7")
+        plain = ["--src-tls-verify=false"] if _LOOPBACK.match(name) else []
         # skopeo takes a tag or a digest, and the digest decides.
         source = f"docker://{re.sub(r':[^:/@]+@', '@', name)}"
         pulled = self._scratch / "pulled"
@@ -133,5 +135,4 @@ class Sources:
 
 
 def _last_words(complaint: str) -> str:
-    last = complaint.strip().rpartition("\n")[2]
-    return re.sub(r'^.*\bmsg="(.*)"$', r"\1", last).replace('\\"', '"').rstrip(".")[-300:]
+    return faults.last_words(complaint).rstrip(".")[-300:]

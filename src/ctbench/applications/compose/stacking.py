@@ -4,8 +4,8 @@ import gzip
 import hashlib
 import math
 import tarfile
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import ExitStack, contextmanager
+from collections.abc import Callable, Iterable
+from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
@@ -16,6 +16,7 @@ from ctbench.applications.compose.files import Files
 from ctbench.applications.compose.sources import Sources
 from ctbench.applications.flat import Root
 from ctbench.applications.images import Image
+from ctbench.applications.packing import reproducible_tar, sha256, tar_member
 from ctbench.formats import applications, stacks
 from ctbench.formats.plan import Plan
 from ctbench.formats.services import Service
@@ -29,7 +30,6 @@ class Stacked(NamedTuple):
     files: dict[str, Path]  # On this computer, by their names below the plan's folder.
     unpacked_bytes: dict[str, int]  # Of each image as a flat root.
     volume_bytes: int
-    notes: list[str]
 
 
 def stacked(
@@ -38,7 +38,7 @@ def stacked(
     scratch: Path,
     archives: dict[str, Path],
     say: Callable[[str], None],
-    names: stacks.Names = stacks.COMPOSED,
+    names: stacks.Names,
 ) -> Stacked:
     """`archives` are those that the plan names for some services, in place of their images."""
     key = applications.NEXT if names == stacks.NEXT else applications.COMPOSE
@@ -49,10 +49,11 @@ def stacked(
     made = {name: scratch / Path(name).name for name in (names.images, names.files)}
 
     services, roots = [], dict[str, tuple[str, Root]]()
-    with ExitStack() as held, _packing(made[names.files]) as tar:
-        files = Files(
-            project, [one.path for asked in every for one in asked.mounts if one.path], tar
-        )
+    with ExitStack() as held, reproducible_tar(made[names.files]) as tar:
+        # BusyBox takes an archive with no member for a damaged one.
+        tar.addfile(tar_member(".", 0o755, tarfile.DIRTYPE))
+        bound = [one.path for asked in every for one in asked.mounts if one.path]
+        files = Files(project, bound, tar)
         for asked in every:
             image = images[asked.service.name]
             # Images with the same layers are stored as one, under the first service's name.
@@ -72,7 +73,7 @@ def stacked(
     values = (value for asked in every for value in (asked.overrides["environment"] or {}).values())
     stack = Stack(
         digest="",
-        checksums={name: _sha256(file) for name, file in made.items()},
+        checksums={name: sha256(file) for name, file in made.items()},
         services=services,
         layers={name: saving.layer_names(image) for name, image in stored.items()},
         origins={
@@ -88,8 +89,10 @@ def stacked(
     notes += [f"Warning: {one.name} {said}." for one in services for said in one.lost]
     if idle := sorted({key for asked in every for key in asked.idle_keys}):
         notes.append(f"These keys have no bearing on what is measured: {', '.join(idle)}.")
+    for note in notes:
+        say(note)
     sizes = {name: _bytes_on_disk(root.headers.values()) for name, root in roots.values()}
-    return Stacked(stack, made, sizes, volume_bytes, notes)
+    return Stacked(stack, made, sizes, volume_bytes)
 
 
 def layered(service: Service, image: Image, scratch: Path, names: stacks.Names) -> dict[str, Path]:
@@ -98,7 +101,7 @@ def layered(service: Service, image: Image, scratch: Path, names: stacks.Names) 
     saving.save([service], {service.image: image}, images)
     stack = Stack("", {}, [service], {service.image: saving.layer_names(image)}, {}, [])
     digest = hashlib.sha256(stack.encode()).hexdigest()
-    checksums, origins = {names.images: _sha256(images)}, {service.name: image.digest}
+    checksums, origins = {names.images: sha256(images)}, {service.name: image.digest}
     manifest.write_bytes(
         stack._replace(digest=digest, checksums=checksums, origins=origins).encode()
     )
@@ -120,29 +123,11 @@ def _images(
     return images
 
 
-@contextmanager
-def _packing(file: Path) -> Iterator[tarfile.TarFile]:
-    with (
-        file.open("wb") as raw,
-        gzip.GzipFile("", "wb", compresslevel=6, fileobj=raw, mtime=0) as packed,
-        tarfile.open(fileobj=packed, mode="w", format=tarfile.GNU_FORMAT) as tar,
-    ):
-        top = tarfile.TarInfo(".")  # BusyBox takes an archive with no member for a damaged one.
-        top.type, top.mode = tarfile.DIRTYPE, 0o755
-        tar.addfile(top)
-        yield tar
-
-
 def _digest(stack: Stack, files: Path) -> str:
     with gzip.open(files) as content:
         digest = hashlib.file_digest(content, "sha256")
     digest.update(stack._replace(checksums={}, origins={}).encode())
     return digest.hexdigest()
-
-
-def _sha256(file: Path) -> str:
-    with file.open("rb") as content:
-        return hashlib.file_digest(content, "sha256").hexdigest()
 
 
 def _bytes_on_disk(members: Iterable[tarfile.TarInfo]) -> int:

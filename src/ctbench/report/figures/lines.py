@@ -1,5 +1,7 @@
 """A line for each engine, along iterations or seconds."""
 
+from collections.abc import Mapping, Sequence
+from statistics import fmean
 from typing import NamedTuple
 
 import numpy as np
@@ -18,6 +20,13 @@ class Line(NamedTuple):
     x: np.ndarray
     y: np.ndarray
     band: tuple[np.ndarray, np.ndarray] | None = None
+
+    @classmethod
+    def of(cls, values: Mapping[int, Sequence[float]]) -> "Line":
+        """The mean of the values at each x, in a band of their range."""
+        points = [(x, fmean(own), min(own), max(own)) for x, own in sorted(values.items())]
+        x, mean, low, high = np.array(points).T
+        return cls(x, mean, (low, high))
 
 
 def thinned(count: int) -> slice:

@@ -2,8 +2,6 @@
 
 from functools import partial
 
-import numpy as np
-
 from ctbench.analysis import catalogue
 from ctbench.analysis.findings import Findings, MetricFindings
 from ctbench.report.blocks import Chart, Subject
@@ -16,7 +14,7 @@ def families(findings: Findings, form: str) -> list[Family]:
     """The metrics of a catalogue's form, grouped so that each group differs only in `n`."""
     found: dict[tuple[str, ...], Family] = {}
     for name, each in findings.by_metric.items():
-        if (entry := catalogue.entry(name)) and entry.form == form:
+        if (entry := catalogue.entry(name)) and entry.declared.name == form:
             rest = (word for key, word in entry.fields.items() if key != "n")
             found.setdefault((each.metric.unit, *rest), {})[int(entry.fields["n"])] = each
     return list(found.values())
@@ -24,16 +22,12 @@ def families(findings: Findings, form: str) -> list[Family]:
 
 def charts(subject: Subject, family: Family, caption: str, x_label: str) -> list[Chart]:
     """One, or none if nothing in the family has a value."""
-    points: dict[str, list[tuple[float, ...]]] = {}
+    boots: dict[str, dict[int, list[float]]] = {}
     for count, found in sorted(family.items()):
         for side in found.summaries:
-            if side.mean is not None:
-                point = (count, side.mean, min(side.units), max(side.units))
-                points.setdefault(side.engine, []).append(point)
-    courses = {}
-    for engine, own in points.items():
-        x, mean, low, high = np.array(own).T
-        courses[engine] = lines.Line(x, mean, (low, high))
+            if side.n:
+                boots.setdefault(side.engine, {})[count] = side.units
+    courses = {engine: lines.Line.of(own) for engine, own in boots.items()}
     metric = next(iter(family.values())).metric
     draw = partial(lines.draw, courses, subject.looks, x_label, metric.unit)
     return [Chart(f"{metric.name.rpartition('.')[0]}-containers", caption, draw)] if courses else []

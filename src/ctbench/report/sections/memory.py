@@ -4,7 +4,7 @@ from functools import partial
 
 from ctbench.analysis import metrics, wording
 from ctbench.report.blocks import Chart, Part, Section, Subject, Table
-from ctbench.report.figures import owners as figure
+from ctbench.report.figures import owners
 
 _INTRODUCTION = (
     "The daemon and the helpers are the engine's own; the agent and the peers belong to the "
@@ -22,13 +22,13 @@ def by_owner(subject: Subject) -> Section:
             phases.setdefault(key, {})[owner] = [side.mean for side in found.summaries]
 
     parts = []
-    for (phase, unit), owners in sorted(phases.items(), key=lambda p: p[0][0] == "idle"):
-        draw = partial(figure.draw, engines, owners, unit)
+    for (phase, unit), held in sorted(phases.items(), key=lambda p: p[0][0] == "idle"):
+        draw = partial(owners.draw, engines, held, unit)
         chart = Chart(f"{phase}.memory-owners", f"Mean memory by owner: {phase}.", draw)
         rows = [
-            [engine, *(wording.number(sizes[row], 1) for sizes in owners.values())]
+            [engine, *(wording.number(sizes[row], 1) for sizes in held.values())]
             for row, engine in enumerate(engines)
         ]
-        table = Table(["Engine", *owners], rows, figures=range(1, len(owners) + 1))
+        table = Table(["Engine", *held], rows, figures=range(1, len(held) + 1))
         parts.append(Part(f"{phase.capitalize()} ({unit})", charts=[chart], tables=[table]))
     return Section("Memory by owner", _INTRODUCTION, parts)

@@ -2,11 +2,9 @@
 
 from functools import partial
 
-import numpy as np
-
 from ctbench.analysis import catalogue, metrics, wording
 from ctbench.analysis.findings import MetricFindings
-from ctbench.analysis.output.rows import heading
+from ctbench.analysis.output.rows import block
 from ctbench.analysis.summary import Summary
 from ctbench.analysis.text import counted
 from ctbench.formats import phases
@@ -53,17 +51,20 @@ def per_message(subject: Subject) -> Section:
 def other_metrics(subject: Subject) -> Section:
     drawn = {found.metric.name for found in _resources(subject)} | set(_PER_MESSAGE)
     parts = [
-        Part(*heading(found), tables=[_table(found)], fold=_group(found))
-        for name, found in subject.findings.by_metric.items()
-        if name not in drawn
+        _listed(found) for name, found in subject.findings.by_metric.items() if name not in drawn
     ]
     return Section("Other metrics", "", sorted(parts, key=lambda part: part.fold))
 
 
+def _listed(found: MetricFindings) -> Part:
+    title, small_print, _ = block(found)
+    return Part(title, small_print, tables=[_table(found)], fold=_group(found))
+
+
 def _group(found: MetricFindings) -> str:
     suite, entry = metrics.phase(found.metric), catalogue.entry(found.metric.name)
-    if entry and entry.form in _OWN_FOLD:
-        return f"{suite}: {_OWN_FOLD[entry.form]}"
+    if entry and entry.declared.name in _OWN_FOLD:
+        return f"{suite}: {_OWN_FOLD[entry.declared.name]}"
     return suite if found.metric.kind else "From tables"
 
 
@@ -75,7 +76,7 @@ def _resources(subject: Subject) -> list[MetricFindings]:
 
 def _drawn(subject: Subject, found: MetricFindings) -> Part:
     metric = found.metric
-    title, small_print = heading(found)
+    title, small_print, _ = block(found)
     about = metrics.title(metric) + emulation_mark(found)
     caption = f"{about}: {'exact' if metric.is_exact else 'mean, with minimum and maximum'}."
     charts = [Chart(f"{metric.name}-bars", caption, partial(bars.draw, found, subject.looks))]
@@ -94,9 +95,7 @@ def _by_iteration(subject: Subject, found: MetricFindings) -> dict[str, lines.Li
             for iteration, value in own.items() if boot else ():
                 values.setdefault(iteration, []).append(value)
         if values:
-            rows = [(i, sum(v) / len(v), min(v), max(v)) for i, v in sorted(values.items())]
-            x, mean, low, high = np.array(rows).T
-            courses[engine] = lines.Line(x, mean, (low, high))
+            courses[engine] = lines.Line.of(values)
     return courses if any(len(line.x) > 1 for line in courses.values()) else {}
 
 
@@ -118,11 +117,12 @@ def _table(found: MetricFindings) -> Table:
 def _row(
     side: Summary, digits: wording.Digits, overhead: tuple[str | Cell, ...]
 ) -> list[str | Cell]:
+    iterations = counted(side.iterations, "iteration") if side.iterations > side.n else ""
     return [
         side.engine,
         Cell(digits.mean(side.mean), note=side.left_out_words),
         *overhead,
         digits.mean(side.lowest),
         digits.mean(side.highest),
-        Cell(str(side.n), note=counted(side.iterations, "iteration") * (side.iterations > side.n)),
+        Cell(str(side.n), note=iterations),
     ]

@@ -10,20 +10,13 @@ from ctbench.analysis.text import counted, listed, printable
 from ctbench.formats.setup import INTAKE
 from ctbench.report.blocks import Cell, Part, Section, Subject, Table
 
+_COUNTS = ("Boots", "Cut short", "Iterations", "Failed", "Throttled")
+
 
 def runs(subject: Subject) -> Section:
     evidence = subject.findings.evidence
     by_engine = _by_engine(subject)
-    header = (
-        "Engine",
-        "Boots",
-        "Cut short",
-        "Iterations",
-        "Failed",
-        "Throttled",
-        "Intake",
-        "Set-up",
-    )
+    header = ("Engine", *_COUNTS, "Intake", "Set-up")
     rows = [_tally(engine, own) for engine, own in by_engine.items()]
     parts = [Part(tables=[Table(header, rows, figures=range(1, 7))])] if rows else []
 

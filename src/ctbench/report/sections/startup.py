@@ -28,9 +28,8 @@ def distributions(subject: Subject) -> Section:
         title = metrics.title(metric) + emulation_mark(found)
         caption = f"{title}: density, quartiles and range, with the median at the right."
         draw = partial(densities.draw, samples, subject.looks, metric.unit)
-        charts += (
-            [Chart(f"{metric.name}-samples", caption, draw)] if metric.name != STOP.name else []
-        )
+        if metric.name != STOP.name:
+            charts.append(Chart(f"{metric.name}-samples", caption, draw))
         rows = [[engine, *_figures(own)] for engine, own in samples.items()]
         table = Table(_HEADER, rows, range(1, len(_HEADER)))
         parts.append(Part(f"{title} ({metric.unit})", metric.name, tables=[table]))

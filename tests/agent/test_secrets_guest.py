@@ -1,4 +1,4 @@
-"""Secrets in every place of a compose file, a real engine, and a service that prints them all."""
+"""Secrets in every place of a compose file, the real agent, and a service that prints them all."""
 
 from support import guest, planted, shell_image
 from support.stacks import needs_compose, project
@@ -59,7 +59,7 @@ def test_a_failed_run_tells_no_secret_but_in_its_private_log(tmp_path):
         preparation.prepared(
             planning.load(str(file)), shell_image.ARCHITECTURE, said.append
         ) as prepared,
-        guest.card("docker", tmp_path, PLAN, applications=prepared) as card,
+        guest.card("baseline", tmp_path, PLAN, applications=prepared) as card,
     ):
         assert card.boot().status == "failed"
         records = card.records()

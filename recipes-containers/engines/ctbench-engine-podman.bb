@@ -9,4 +9,6 @@ RDEPENDS:${PN} = "container-host-config podman"
 # Podman 5 has no drop-in folder for this file.
 pkg_postinst:${PN}() {
     sed -i 's/^driver = "vfs"/driver = "overlay"/' $D${sysconfdir}/containers/storage.conf
+    # No container starts if aardvark-dns finds no resolv.conf, and without systemd-resolved there is none.
+    [ -L $D${sysconfdir}/resolv.conf ] || touch $D${sysconfdir}/resolv.conf
 }

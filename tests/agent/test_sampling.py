@@ -14,7 +14,7 @@ from ctbench.agent.bench import Bench
 from ctbench.agent.commands import Commands
 from ctbench.agent.gauges import Gauges
 from ctbench.agent.sampler import Sampler, used_kib
-from ctbench.agent.suites.storage import allocated_mib
+from ctbench.agent.store_size import allocated_mib
 
 FIELDS = ("MemTotal", "MemFree", "MemAvailable", "Buffers", "Cached", "SwapCached", "SReclaimable")
 

@@ -19,7 +19,7 @@ from ctbench.agent.flash import Flash
 from ctbench.formats import applications as keys
 from ctbench.formats import engines, stacks
 from ctbench.formats.plan import Plan
-from ctbench.formats.services import Service
+from ctbench.formats.services import IN_PAYLOAD, Service
 from ctbench.formats.suites.application import WARMUP_SECONDS
 from ctbench.formats.suites.workload import TOKEN
 from ctbench.workloads import tally
@@ -60,7 +60,7 @@ def load_root(image: str) -> Path:
 
 
 def image_of(plan: Plan, name: str) -> str:
-    return name if name in keys.with_archives(plan) else keys.IN_PAYLOAD
+    return name if name in keys.with_archives(plan) else IN_PAYLOAD
 
 
 class Running:

@@ -12,7 +12,7 @@ from typing import Any, TextIO
 from ctbench.agent import knocks, paths, peers, scenario, settling, shells, window
 from ctbench.agent.bench import Bench
 from ctbench.agent.containers import Container, own_address, shared, workload
-from ctbench.agent.suites.storage import allocated_mib
+from ctbench.agent.store_size import allocated_mib
 from ctbench.formats import counting, phases
 from ctbench.formats.metrics import Quantity
 from ctbench.formats.results import Dose, Kind

@@ -15,10 +15,11 @@ from ctbench.agent.containers import Container, shared, workload
 from ctbench.agent.engines import Engine
 from ctbench.agent.engines._daemonless import unpack
 from ctbench.agent.failures import StepFailed
-from ctbench.agent.suites.storage import noting_payload
+from ctbench.agent.store_size import noting_payload
 from ctbench.formats import applications as keys
 from ctbench.formats import card, engines, stacks
 from ctbench.formats.plan import Plan
+from ctbench.formats.services import IN_PAYLOAD
 
 # Out of the system's storage, but at hand for refilling a damaged store.
 _KEPT = paths.STATE / "shipped-payload.tar"
@@ -73,7 +74,7 @@ class Payload:
             self._engine.take_in_stack(folder / stacks.IMAGES, self._stack.layers)
         # Last, so that files which it shares with the application count as the application's.
         with noting_payload(self._engine):
-            self._engine.take_in(self.archive, keys.IN_PAYLOAD)
+            self._engine.take_in(self.archive, IN_PAYLOAD)
         if loads:
             self.unpack_loads()
 
@@ -88,7 +89,7 @@ class Payload:
             _make_devices(self._commands, root)
 
     def _archive_of(self, image: str) -> Path:
-        is_own = image == keys.IN_PAYLOAD
+        is_own = image == IN_PAYLOAD
         return self.archive if is_own else self._plan.path.parent / keys.archive_path(image)
 
     def commit(self) -> None:

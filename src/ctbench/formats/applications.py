@@ -24,8 +24,7 @@ from ctbench.formats.plan import (
     whole,
     wholes,
 )
-from ctbench.formats.services import IN_PAYLOAD as IN_PAYLOAD
-from ctbench.formats.services import Limits, Mount, Port, Service
+from ctbench.formats.services import IN_PAYLOAD, Limits, Mount, Port, Service
 
 FORMAT = 1
 TABLE = "application"

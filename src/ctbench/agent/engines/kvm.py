@@ -11,7 +11,7 @@ from ctbench.agent.containers import BRIDGE_PREFIX, PYTHON, Container, bridge_ad
 from ctbench.agent.engines import BRIDGE_OPTIONS, _bridge
 from ctbench.agent.failures import StepFailed
 from ctbench.formats import boards
-from ctbench.formats.applications import IN_PAYLOAD
+from ctbench.formats.services import IN_PAYLOAD
 
 _QEMU = "qemu-system-aarch64"
 _KERNELS = [Path("/boot", name) for board in boards.BOARDS for name in board.kernels]

@@ -36,7 +36,7 @@ class Podman(Docker):
 
     def prepare(self) -> None:
         super().prepare()
-        self.resolves_names = self._settings["DNS server"] != _NONE and self._may_serve_dns
+        self.resolves_names = self._settings["DNS server"] != _NONE
         self.network_options = () if self.resolves_names else ("--disable-dns",)
 
     def prepare_bridge(self) -> None:
@@ -79,7 +79,9 @@ class Podman(Docker):
 
     @cached_property
     def _may_serve_dns(self) -> bool:
-        """A server of the system's, such as dnsmasq, may hold the port on every address."""
+        """aardvark-dns needs resolv.conf, and a server such as dnsmasq may hold its port."""
+        if not Path("/etc/resolv.conf").exists():
+            return False
         with socket.socket(type=socket.SOCK_DGRAM) as trial:
             trial.setsockopt(socket.IPPROTO_IP, _IP_FREEBIND, 1)
             try:
@@ -91,14 +93,14 @@ class Podman(Docker):
     def describe(self) -> dict[str, str]:
         info: dict[str, Any] = json.loads(self._run("info", "--format=json"))
         host = info["host"]
-        dns = host.get("networkBackendInfo", {}).get("dns", {})
+        dns = host.get("networkBackendInfo", {}).get("dns", {}).get("path")
         return {
             "version": info["version"]["Version"],
             "storage driver": info["store"]["graphDriverName"],
             "OCI runtime": host["ociRuntime"]["name"],
             "cgroup driver": host["cgroupManager"],
             "network backend": host["networkBackend"],
-            "DNS server": Path(dns.get("path", _NONE)).name,
+            "DNS server": Path(dns).name if dns and self._may_serve_dns else _NONE,
             "seccomp": "default" if host["security"]["seccompEnabled"] else "none",
         }
 

@@ -14,13 +14,12 @@ from ctbench.agent.engines.docker import Docker, reference
 from ctbench.agent.updates import shelf
 from ctbench.agent.updates.means import Means
 from ctbench.agent.updates.releases import Release
-from ctbench.formats import stacks
+from ctbench.formats import boards, stacks
 from ctbench.formats.services import Service
 from ctbench.formats.suites.update import Way
 
 _TYPE = "application/vnd.docker."
 _PLAIN = shelf.SERVED / "v2" / "plain"
-_ARCHITECTURES = {"aarch64": "arm64", "x86_64": "amd64"}
 _NO_IMAGES_LABEL = "ctbench-none"  # So that a prune leaves every image alone.
 _EPOCH = "1970-01-01T00:00:00Z"
 
@@ -124,7 +123,7 @@ def _source(way: Way, release: Release, service: Service) -> str:
 def _publish_plain(release: Release, service: Service) -> None:
     layers = release.images[service.image]
     config = {
-        "architecture": _ARCHITECTURES.get(machine.architecture(), "arm"),
+        "architecture": boards.oci_architecture(machine.architecture()),
         "os": "linux",
         "created": _EPOCH,
         "history": [{"created": _EPOCH}] * len(layers),

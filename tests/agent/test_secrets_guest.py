@@ -16,6 +16,7 @@ compose = "compose.yaml"
 token = "TokenS3cret"
 
 [application.store]
+one_shot = true  # So its failure is seen at once.
 ready_log = "ReadyS3cret"
 load = ["/bin/sh", "-c", "echo LoadS3cret"]
 count = "CountS3cret"
@@ -66,7 +67,7 @@ def test_a_failed_run_tells_no_secret_but_in_its_private_log(tmp_path):
         status = card.boot_partition.read("ctbench/STATUS.txt").decode()
 
     (failure,) = (record["failure"] for record in records if "failure" in record)
-    assert failure["detail"].startswith("the container app-store has ended (permission denied)")
+    assert failure["detail"].startswith("the container app-store did not end well")
     assert PRIVATE_FILE in failure["detail"]
     assert failure["detail"] in status
     (private,) = card.results.rglob(PRIVATE_FILE)

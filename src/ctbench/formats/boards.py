@@ -6,7 +6,7 @@ from typing import NamedTuple
 # Kernels' and distributions' names for an architecture, by OCI's.
 ARCHITECTURES = {
     "arm64": ("aarch64",),
-    "arm": ("armv6l", "armv7l", "armhf", "armel"),
+    "arm": ("armv6l", "armv7l", "armv8l", "armhf", "armel"),
     "amd64": ("x86_64",),
     "riscv64": (),
 }

@@ -6,6 +6,8 @@ import time
 from pathlib import Path
 from typing import NamedTuple
 
+from ctbench.agent.swap import Swap
+
 _MEMORY = re.compile(
     rb"MemTotal: +(\d+).*?MemFree: +(\d+).*?Buffers: +(\d+).*?\nCached: +(\d+)"
     rb".*\nSReclaimable: +(\d+)",
@@ -31,12 +33,14 @@ class Sampler:
         self._stat, self._meminfo, self._zoneinfo = (
             os.open(proc / name, os.O_RDONLY) for name in ("stat", "meminfo", "zoneinfo")
         )
+        self._swap = Swap(proc)
 
     def read(self) -> Sample:
         now = time.monotonic()
         idle, iowait = os.pread(self._stat, 256, 0).split(None, 6)[4:6]
         meminfo = os.pread(self._meminfo, 4096, 0)
         used, mapped = used_kib(meminfo), sum(map(int, _MAPPED.findall(meminfo)))
+        used += self._swap.hidden_kib(meminfo)
         # The kernel hands out about a page at a time.
         pages = offset = 0
         while zones := os.pread(self._zoneinfo, 1 << 16, offset):

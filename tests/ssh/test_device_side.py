@@ -4,7 +4,8 @@ import subprocess
 
 import pytest
 
-from ctbench.visit import hold, household, places, traces
+from ctbench.agent.census import Process
+from ctbench.visit import hold, household, places
 from ctbench.visit.rounds import Rounds
 
 OWNED = {
@@ -47,16 +48,64 @@ def test_engines_are_held_with_the_units_that_use_them_and_no_others():
     assert household.to_hold(users + others, []) == []
 
 
-def test_containers_that_no_engine_lists_for_root_are_found_by_their_cgroups():
-    cgroups = [
-        f"/user.slice/user-1000.slice/user@1000.service/user.slice/libpod-{'ab' * 32}.scope/x",
-        "/lxc.payload.web/init.scope",
-        "/lxc.payload.web/system.slice/nginx.service",
-        "/machine.slice/systemd-nspawn@build.service/payload",
-        f"/machine.slice/libpod-{'cd' * 32}.scope",
-        "/system.slice/cron.service",
-    ]
-    assert [one["name"] for one in household.unlisted(cgroups)] == ["ab" * 6, "web", "build"]
+ID = "ab" * 32
+USERS = "/user.slice/user-1000.slice/user@1000.service"
+
+
+@pytest.mark.parametrize(
+    ("cgroup", "found"),
+    [
+        (f"{USERS}/user.slice/libpod-{ID}.scope/container", "rootless unknown"),
+        (f"{USERS}/app.slice/quadlet.service/libpod-payload-{ID}", None),
+        (f"/system.slice/docker-{ID}.scope", "docker unknown"),
+        (f"/docker/{ID}", "docker unknown"),
+        (f"/default/{ID}", "containerd unknown"),
+        (f"/system.slice/docker-{'cd' * 32}.scope", None),
+        (f"/machine.slice/libpod-conmon-{ID}.scope", None),
+        (f"/kubepods.slice/a.slice/cri-containerd-{ID}.scope", "kubernetes left"),
+        ("/lxc.payload.kept/system.slice/nginx.service", "lxc left"),
+        ("/lxc.payload.ephemeral/init.scope", "lxc unknown"),
+        ("/lxc.payload.of-incus", "lxc unknown"),
+        ("/machine.slice/systemd-nspawn@build.service/payload", "nspawn left"),
+        ("/machine.slice/machine-scratch.scope/payload", "systemd-machined unknown"),
+        ("/system.slice/cron.service", None),
+    ],
+)
+def test_containers_that_no_engine_lists_are_found_by_their_cgroups(tmp_path, cgroup, found):
+    for name, config in (("kept", "lxc.start.auto = 1\n"), ("ephemeral", "lxc.ephemeral = 1\n")):
+        (tmp_path / name).mkdir()
+        (tmp_path / name / "config").write_text(config)
+    processes = [Process(pid, "sh", ["sh"], cgroup) for pid in (7, 8)]
+    unlisted = household.unlisted(processes, ["cd" * 32], tmp_path)
+    assert [f"{one['engine']} {one['fate']}" for one in unlisted] == ([found] if found else [])
+
+
+def test_a_container_with_no_cgroup_is_found_by_its_monitor():
+    monitor = Process(7, "conmon", ["conmon", "-c", ID], "/user.slice/session-3.scope")
+    assert [one["fate"] for one in household.unlisted([monitor])] == ["unknown"]
+    assert household.unlisted([monitor], [ID]) == []
+
+
+@pytest.mark.parametrize(
+    ("auto_remove", "label", "command", "fate"),
+    [
+        (False, None, "", "restarted"),
+        (True, None, "", "removed"),
+        (True, None, "docker run --rm --name web nginx", "left"),
+        (True, None, "docker run --rm --name web2 nginx", "removed"),
+        (True, "app.service", "", "left"),
+        (True, "podman-compose@app.service", "", "removed"),
+        (False, "podman-compose@app.service", "", "restarted"),
+    ],
+)
+def test_a_container_is_left_to_a_unit_only_if_one_runs_it(auto_remove, label, command, fate):
+    inspected = {
+        "Name": "/web",
+        "Config": {"Labels": label and {"PODMAN_SYSTEMD_UNIT": label}},
+        "HostConfig": {"AutoRemove": auto_remove},
+    }
+    commands = [unit("app.service", command)["ExecStart"]]
+    assert household.running("docker", inspected, {"app.service"}, commands)["fate"] == fate
 
 
 @pytest.mark.parametrize("holding", [True, False])
@@ -101,10 +150,3 @@ def test_an_engine_that_keeps_crashing_is_skipped(turns, engine, measured):
     assert [slot.engine for slot in taken].count(engine) == 2
     assert sum(slot.round > 0 for slot in taken) == measured
     assert Rounds(ORDER).troubles() == [f"{engine} was skipped: it was cut short"]
-
-
-def test_a_table_that_an_engine_made_is_emptied_and_opened():
-    before = "*nat\n:OUTPUT ACCEPT [0:0]\n-A OUTPUT -j LOG\nCOMMIT\n"
-    made = "*filter\n:FORWARD DROP [0:0]\n:DOCKER - [0:0]\n-A FORWARD -j DOCKER\nCOMMIT\n"
-    after = made + before.replace("COMMIT", "-A OUTPUT -j DOCKER\nCOMMIT")
-    assert traces.restoring(before, after) == before + "*filter\n:FORWARD ACCEPT [0:0]\nCOMMIT\n"

@@ -1,16 +1,17 @@
 """The host's side, with the real ssh where nothing answers, and a stand-in for a device."""
 
 import base64
+import io
 import socket
 import subprocess
 from pathlib import Path
 
 import pytest
-from support import synthetic
+from support import archives, cards, synthetic
 from support.commands import compared, ctbench, refusal
 
 from ctbench.formats.errors import InputError
-from ctbench.ssh import device, facts, flow
+from ctbench.ssh import device, device_code, facts, flow
 from ctbench.ssh.courier import Courier
 from ctbench.ssh.link import Link, Unreachable
 
@@ -52,6 +53,7 @@ class StandIn(Courier):
             "needs": [],
             "notes": [],
             "household": owned | {"containers": [WEB]},
+            "setups": {"docker": {"store": "overlay2", "files": {}, "live_restore": False}},
             "state": "absent",
             **survey,
         }
@@ -116,12 +118,27 @@ def test_raspberry_pi_os_is_told_all_that_it_lacks_at_once(stand_in):
         ({"sudo": "sudo: a password is required"}, "a password is required"),
         ({"python": None}, "found none"),
         ({"controllers": None}, "cgroup version 2"),
+        ({"lacks": "/usr/bin/python3 json tarfile"}, "lacks the modules json, tarfile"),
         ({"systemd": None}, "systemd"),
     ],
 )
 def test_each_lack_is_named_alone(changes, cause):
     (need,) = facts_of(**changes).needs()
     assert cause in need["cause"]
+
+
+def test_cgroup_2_is_advised_only_where_containers_would_still_start():
+    (old,) = facts_of(controllers=None, kernel="4.9.253-tegra").needs()
+    assert "4.9.253-tegra" in old["cause"]
+    assert "unified_cgroup_hierarchy" not in old["remedy"]
+    (new,) = facts_of(controllers=None, device_filter="present").needs()
+    assert "Add systemd.unified_cgroup_hierarchy=1" in new["remedy"]
+
+
+def test_a_python_that_lacks_modules_is_sent_no_code(stand_in):
+    pi = stand_in("pi", known=facts_of(lacks="/usr/bin/python3 json"))
+    assert "python3-modules in Yocto" in ctbench("ssh", "pi", "--check", status=1).stdout
+    assert pi.asked == []
 
 
 def test_root_needs_no_sudo_and_a_newer_python_may_lie_beside_an_old_one():
@@ -131,15 +148,44 @@ def test_root_needs_no_sudo_and_a_newer_python_may_lie_beside_an_old_one():
 
 
 def test_containers_are_named_and_nothing_starts_without_consent(stand_in):
-    doomed = {"engine": "podman", "name": "scratch", "fate": "removed"}
     pi = stand_in("pi")
-    pi.survey["household"]["containers"].append(doomed)
     said = refusal("ssh", "pi")
     assert "docker container web (started again" in said
-    assert "scratch (it was started with --rm, so STOPPING REMOVES IT)" in said
+    assert "docker on overlay2" in said
+    assert "Governor:  performance" in said
     assert "9 reboots" in said
     assert pi.asked == ["survey"]
     assert not Path("results").exists()
+
+
+@pytest.mark.parametrize("state", ["absent", "paused"])
+@pytest.mark.parametrize(("fate", "cause"), [("removed", "--rm"), ("unknown", "cannot ask")])
+def test_yes_is_no_consent_to_lose_a_container(stand_in, state, fate, cause):
+    pi = stand_in("pi", story=["ended"])
+    ctbench("ssh", "pi", "--yes")
+    pi.survey["household"]["containers"].append({**WEB, "name": "scratch", "fate": fate})
+    pi.survey["state"], pi.asked = state, []
+    said = refusal("ssh", "pi", "--yes")
+    assert "container scratch" in said
+    assert cause in said
+    assert cause in ctbench("ssh", "pi", "--check", status=1).stdout
+    assert pi.asked == ["survey", "survey"]
+
+
+@cards.needs("skopeo", "umoci")
+def test_another_next_release_is_another_measurement(stand_in, tmp_path):
+    def release(text):
+        return archives.docker(archives.Image([archives.member("bin/app", text)]))
+
+    plan = archives.plan(tmp_path, release(b"1"), more='[update]\nto = "next.tar"\n')
+    plan.write_text(plan.read_text().replace('["application"]', '["update"]'))
+    Path("next.tar").write_bytes(release(b"2"))
+    pi = stand_in("pi", story=[InputError("The host key changed.", "")])
+    ctbench("ssh", "pi", "--yes", "--plan", "plan.toml", status=1)
+    assert "goes on where" in ctbench("ssh", "pi", "--check", "--plan", "plan.toml").stdout
+    Path("next.tar").write_bytes(release(b"3"))
+    assert "Another measurement" in refusal("ssh", "pi", "--yes", "--plan", "plan.toml")
+    assert pi.asked.count("start") == 1
 
 
 def test_hosts_are_filed_and_compared_apart(stand_in):
@@ -219,3 +265,16 @@ def test_the_probe_needs_nothing_but_a_shell():
     assert known.first("user").isdecimal()
     assert list(known.room(1)) == []
     assert "are needed on /" in next(known.room(10**18))["cause"]
+
+
+def test_the_probe_names_the_modules_that_a_real_python_lacks(monkeypatch):
+    class Local(Link):
+        def run(self, command, feed):
+            feed(script := io.BytesIO())
+            text = script.getvalue().decode().replace("sudo -n", "")
+            return 0, subprocess.check_output([command], input=text, text=True), ""
+
+    needed = device_code.standard_modules()
+    assert {"json", "tarfile", "tomllib", "http.server"} < set(needed)
+    monkeypatch.setattr(device_code, "standard_modules", lambda: [*needed, "json.absent"])
+    assert facts.learn(Local("here")).lacking_modules == ["json.absent"]

@@ -3,10 +3,12 @@
 It has no way out to any network. Its SSH port is forwarded to two ports on loopback, which are the
 hosts `device` and `moved` in its ssh configuration. To try it by hand, until Ctrl-C:
 
-    PYTHONPATH=tests python -m support.owner /tmp/device
+    PYTHONPATH=tests python -m support.owner /tmp/device overlay2 swap
     ctbench ssh -F /tmp/device/ssh_config device --check
 """
 
+import base64
+import io
 import os
 import re
 import signal
@@ -14,11 +16,13 @@ import socket
 import subprocess
 import sys
 import time
+import zipfile
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from ctbench.cards.progress import Commentary
 from ctbench.demo import base, engines, guests, overlay
+from ctbench.ssh import device_code
 
 PACKAGES = (
     *engines.PACKAGES["podman"],
@@ -30,22 +34,66 @@ PACKAGES = (
 PASSWORD = "a pass'word"
 BOOTED = "owner: booted"
 
-_SET_UP = rf"""
+_CONTAINERD_STORE = """
+echo '{"features": {"containerd-snapshotter": true}}' > /etc/docker/daemon.json
+"""
+# How owners set their devices up. Each is a script, and several may be combined.
+SETUPS = {
+    "overlay2": "",
+    "containerd-store": _CONTAINERD_STORE,
+    # Any other containerd that reads this file deletes the snapshots there as garbage.
+    "moved-root-path": _CONTAINERD_STORE
+    + """
+printf '%s\\n' 'version = 2' '[plugins."io.containerd.snapshotter.v1.overlayfs"]' \\
+    'root_path = "/data/snapshots"' > /etc/containerd/config.toml
+""",
+    "moved-data-root": """echo '{"data-root": "/data/docker"}' > /etc/docker/daemon.json""",
+    "swap": "touch /etc/owner-swap",
+}
+_SWAP = """
+if [ -e /etc/owner-swap ]; then
+    modprobe zram
+    echo 512M > /sys/block/zram0/disksize
+    mkswap /dev/zram0
+    swapon /dev/zram0
+fi
+"""
+_IMAGE = """
+mkdir -p /tmp/root/bin /tmp/root/data; cp /bin/busybox /tmp/root/bin
+tar -cf /tmp/root.tar -C /tmp/root .
+rest='/bin/busybox sleep 999999'
+"""
+_FORGET_DOCKER = """
+docker rm --force web
+systemctl stop docker.socket docker containerd
+rm -rf /var/lib/docker /var/lib/containerd /data /etc/owner-swap
+swapoff --all
+rmmod zram || true
+"""
+_FILL_DOCKER = r"""
+systemctl reset-failed
+systemctl start docker.socket docker owner-app
+docker import /tmp/root.tar owners
+docker run -d --name web --restart unless-stopped --stop-signal KILL -p 80:80 -v notes:/data \
+    owners /bin/busybox sh -c "echo precious >> /data/note; exec $rest"
+docker exec web /bin/busybox sh -c 'echo written > /own-layer'
+rm -r /tmp/root /tmp/root.tar
+sync
+"""
+_FIRST_BOOT = f"""
 set -e
 rm -r /usr/lib/python3/dist-packages/jeepney /usr/lib/python3/dist-packages/serial
 for user in pi careful guest legacy; do useradd --create-home --password '*' $user; done
 echo "careful:{PASSWORD}" | chpasswd --crypt-method SHA256
-printf '%s\n' 'pi,legacy ALL=NOPASSWD: ALL' 'careful ALL=ALL' > /etc/sudoers.d/owner
-mkdir -p /tmp/root/bin /tmp/root/data; cp /bin/busybox /tmp/root/bin
-tar -cf /tmp/root.tar -C /tmp/root .
-rest='/bin/busybox sleep 999999'
-docker import /tmp/root.tar owners
-docker run -d --name web --restart unless-stopped --stop-signal KILL -p 80:80 -v notes:/data \
-    owners /bin/busybox sh -c "echo precious > /data/note; exec $rest"
+printf '%s\\n' 'pi,legacy ALL=NOPASSWD: ALL' 'careful ALL=ALL' > /etc/sudoers.d/owner
+cp /etc/containerd/config.toml /etc/containerd/as-shipped.toml
+{_IMAGE}
 podman import /tmp/root.tar owners
 podman run -d --name by-hand --network host --stop-signal KILL -v notes:/data owners $rest
-rm -r /tmp/root /tmp/root.tar
-sync
+"""
+_AS_SHIPPED = """
+cp /etc/containerd/as-shipped.toml /etc/containerd/config.toml
+echo '{"log-driver": "json-file"}' > /etc/docker/daemon.json
 """
 _EACH_BOOT = f"""
 chmod 600 /etc/ssh/owner_key
@@ -53,6 +101,7 @@ modprobe virtio_net
 ip address add 10.0.2.15/24 dev eth0
 ip link set eth0 up
 iptables -A INPUT -p tcp --dport 23 -j DROP
+{_SWAP}
 echo {BOOTED}
 """
 _SSHD = b"""HostKey /etc/ssh/owner_key
@@ -72,13 +121,18 @@ _LEGACY = {
 # nothing; what the engines hold is listed through them.
 LISTING = r"""
 systemctl is-system-running --wait
+echo '# what still runs'
+docker exec web /bin/busybox head -qn1 /data/note /own-layer
+podman exec by-hand /bin/busybox echo "Podman's container runs"
 echo '# files'
 find / -xdev \( -path /var/log -o -path /var/tmp -o -path /tmp -o -path /var/lib/systemd \
+    -o -path /data/docker -o -path /data/snapshots \
     -o -path /var/lib/docker -o -path /var/lib/containerd -o -path /var/lib/containers/storage \) \
     -prune -o -type d -printf '%p %m %U\n' -o -printf '%p %m %U %s %T@ %l\n' | sort
 ls /var/lib/docker/* /var/lib/containers/storage/overlay* /var/log /run/systemd/system
-ls /run /dev | grep ctbench
-cat /var/lib/docker/volumes/notes/_data/note
+ls /data/docker/*
+ls /run /dev /sys/class/net | grep ctbench
+awk '{print $1, $3}' /proc/swaps
 echo '# units'
 systemctl list-units --type service,socket,timer,slice --state active,failed --plain --no-legend \
     | awk '{print $1, $3}' | grep -Ev '^user[-@]|modprobe|owner-(set-up|tick)|sysusers|update-done'
@@ -95,6 +149,7 @@ for engine in docker podman; do
 done
 echo "monitors: $(pgrep -c conmon)"
 grep -c -e ctbench -e /etc/ -e /var/lib/containers/cache /proc/mounts
+docker run --rm --pull never --network none owners /bin/busybox echo "Docker's image runs"
 """
 
 
@@ -104,13 +159,19 @@ def _unit(name, script, settings):
     return program | overlay.enabled(f"{name}.service", text.encode())
 
 
-def _files(folder):
+def _arranging(setups):
+    return "\n".join([_AS_SHIPPED, *(SETUPS[name] for name in setups), _SWAP])
+
+
+def _files(folder, setups):
     once = "\n[Service]\nType=oneshot\nRemainAfterExit=yes"
-    first = "ConditionPathExists=!/home/pi\nAfter=docker.service\nBefore=ssh.service"
+    first = "ConditionPathExists=!/home/pi\nAfter=owner-network.service\nBefore=containerd.service"
+    second = "ConditionPathExists=/tmp/root.tar\nAfter=docker.service\nBefore=ssh.service"
     system, wants = "/usr/lib/systemd/system", f"{overlay.UNITS}/multi-user.target.wants"
     coldplug = {name: text for name, text in overlay.agent().items() if "udev-trigger" in name}
     return {
-        **_unit("owner-set-up", _SET_UP, first + once),
+        **_unit("owner-set-up", _FIRST_BOOT + _arranging(setups), first + once),
+        **_unit("owner-set-up-docker", f"set -e{_IMAGE}{_FILL_DOCKER}", second + once),
         **_unit("owner-network", _EACH_BOOT, "Before=docker.service ssh.service" + once),
         **_unit("owner-app", "docker ps", "Requires=docker.service\nAfter=docker.service" + once),
         **overlay.enabled("owner-tick.timer", b"[Timer]\nOnCalendar=*:*:0/10\nAccuracySec=1\n"),
@@ -125,7 +186,7 @@ def _files(folder):
         "/etc/ssh/sshd_config.d/owner.conf": _SSHD,
         "/etc/ssh/owner_key": (folder / "host_key").read_bytes(),
         "/etc/ssh/users_key.pub": (folder / "user_key.pub").read_bytes(),
-        "/etc/docker/daemon.json": b'{"data-root": "/var/lib/docker", "log-driver": "json-file"}',
+        "/etc/docker/daemon.json": b"{}",
         "/etc/hostname": b"gateway\n",
         "/etc/hosts": b"127.0.0.1 localhost gateway\n",
         **coldplug,
@@ -139,7 +200,7 @@ def free_port():
 
 
 class Device:
-    def __init__(self, folder):
+    def __init__(self, folder, setups):
         self.folder, self.config, self.log = folder, folder / "ssh_config", folder / "console.log"
         self._ports, self._process = (free_port(), free_port()), None
         for name in ("host_key", "user_key", "other_key"):
@@ -160,7 +221,7 @@ class Device:
             mirror = os.environ.get("CTBENCH_MIRROR", base.MIRROR)
             system = base.ensure(commentary, mirror, packages=PACKAGES)
         self._workshop = guests.Workshop(system, system.machine(kvm=True), folder)
-        self._workshop.make_card("owner", "", _files(folder))
+        self._workshop.make_card("owner", "", _files(folder, setups))
         self.disk = self._workshop.disk("owner")
 
     def power_on(self):
@@ -210,15 +271,31 @@ class Device:
             time.sleep(2)
         return done.stdout
 
+    def root_python(self, script):
+        """Its output. It may import ctbench's code for devices, which is gone afterwards."""
+        with zipfile.ZipFile(packed := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
+            for name, file in device_code.files(with_libraries=False).items():
+                archive.write(file, name)
+        text = base64.encodebytes(packed.getvalue()).decode()
+        return self.root_shell(
+            f"base64 -d > /run/code.zip <<'END'\n{text}END\n"
+            f"PYTHONPATH=/run/code.zip python3 -B - 2>&1 <<'END'\n{script}\nEND\nrm /run/code.zip"
+        )
+
+    def arrange(self, *setups):
+        """Installs the owner's Docker anew, in these `SETUPS`."""
+        steps = ("set -e", _FORGET_DOCKER, _arranging(setups), _IMAGE, _FILL_DOCKER, "echo ready")
+        assert self.root_shell("\n".join(steps)).endswith("ready\n")
+
     def state(self):
         return self.root_shell(LISTING).splitlines()
 
 
 @contextmanager
-def device(folder):
+def device(folder, *setups):
     """Switched on. The console's log stays in `folder`; the disk does not."""
     with ExitStack() as cleanup:
-        made = Device(folder)
+        made = Device(folder, setups)
         cleanup.callback(made.disk.unlink)
         made.power_on()
         cleanup.callback(made.cut_power)
@@ -227,7 +304,7 @@ def device(folder):
 
 if __name__ == "__main__":
     Path(sys.argv[1]).mkdir()
-    with device(Path(sys.argv[1]).absolute()) as running:
+    with device(Path(sys.argv[1]).absolute(), *sys.argv[2:]) as running:
         signal.signal(signal.SIGTERM, signal.default_int_handler)
         running.root_shell("true")
         print(f"ssh -F {running.config} device", flush=True)

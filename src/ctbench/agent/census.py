@@ -88,7 +88,7 @@ def inventory(engine: Engine) -> dict[str, Leftover]:
         for process in processes()
     }
     # Nothing but the engine mounts or plugs anything during a run.
-    for line in Path("/proc/self/mountinfo").read_text(errors="replace").splitlines():
+    for line in engine.mount_table().splitlines():
         number, *_, place = line.split()[:5]
         if place not in engine.kept_mounts:
             found[f"mount {number}"] = Leftover(what="mount", name=place, owner=engine.name)

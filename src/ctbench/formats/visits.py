@@ -2,7 +2,10 @@
 
 from typing import Literal, NotRequired, TypedDict
 
-FORMAT = 1
+FORMAT = 2
+# In format 1 the engines ran with no sandbox. Such a visit is followed to its end, collected and
+# removed like any other, but it is not started again after an interruption.
+READABLE_FORMATS = (1, FORMAT)
 
 BASELINE = "baseline"
 # Those that can be kept apart from what the owner has, each with the programs that make it up.
@@ -33,7 +36,8 @@ class Running(TypedDict):
 
     engine: str
     name: str
-    fate: Literal["restarted", "removed", "left"]  # `left` to the owner's own start-up.
+    # It is `left` to the owner's own start-up. Of an `unknown` one, no engine can be asked.
+    fate: Literal["restarted", "left", "removed", "unknown"]
 
 
 class Household(TypedDict):
@@ -43,6 +47,14 @@ class Household(TypedDict):
     active: list[str]  # Those of them that were running.
     doors: list[str]  # The SSH server's units.
     containers: list[Running]
+
+
+class Setup(TypedDict):
+    """How one of the owner's engines is set up, for ctbench's own to be the same."""
+
+    store: str  # In words.
+    files: dict[str, str]  # What it gets to read, by their paths below /etc.
+    live_restore: bool
 
 
 class Order(TypedDict):
@@ -56,6 +68,7 @@ class Order(TypedDict):
     reboots: bool
     turn_s: float  # What a measuring turn should take.
     household: Household
+    setups: NotRequired[dict[str, Setup]]  # From format 2.
 
 
 class Survey(TypedDict):
@@ -67,6 +80,7 @@ class Survey(TypedDict):
     engines: list[str]
     passed_over: list[str]  # Installed, but not among ENGINES.
     household: Household
+    setups: dict[str, Setup]
     needs: list[Need]
     notes: list[str]
     state: State
@@ -80,3 +94,19 @@ class News(TypedDict):
     log: str
     files: dict[str, str]  # Results, by `<engine>/<run>/<file>`, in Base64.
     troubles: list[str]
+
+
+def at_risk(household: Household) -> list[Need]:
+    """The containers that stopping would or might destroy. No option consents to that."""
+    causes = {
+        "removed": "was started with --rm, so stopping it would delete it and its files",
+        "unknown": "is running, and ctbench cannot ask whether stopping it would delete it",
+    }
+    return [
+        Need(
+            cause=f"The {one['engine']} container {one['name']} {causes[one['fate']]}.",
+            remedy="Save what you need from it and stop it yourself, then run this again.",
+        )
+        for one in household["containers"]
+        if one["fate"] in causes
+    ]

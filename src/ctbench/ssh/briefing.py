@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Mapping
 
 from ctbench.cards import durations
-from ctbench.formats import planning
+from ctbench.formats import planning, settings
 from ctbench.formats.plan import Plan
 from ctbench.formats.visits import Need, Order, Survey
 from ctbench.ssh.link import plain
@@ -11,7 +11,6 @@ from ctbench.targets.forecast import Forecast
 
 _FATES = {
     "restarted": "started again at the end",
-    "removed": "it was started with --rm, so STOPPING REMOVES IT",
     "left": "it comes back if its unit or its engine starts it",
 }
 
@@ -44,6 +43,9 @@ def intent(order: Order, plan: Plan, resumes: bool) -> Iterator[str]:
     time = durations.rough(forecast({"": order}).seconds_left(0))
     rounds = f"{order['rounds']} shuffled round{'s' * (order['rounds'] > 1)}"
     yield f"  Measures:  {', '.join(engines)}: calibration, then {rounds}"
+    stores = (f"{name} on {setup['store']}" for name, setup in order["setups"].items())
+    if order["setups"]:
+        yield plain(f"  As yours:  {'; '.join(stores)}")
     cost = f"{turns + 1} reboots" if order["reboots"] else "no reboot, and so no verdicts"
     yield f"  Takes:     {time}{' in all' * resumes}, with {cost}"
     if owned["active"] or (owned["held"] and order["reboots"]):
@@ -53,5 +55,8 @@ def intent(order: Order, plan: Plan, resumes: bool) -> Iterator[str]:
         yield plain(f"  Stops:     the {name} ({_FATES[one['fate']]})")
     if owned["doors"]:
         yield "  SSH:       answers only between measurements; a power cycle gives the device back"
+    if (governor := plan[settings.GOVERNOR]) != "unchanged":
+        name = "performance, unless power is measured" if governor == "auto" else governor
+        yield f"  Governor:  {name}; yours is put back after each turn"
     if "headroom" in plan[planning.SUITES]:
         yield "  Headroom:  takes memory until something suffers, which may be a service of yours"

@@ -11,12 +11,10 @@ from typing import IO, Any
 
 from ctbench.formats.errors import InputError
 from ctbench.formats.visits import ANSWER_MARK
+from ctbench.ssh import device_code
 from ctbench.ssh.facts import Facts
 from ctbench.ssh.link import Link, Unreachable, last_words, plain
-from ctbench.targets import device_side
 
-_PARTS = (*device_side.AGENT, "visit", "shootout/__init__.py", "shootout/ledger.py")
-_WORKLOADS_LIBRARIES = ("jeepney", "serial")
 _REQUEST = "request.json"
 # The stream holds the code, then the request, then the files for the card.
 _RECEIVER = f"""
@@ -46,7 +44,8 @@ class Courier:
     @property
     def can_ask(self) -> bool:
         has_root = self.facts.gets_root or self.password is not None
-        return bool(has_root and self.facts.python and self.facts.first("systemd"))
+        has_python = self.facts.python and not self.facts.lacking_modules
+        return bool(has_root and has_python and self.facts.first("systemd"))
 
     def try_password(self, password: str) -> bool:
         command = shlex.join([*_WITH_PASSWORD, "true"])
@@ -58,9 +57,7 @@ class Courier:
         self, errand: str, card: Mapping[str, Path | bytes] | None = None, **more: object
     ) -> Any:
         request = json.dumps({"errand": errand, **more}).encode()
-        packages = {"ctbench": device_side.files("ctbench", _PARTS)}
-        packages |= {name: device_side.files(name) for name in _WORKLOADS_LIBRARIES if card}
-        code = {f"{top}/{n}": file for top, own in packages.items() for n, file in own.items()}
+        code = device_code.files(with_libraries=bool(card))
 
         def feed(stdin: IO[bytes]) -> None:
             stdin.write(b"" if self.password is None else f"{self.password}\n".encode())

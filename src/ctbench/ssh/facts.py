@@ -7,6 +7,7 @@ from pathlib import Path
 from ctbench.cards import space
 from ctbench.formats.errors import InputError
 from ctbench.formats.visits import Need
+from ctbench.ssh import device_code
 from ctbench.ssh.link import Link, last_words, plain
 
 _PROBE = Path(__file__).with_name("probe.sh")
@@ -41,6 +42,12 @@ class Facts:
     def python(self) -> str | None:
         return next((path for version, path in self._pythons() if version >= _OLDEST_PYTHON), None)
 
+    @property
+    def lacking_modules(self) -> list[str]:
+        """Yocto, and Debian's python3-minimal, leave parts of Python's library out."""
+        listed = (line.partition(" ") for line in self._all.get("lacks", ()))
+        return next((names.split() for path, _, names in listed if path == self.python), [])
+
     def needs(self, has_password: bool = False) -> Iterator[Need]:
         yield from self._root(has_password)
         if not self.python:
@@ -51,6 +58,11 @@ class Facts:
                 ),
                 remedy="Debian 12, Raspberry Pi OS 12 and Ubuntu 24.04 have it. On Ubuntu 22.04, "
                 "install python3.11 beside the system's own.",
+            )
+        if self.lacking_modules:
+            yield Need(
+                cause=f"Python lacks the modules {', '.join(self.lacking_modules)}.",
+                remedy="Install all of its library: python3 on Debian, python3-modules in Yocto.",
             )
         if not self.first("systemd"):
             yield Need(cause="It does not run systemd.", remedy="Measure a ctbench image instead.")
@@ -83,7 +95,14 @@ class Facts:
     def _cgroups(self) -> Iterator[Need]:
         present, file = self.first("controllers"), self.first("cmdline")
         place = f"the end of the one line in {file}" if file else "the kernel's command line"
-        if present is None:
+        if present is None and not self.first("device_filter"):
+            yield Need(
+                cause="It does not use cgroup version 2, and its kernel "
+                f"({self.first('kernel')}) shows no support for containers under that version.",
+                remedy="Do not switch it over, or your containers may no longer start. It first "
+                "needs Linux 4.15 or later, built with CONFIG_CGROUP_BPF.",
+            )
+        elif present is None:
             remedy = f"Add systemd.unified_cgroup_hierarchy=1 to {place}, and reboot."
             yield Need(cause="It does not use cgroup version 2.", remedy=remedy)
         elif lacking := [name for name in _CONTROLLERS if name not in present.split()]:
@@ -94,7 +113,8 @@ class Facts:
 
 def learn(link: Link) -> Facts:
     # Git on Windows may have changed its line ends.
-    script = _PROBE.read_text(encoding="utf-8").encode()
+    probe = _PROBE.read_text(encoding="utf-8")
+    script = f"set -- {' '.join(device_code.standard_modules())}\n{probe}".encode()
     _, said, complaints = link.run("sh", lambda stdin: stdin.write(script))
     facts = Facts(said)
     if facts.first("user") is None:

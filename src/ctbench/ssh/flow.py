@@ -1,6 +1,7 @@
 """From a host's name to a device that is ready to be measured, or to the reasons why it is not."""
 
 import hashlib
+import json
 import os
 import re
 from collections.abc import Callable, Sequence
@@ -11,7 +12,7 @@ from pathlib import Path
 
 from ctbench.applications import room
 from ctbench.applications.preparation import Prepared, prepared
-from ctbench.formats import cuts, planning, settings, visits
+from ctbench.formats import card, cuts, planning, settings, stacks, visits
 from ctbench.formats.errors import InputError
 from ctbench.formats.plan import Plan
 from ctbench.formats.visits import Need, Order, Survey
@@ -111,10 +112,15 @@ def consider(courier: Courier, request: Request, user: User, files: ExitStack) -
         cause = f"Another measurement has begun there ({begun}), with another plan or options."
         remedy = "Give the command that began it. Or --restore collects it, and ends it."
         needs.append(Need(cause=cause, remedy=remedy))
+    elif found["state"] == "paused" and found["order"]["format"] != visits.FORMAT:
+        cause = "An earlier ctbench began this measurement, with no sandbox around the engines."
+        needs.append(Need(cause=cause, remedy="Collect it with --restore, then measure anew."))
+    if interrupts := found["state"] in ("absent", "paused"):
+        needs += visits.at_risk(found["household"])
     if needs:
         return Prospect([*lines, *briefing.lacking(needs)])
 
-    if interrupts := found["state"] in ("absent", "paused"):
+    if interrupts:
         lines += briefing.intent(order, plan, resumes=found["state"] == "paused")
     if found["state"] != "absent":
         lines.append(f"  {_BEGUN[found['state']]}")
@@ -147,6 +153,9 @@ def _order(found: Survey, request: Request, added: Prepared) -> Order:
     rounds = plan.boots if request.reboots else 1
     digests = [one.sha256 for one in added.manifests.values()]
     digests += [added.stacked.stack.digest] if added.stacked else []
+    # The plan's digest leaves out `update.to`, since a path says nothing of what lies there.
+    if following := added.files.get(f"{card.FOLDER}/{stacks.NEXT.manifest}"):
+        digests.append(json.loads(following.read_bytes())["digest"])
     asked = (plan.digest(), plan[settings.HARDENED], digests, sorted(found["engines"]))
     return Order(
         format=visits.FORMAT,
@@ -159,4 +168,5 @@ def _order(found: Survey, request: Request, added: Prepared) -> Order:
         reboots=request.reboots,
         turn_s=planning.estimate(plan).seconds / (plan.boots + 1),
         household=found["household"],
+        setups=found["setups"],
     )

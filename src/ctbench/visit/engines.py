@@ -1,6 +1,6 @@
-"""The owner's engines, with stores, daemons and sockets of ctbench's own.
+"""The owner's engines, run in the sandbox with stores, settings and sockets of ctbench's own.
 
-The others keep their images below `paths.STATE` anyway.
+LXC and nspawn have no store to manage: they run a folder below `paths.STATE`, as they are told.
 """
 
 import json
@@ -9,20 +9,14 @@ import shlex
 import shutil
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
 
 from ctbench.agent import engines, paths
-from ctbench.agent.commands import Commands, as_unit
+from ctbench.agent.commands import Commands, Word, as_unit
 from ctbench.agent.containers import Container
 from ctbench.agent.engines import Engine, balena, docker, flatpak, podman
 from ctbench.agent.failures import StepFailed
-from ctbench.visit import mounts, places, systemd
+from ctbench.visit import network, places, rounds, sandbox, systemd
 
-_SETTINGS = {"docker": "/etc/docker/daemon.json", "balena": "/etc/balena-engine/daemon.json"}
-# Those that bear on what a container costs. The others name the owner's folders, ports or peers.
-_TAKEN_OVER = """default-runtime default-ulimits exec-opts features firewall-backend init ip6tables
-    iptables live-restore log-driver log-opts no-new-privileges runtimes seccomp-profile
-    storage-driver userland-proxy"""
 _DAEMON_UNIT = """[Unit]
 PartOf=ctbench.slice
 {needs}
@@ -38,33 +32,38 @@ TasksMax=infinity
 LimitNOFILE=1048576
 OOMScoreAdjust=-500
 """
-_BLOB_CACHE = Path("/var/lib/containers/cache")
 
 
-def owners_settings(name: str) -> dict[str, Any]:
-    file = Path(_SETTINGS[name])
-    return json.loads(file.read_text(encoding="utf-8-sig").strip() or "{}") if file.exists() else {}
+class _InSandbox(Engine):
+    def mount_table(self) -> str:
+        return self.commands.run(*sandbox.entering(), "cat", "/proc/self/mountinfo")
+
+    def write_settings(self) -> None:
+        for name, text in rounds.read_order()["setups"][self.name]["files"].items():
+            (sandbox.SETTINGS / name).write_text(text, encoding="utf-8")
 
 
-class _OwnDaemon(docker.Docker):
+class _OwnDaemon(_InSandbox, docker.Docker):
     client: str
     daemon: str
 
     def prepare(self) -> None:
         folder = paths.RUNTIME / self.name
         folder.mkdir(exist_ok=True)
-        taken = owners_settings(self.name).items()
-        settings = {key: value for key, value in taken if key in _TAKEN_OVER.split()} | {
+        self.write_settings()
+        file = sandbox.SETTINGS / self.client / "daemon.json"
+        settings = json.loads(file.read_bytes()) | {
             "data-root": str(self.stores[0]),
             "exec-root": str(folder),
             "pidfile": str(folder / "pid"),
             "hosts": [f"unix://{folder}/socket"],
-            "bridge": "none",  # No container uses it, and its addresses may be the LAN's.
+            "bridge": network.SPARE_BRIDGE,
         }
-        (folder / "daemon.json").write_text(json.dumps(settings))
-        systemd.write(self.unit_files([_path(self.daemon), f"--config-file={folder}/daemon.json"]))
+        file.write_text(json.dumps(settings))
+        network.make_spare_bridge()
+        systemd.write(self.unit_files([*_in_sandbox(self.daemon), f"--config-file={file}"]))
         own = (f"--host=unix://{folder}/socket", f"--config={folder}/client")
-        _wrap(self.program, self.client, *own)
+        _wrap(self.program, _path(self.client), *own)
         super().prepare()
 
     def unit_files(self, command: list[str]) -> dict[str, str]:
@@ -80,14 +79,17 @@ class Docker(_OwnDaemon):
 
     def unit_files(self, command: list[str]) -> dict[str, str]:
         folder = paths.RUNTIME / "containerd"
-        own = (f"--root={self.stores[1]}", f"--state={folder}", f"--address={folder}/socket")
+        own = (
+            f"--config={sandbox.SETTINGS}/containerd/config.toml",
+            *(f"--root={self.stores[1]}", f"--state={folder}", f"--address={folder}/socket"),
+        )
         return {
             self.units[0]: _DAEMON_UNIT.format(
                 needs=f"Wants={self.units[1]}\nAfter={self.units[1]}",
                 command=shlex.join([*command, f"--containerd={folder}/socket"]),
             ),
             self.units[1]: _DAEMON_UNIT.format(
-                needs="", command=shlex.join([_path("containerd"), *own])
+                needs="", command=shlex.join([*_in_sandbox("containerd"), *own])
             ),
         }
 
@@ -100,20 +102,15 @@ class Balena(_OwnDaemon, balena.Balena):
     kept_mounts = (f"{paths.RUNTIME}/balena/netns/default",)
 
 
-class Podman(podman.Podman):
+class Podman(_InSandbox, podman.Podman):
     program = str(places.PROGRAMS / "podman")
     stores = (places.STORES / "podman",)
 
     def prepare(self) -> None:
-        store, folder = self.stores[0], paths.RUNTIME / self.name
-        own = (f"--root={store}", f"--volumepath={store}/volumes", f"--runroot={folder}/storage")
-        _wrap(
-            self.program,
-            "podman",
-            *(*own, f"--tmpdir={folder}/libpod", f"--network-config-dir={store}/networks"),
-        )
-        mounts.cover(_BLOB_CACHE)  # No option moves it.
-        # Podman's own timers would look for the container in the owner's store.
+        self.write_settings()
+        networks = f"--network-config-dir={self.stores[0]}/networks"
+        _wrap(self.program, *_in_sandbox("podman"), networks)
+        # Podman's own timers would run outside the sandbox, and look in the owner's store.
         os.environ["DISABLE_HC_SYSTEMD"] = "true"
         super().prepare()
 
@@ -132,7 +129,7 @@ class Podman(podman.Podman):
 
 
 class Flatpak(flatpak.Flatpak):
-    _MOVED = ("FLATPAK_SYSTEM_DIR", "FLATPAK_SYSTEM_CACHE_DIR")
+    _MOVED = ("FLATPAK_SYSTEM_DIR", "FLATPAK_SYSTEM_CACHE_DIR", "FLATPAK_CONFIG_DIR")
 
     def __init__(self, commands: Commands, hardened: bool = False) -> None:
         super().__init__(commands, hardened)
@@ -142,8 +139,17 @@ class Flatpak(flatpak.Flatpak):
         home = paths.RUNTIME / self.name
         home.mkdir(exist_ok=True)
         self.stores[0].mkdir(parents=True, exist_ok=True)
-        os.environ.update(zip(self._MOVED, map(str, (self.stores[0], home)), strict=True))
+        own = (self.stores[0], home, sandbox.SETTINGS / self.name)
+        os.environ.update(zip(self._MOVED, map(str, own), strict=True))
         os.environ["HOME"] = str(home)
+        # Whatever changes an installation calls it by its name, and so runs in the sandbox.
+        _wrap(str(places.PROGRAMS / self.name), *_in_sandbox(self.name))
+        if str(places.PROGRAMS) not in os.get_exec_path():
+            os.environ["PATH"] = f"{places.PROGRAMS}:{os.environ['PATH']}"
+
+    def command_line(self, container: Container) -> Sequence[Word]:
+        """`flatpak run` only reads its installation, and needs the mounts that its unit makes."""
+        return [_path(self.name), *super().command_line(container)[1:]]
 
     def unit_properties(self, container: Container) -> list[str]:
         moved = (f"Environment={name}={os.environ[name]}" for name in self._MOVED)
@@ -155,9 +161,13 @@ def load(name: str) -> type[Engine]:
     return next((one for one in own if one.name == name), None) or engines.load(name)
 
 
-def _wrap(wrapper: str, program: str, *options: str) -> None:
-    """So that no use of `program` can reach what is the owner's."""
-    file, text = Path(wrapper), f'#!/bin/sh\nexec {shlex.join([_path(program), *options])} "$@"\n'
+def _in_sandbox(program: str) -> list[str]:
+    return [*sandbox.entering(), _path(program)]
+
+
+def _wrap(wrapper: str, *command: str) -> None:
+    """So that no use of the program can reach what is the owner's."""
+    file, text = Path(wrapper), f'#!/bin/sh\nexec {shlex.join(command)} "$@"\n'
     if not file.exists() or file.read_text() != text:
         file.parent.mkdir(exist_ok=True)
         file.write_text(text)
@@ -165,6 +175,7 @@ def _wrap(wrapper: str, program: str, *options: str) -> None:
 
 
 def _path(program: str) -> str:
-    if not (found := shutil.which(program)):
-        raise StepFailed("missing-program", f"{program} is not installed")
+    installed = (folder for folder in os.get_exec_path() if folder != str(places.PROGRAMS))
+    if not (found := shutil.which(program, path=os.pathsep.join(installed))):
+        raise StepFailed.own("missing-program", f"{program} is not installed")
     return found

@@ -16,7 +16,7 @@ from ctbench.agent import failures, paths
 from ctbench.agent.archive import write_durably
 from ctbench.formats.card import PLAN_FILE
 from ctbench.formats.results import RESULTS_FOLDER
-from ctbench.formats.visits import ANSWER_MARK, FORMAT, News, Order
+from ctbench.formats.visits import ANSWER_MARK, FORMAT, READABLE_FORMATS, News, Order, at_risk
 from ctbench.visit import hold, household, places, rounds, systemd, traces
 from ctbench.visit.rounds import Rounds
 
@@ -33,7 +33,7 @@ def serve(request: dict[str, Any], files: Files) -> None:
     os.environ |= {"PATH": f"{os.environ['PATH']}:/usr/local/sbin:/usr/sbin:/sbin", "LC_ALL": "C"}
     errand = request.pop("errand")
     try:
-        if places.ORDER.exists() and rounds.read_order()["format"] != FORMAT:
+        if places.ORDER.exists() and rounds.read_order()["format"] not in READABLE_FORMATS:
             raise OSError("another version of ctbench is measuring this device; use that one")
         arguments = request | ({"files": files} if errand == "start" else {})
         answer = {"answer": _ERRANDS[errand](**arguments)}
@@ -51,11 +51,15 @@ def _survey(engines: list[str], reboots: bool) -> object:
 def _start(order: Order, files: Files) -> None:
     """Begins a visit, or goes on with one that is paused."""
     state = rounds.state()
+    if state in ("absent", "paused"):
+        _require_nothing_at_risk(order)
     if state == "absent":
         _install(files)
     elif (earlier := rounds.read_order())["key"] != order["key"]:
         raise OSError("another measurement has begun there")
     elif state == "paused":
+        if earlier["format"] != FORMAT:
+            raise OSError("an earlier ctbench began this measurement, and it cannot go on safely")
         earlier["household"] = household.joined(earlier["household"], order["household"])
         order = earlier
     else:
@@ -65,6 +69,12 @@ def _start(order: Order, files: Files) -> None:
     shutil.copyfile(_POLICY, places.BUS_POLICY)
     systemd.ctl("reload", "dbus.service")
     _supervise(order)
+
+
+def _require_nothing_at_risk(order: Order) -> None:
+    """Asked again, since the user may have taken a while to answer."""
+    if risks := at_risk(household.look(order["engines"], order["reboots"])):
+        raise OSError(risks[0]["cause"])
 
 
 def _install(files: Files) -> None:

@@ -11,7 +11,7 @@ from ctbench.agent.status import Status
 from ctbench.formats import applications, results
 from ctbench.formats.plan import Plan
 from ctbench.formats.visits import Order
-from ctbench.visit import engines, mounts, places, rounds
+from ctbench.visit import engines, mounts, places, rounds, sandbox
 from ctbench.visit.others import WatchedLog
 
 _NOBODY = 65534  # The apps suite runs its servers so.
@@ -40,6 +40,7 @@ def main(engine: str) -> None:
     try:
         plan = boot.read_plan(places.CARD)
         mounts.name_accounts(_accounts(plan))
+        sandbox.make()  # For the baseline too, so that its cost is in no engine's overhead.
         outcome = boot.follow(plan, places.CARD, engine, status, given, _OwnersSystem(order))
     except Exception as error:
         outcome = boot.BootEnd("failed", "{kind}: {detail}".format_map(failures.describe(error)))

@@ -4,10 +4,11 @@ import time
 from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 from ctbench.agent import paths
 from ctbench.agent.archive import RunLog
+from ctbench.agent.swap import Swap
 from ctbench.formats.results import Others
 from ctbench.visit import door, places, systemd
 
@@ -33,6 +34,9 @@ class WatchedLog(RunLog):
     def append(self, record: Mapping[str, object]) -> None:
         if record["type"] == "measurement":
             record = {**record, "others": _between(self._last, _now())}
+        elif record["type"] == "settings":
+            settings = cast(dict[str, str], record["settings"])
+            record = {**record, "settings": settings | {"swap": Swap().describe()}}
         super().append(record)
         if record["type"] == "settings":  # The boot has been timed, and no window has begun.
             systemd.await_start_up()

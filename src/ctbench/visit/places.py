@@ -15,6 +15,7 @@ LOG = HOME / "log.txt"
 CALLED_OFF = HOME / "called-off"
 ENDED = HOME / "ended.txt"  # It holds what could not be put back.
 STORES = paths.STATE / "stores"
+PODMANS_RUN_ROOT = paths.RUNTIME / "podman/storage"
 
 HOOK = Path("/etc/systemd/system-generators/ctbench-visit")
 BUS_POLICY = Path("/etc/dbus-1/system.d/ctbench-visit.conf")

@@ -8,12 +8,12 @@ import time
 from contextlib import ExitStack
 from pathlib import Path
 
-from ctbench.agent import paths, turn
+from ctbench.agent import governor, paths, turn
 from ctbench.agent.archive import write_durably
 from ctbench.agent.commands import as_unit
 from ctbench.formats.visits import Order
 from ctbench.shootout.ledger import Slot
-from ctbench.visit import door, hold, household, places, rounds, systemd, traces
+from ctbench.visit import door, hold, household, network, places, rounds, systemd, traces
 from ctbench.visit.rounds import Rounds
 
 # As in ctbench-agent.service, which says why.
@@ -59,8 +59,9 @@ def _with_no_reboot(order: Order, progress: Rounds) -> None:
     while slot := progress.due:
         time.sleep(door.LINGER_S)
         with ExitStack() as cleanup:
-            cleanup.enter_context(traces.network_kept())
+            cleanup.callback(network.put_back)
             cleanup.callback(traces.end_engines)
+            network.prepare()
             _take(slot, order, progress)
         if progress.due:
             door.receive(doors)
@@ -77,15 +78,17 @@ def _take(slot: Slot, order: Order, progress: Rounds) -> None:
     options = [f"--property={one}" for one in properties]
     options += [f"--setenv={one}" for one in places.ENVIRONMENT]
     command = [*places.python("measuring"), slot.engine]
-    try:
-        subprocess.run(as_unit(places.TURN_SERVICE, command, "--wait", *options), check=False)
-    finally:
-        systemd.COMMANDS.stop_units(places.TURN_SERVICE)
+    with governor.restored():  # A turn that is killed cannot put it back itself.
+        try:
+            subprocess.run(as_unit(places.TURN_SERVICE, command, "--wait", *options), check=False)
+        finally:
+            systemd.COMMANDS.stop_units(places.TURN_SERVICE)
     progress.close(turn.reported(Path("/"), given.attempt))
 
 
 def _go_home(order: Order) -> None:
     traces.end_engines()
+    network.put_back()  # After a supervisor that was killed.
     hold.lift()
     door.open_(order["household"]["doors"])
     systemd.await_start_up()

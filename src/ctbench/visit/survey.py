@@ -1,7 +1,6 @@
 """What the device has, and what it lacks. It only looks."""
 
 import hashlib
-import importlib.util
 import ipaddress
 import os
 import re
@@ -9,18 +8,18 @@ import shutil
 import sys
 from collections.abc import Iterator
 from contextlib import suppress
+from itertools import product
 from pathlib import Path
 
 from ctbench.agent import machine, paths
 from ctbench.agent.containers import BRIDGE_SUBNET
-from ctbench.formats.visits import BASELINE, ENGINES, Household, Need, Survey
-from ctbench.visit import engines, household, mounts, places, rounds
+from ctbench.agent.failures import StepFailed
+from ctbench.formats.visits import BASELINE, ENGINES, Household, Need, Setup, Survey
+from ctbench.visit import household, mounts, network, places, rounds, sandbox, setups
 from ctbench.visit.systemd import COMMANDS
 
 _PASSED_OVER = {"incus": "Incus", "lxd": "LXD", "k3s": "k3s", "kubelet": "Kubernetes"}
 _PROGRAMS = {"ip": "iproute2", "ldd": "libc-bin", "nsenter": "util-linux", "tar": "tar"}
-# Yocto, and Debian's python3-minimal, leave parts of the library out.
-_MODULES = ("compileall", "ctypes", "gzip", "http", "mmap", "socketserver", "termios", "tomllib")
 _PASSING = ("tmpfs", "ramfs", "overlay")
 _UFW = Path("/etc/ufw/ufw.conf")
 
@@ -30,6 +29,8 @@ def take(wanted: list[str], reboots: bool) -> Survey:
     found = [name for name, programs in ENGINES.items() if all(map(shutil.which, programs))]
     chosen = list(dict.fromkeys([BASELINE, *(wanted or found)]))
     owned = household.look(chosen, reboots)
+    taken, unsupported = _setups(chosen)
+    needs = [*_software(chosen), *unsupported, *_place(), *_sandbox(chosen)]
     survey = Survey(
         board=board(),
         boot_id=machine.boot_id(),
@@ -39,7 +40,8 @@ def take(wanted: list[str], reboots: bool) -> Survey:
         engines=chosen,
         passed_over=[title for program, title in _PASSED_OVER.items() if shutil.which(program)],
         household=owned,
-        needs=[*_software(chosen), *_place(), *_clashes(owned, reboots)],
+        setups=taken,
+        needs=[*needs, *_clashes(owned, taken, reboots)],
         notes=[*_notes(owned)],
         state=rounds.state(),
     )
@@ -76,11 +78,39 @@ def _software(chosen: list[str]) -> Iterator[Need]:
     for program, package in _PROGRAMS.items():
         if not shutil.which(program):
             yield Need(cause=f"There is no {program}.", remedy=f"On Debian it is in {package}.")
-    if lacking := [name for name in _MODULES if not importlib.util.find_spec(name)]:
-        remedy = "Install all of its library: python3 on Debian, python3-modules in Yocto."
-        yield Need(cause=f"Python lacks {', '.join(lacking)}.", remedy=remedy)
     if not paths.SYSTEM_BUS.exists():
         yield Need(cause="D-Bus is not running.", remedy="Install dbus; a workload uses it.")
+
+
+def _setups(chosen: list[str]) -> tuple[dict[str, Setup], list[Need]]:
+    taken, needs = {}, []
+    for name in chosen:
+        try:
+            if setup := setups.read(name):
+                taken[name] = setup
+        except setups.Unsupported as error:
+            remedy = f"Leave {name} out by naming the others with --engine, or use a ctbench image."
+            needs.append(Need(cause=str(error), remedy=remedy))
+    return taken, needs
+
+
+def _sandbox(chosen: list[str]) -> Iterator[Need]:
+    """Tries one out, since no engine is started without it."""
+    if not shutil.which("nsenter"):
+        return
+    programs = {shutil.which(program) for name in chosen for program in ENGINES[name]}
+    try:
+        with sandbox.trial() as namespace:
+            COMMANDS.run(*sandbox.entering(namespace), "true")
+            for program in sorted(filter(None, programs)):
+                if not COMMANDS.succeeds(*sandbox.entering(namespace), "test", "-x", program):
+                    cause = f"{program} lies outside /usr and /opt, where the sandbox hides it."
+                    yield Need(cause=cause, remedy="Install it there, or leave its engine out.")
+    except (OSError, StepFailed) as error:
+        yield Need(
+            cause=f"The engines cannot be kept from your files, for want of a sandbox: {error}",
+            remedy="Allow root to make a mount namespace there, or use a ctbench image.",
+        )
 
 
 def _place() -> Iterator[Need]:
@@ -99,16 +129,16 @@ def _place() -> Iterator[Need]:
         yield Need(cause=cause, remedy="Move them aside: that folder is removed at the end.")
 
 
-def _clashes(owned: Household, reboots: bool) -> Iterator[Need]:
+def _clashes(owned: Household, taken: dict[str, Setup], reboots: bool) -> Iterator[Need]:
     if places.HELD.exists():  # The bridge is ctbench's own, and nothing of the owner's runs.
         return
-    subnet = ipaddress.ip_network(BRIDGE_SUBNET)
-    for address in re.findall(r"inet ([\d./]+)", COMMANDS.run("ip", "-4", "address")):
+    addresses = re.findall(r"inet ([\d./]+)", COMMANDS.run("ip", "-4", "address"))
+    for address, subnet in product(addresses, map(ipaddress.ip_network, network.SUBNETS)):
         if ipaddress.ip_interface(address).network.overlaps(subnet):
             cause = f"The address {address} overlaps {subnet}, which the containers get."
             yield Need(cause=cause, remedy="Take that network down, or give it other addresses.")
     for name in () if reboots else {one["engine"] for one in owned["containers"]}:
-        if engines.owners_settings(name).get("live-restore"):
+        if name in taken and taken[name]["live_restore"]:
             cause = f"{name} has live-restore, so its containers would outlive its daemon."
             yield Need(cause=cause, remedy="Stop them yourself, or leave out --no-reboot.")
 

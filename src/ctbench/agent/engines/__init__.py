@@ -96,6 +96,10 @@ class Engine(ABC):
         """Those that exist, each once."""
         return [*dict.fromkeys(store.resolve() for store in self.stores if store.exists())]
 
+    def mount_table(self) -> str:
+        """Of the namespace in which it makes its mounts."""
+        return Path("/proc/self/mountinfo").read_text(errors="replace")
+
     def unmet(self, container: Container) -> list[str]:
         """What `start` would leave out or do differently."""
         return declared.unmet(self.name, container.asked)

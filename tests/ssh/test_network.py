@@ -62,6 +62,8 @@ def test_a_table_goes_only_if_it_is_new_and_nothing_of_the_owners_is_in_it():
         "chain nv_1_172_31_99_0_nm24 { # handle 5\nmasquerade # handle 6\n}"
     )
     assert commands("inet netavark", shared) == ["delete table inet netavark"]
+    assert commands("inet netavark", shared, in_use={"podman"}) == ["delete table inet netavark"]
+    shared += "\nchain nv_2_10_88_0_0_nm16 { # handle 7\nmasquerade # handle 8\n}"
     assert commands("inet netavark", shared, in_use={"podman"}) == [
         "delete rule inet netavark FORWARD handle 4",
         "delete rule inet netavark nv_1_172_31_99_0_nm24 handle 6",

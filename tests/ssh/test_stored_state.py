@@ -13,7 +13,7 @@ from ctbench.ssh import flow
 from ctbench.visit import errands, household, places, rounds
 
 KEPT = Path(__file__).parents[1] / "data/ssh"
-FORMATS = [1]
+FORMATS = [1, 2]
 
 
 @pytest.fixture

@@ -148,7 +148,7 @@ def nft_removal(table: str, listing: str, is_new: bool, in_use: Collection[str])
     if name in _IPTABLES_OWN:
         if is_new and not rules and "policy drop" not in listing:
             yield f"delete table {table}"
-    elif is_new and name not in (_TABLES[engine] for engine in in_use):
+    elif is_new and not _is_shared(name, listing, in_use):
         yield f"delete table {table}"
     else:
         chains = [one for one in re.findall(r"chain (\S+) \{", listing) if _OUR_ADDRESS.search(one)]
@@ -156,6 +156,16 @@ def nft_removal(table: str, listing: str, is_new: bool, in_use: Collection[str])
             if chain and (chain in chains or _OUR_ADDRESS.search(text)):
                 yield f"delete rule {table} {chain} handle {handle}"
         yield from (f"delete chain {table} {chain}" for chain in chains)
+
+
+def _is_shared(table: str, listing: str, in_use: Collection[str]) -> bool:
+    """Whether an engine of the owner's may have put rules into the table meanwhile."""
+    if table not in (_TABLES[engine] for engine in in_use):
+        return False
+    if table != _TABLES["podman"]:
+        return True
+    networks = re.findall(r"chain (nv_\S+) \{", listing)  # netavark has chains for each.
+    return not all(map(_OUR_ADDRESS.search, networks))
 
 
 def _target(rule: str) -> str:

@@ -25,6 +25,11 @@ class Sample(NamedTuple):
     percpu_free_kib: int
     mapped_kib: int = 0  # Pages of files that some process has mapped: mostly code.
 
+    @property
+    def corrected_kib(self) -> int:
+        """Without the free pages on the per-CPU lists, which the kernel counts as used."""
+        return self.used_kib - self.percpu_free_kib
+
 
 class Sampler:
     def __init__(self, proc: Path = Path("/proc")) -> None:

@@ -55,5 +55,5 @@ def _least_memory_kib(bench: Bench) -> int:
     for _ in range(SETTLE_SECONDS // 2):
         time.sleep(1)
         sample = bench.sampler.read()
-        used.append(sample.used_kib - sample.percpu_free_kib)
+        used.append(sample.corrected_kib)
     return min(used)

@@ -140,7 +140,7 @@ def _half(bench: Bench, span: Span) -> Half:
     return Half(
         spent.seconds,
         100 * spent.measured_s / spent.seconds / bench.sampler.cores,
-        sum(one.used_kib - one.percpu_free_kib for one in samples) / len(samples) / 1024,
+        sum(one.corrected_kib for one in samples) / len(samples) / 1024,
         sum(span.work.values()) / spent.seconds,
     )
 

@@ -135,9 +135,7 @@ def _series(samples: list[Sample], cores: int) -> dict[str, list[float | None]]:
         "time_s": [round(one.time_s, 3) for one in samples[1:]],
         "cpu_percent": [busy_percent(*pair) for pair in pairwise(samples)],
         "memory_used_mib": [round(one.used_kib / 1024, 2) for one in samples[1:]],
-        "memory_corrected_mib": [
-            round((one.used_kib - one.percpu_free_kib) / 1024, 2) for one in samples[1:]
-        ],
+        "memory_corrected_mib": [round(one.corrected_kib / 1024, 2) for one in samples[1:]],
         "percpu_free_mib": [round(one.percpu_free_kib / 1024, 2) for one in samples[1:]],
     }
 

@@ -42,7 +42,7 @@ def _memory(bench: Bench, door: socket.socket) -> list[float]:
     def now() -> float:
         time.sleep(own.SETTLE_SECONDS)
         samples = spans.sample(bench, bench.plan[own.SECONDS])[0]
-        return sum(one.used_kib - one.percpu_free_kib for one in samples) / len(samples) / 1024
+        return sum(one.corrected_kib for one in samples) / len(samples) / 1024
 
     idle = [knocks.container(bench, door, number) for number in range(bench.plan[own.CONTAINERS])]
     with ExitStack() as cleanup:

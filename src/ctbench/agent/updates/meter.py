@@ -61,5 +61,5 @@ def _memory_mib(bench: Bench) -> float:
     sample = bench.sampler.read()
     tmpfs = re.findall(r"^Shmem: +(\d+)", Path("/proc/meminfo").read_text(), re.M)
     server = re.findall(r"^(?:anon|kernel_stack|pagetables) (\d+)", _PEERS.read_text(), re.M)
-    kib = sample.used_kib - sample.percpu_free_kib + int(tmpfs[0]) - sum(map(int, server)) / 1024
+    kib = sample.corrected_kib + int(tmpfs[0]) - sum(map(int, server)) / 1024
     return kib / 1024

@@ -12,10 +12,10 @@ import subprocess
 import sys
 import time
 
-from ctbench.agent import spans
 from ctbench.agent.bench import Bench
-from ctbench.agent.gauges import Gauges
-from ctbench.agent.sampler import Sampler
+from ctbench.agent.instruments.gauges import Gauges
+from ctbench.agent.windows import spans
+from ctbench.agent.windows.sampler import Sampler
 
 STUDY_SCRIPT = """
 mpstat 1 "$1" > /dev/null &

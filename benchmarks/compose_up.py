@@ -27,7 +27,7 @@ WatchdogSec=0
 
 def on_host(folder: Path, source: Path, compose: Path) -> None:
     from ctbench.cards import image
-    from ctbench.demo import overlay
+    from ctbench.targets.demo import overlay
 
     folder.mkdir(parents=True, exist_ok=True)
     card = folder / "docker.img"
@@ -51,13 +51,16 @@ def on_host(folder: Path, source: Path, compose: Path) -> None:
 
 
 def on_device() -> None:
-    from ctbench.agent import applications, engines, paths, peers, window
+    from ctbench.agent import engines, paths
     from ctbench.agent.bench import Bench
     from ctbench.agent.commands import Commands
-    from ctbench.agent.gauges import Gauges
-    from ctbench.agent.payload import Payload
-    from ctbench.agent.sampler import Sampler
-    from ctbench.formats import planning, stacks
+    from ctbench.agent.instruments.gauges import Gauges
+    from ctbench.agent.services import applications, peers
+    from ctbench.agent.services.payload import Payload
+    from ctbench.agent.windows import window
+    from ctbench.agent.windows.sampler import Sampler
+    from ctbench.formats import planning
+    from ctbench.formats.apps import stacks
 
     plan, commands = planning.load_from_card(paths.CARD), Commands(300)
     engine = engines.load("docker")(commands)

@@ -12,7 +12,7 @@ import sys
 import tempfile
 import threading
 
-from ctbench.agent import knocks
+from ctbench.agent.services import start_probe
 
 
 def knock_at(door: socket.socket) -> list[str]:
@@ -24,7 +24,7 @@ def ours(runs: int) -> list[float]:
     with socket.create_server(("127.0.0.1", 0)) as door:
         for _ in range(runs):
             started: list[subprocess.Popen[bytes]] = []
-            seconds = knocks.timed(
+            seconds = start_probe.timed(
                 door, lambda s=started: s.append(subprocess.Popen(knock_at(door))), 10
             )
             door.accept()[0].close()

@@ -16,7 +16,7 @@ import sys
 from contextlib import ExitStack
 from pathlib import Path
 
-from ctbench.analysis.runs import load_runs
+from ctbench.analysis.model.runs import load_runs
 
 CTBENCH = (sys.executable, "-m", "ctbench")
 REPEAT = """

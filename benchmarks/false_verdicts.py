@@ -13,10 +13,10 @@ from functools import partial
 
 import numpy as np
 
-from ctbench.analysis.comparison import compare
-from ctbench.analysis.evidence import Metric, Sample
-from ctbench.analysis.margins import Margin
-from ctbench.analysis.summary import as_peers, summarise
+from ctbench.analysis.model.evidence import Metric, Sample
+from ctbench.analysis.stats.comparison import compare
+from ctbench.analysis.stats.margins import Margin
+from ctbench.analysis.stats.summary import as_peers, summarise
 
 TARGET = 0.07
 BOOTS = ((2, 2), (3, 3), (5, 5), (10, 10), (3, 10))

@@ -12,7 +12,7 @@ from pathlib import Path
 
 import numpy as np
 
-from ctbench.analysis.runs import Run
+from ctbench.analysis.model.runs import Run
 from ctbench.formats import results
 from ctbench.power import attachment
 from ctbench.power.alignment import fit

@@ -20,7 +20,7 @@ missing_for_python() {
 missing_for_demo() {
     PYTHONPATH=$checkout/src python3 -B -c '
 from contextlib import suppress
-from ctbench.demo import host
+from ctbench.targets.demo import host
 from ctbench.formats.errors import InputError
 with suppress(InputError):  # An unfit system: the demo itself will say so.
     print(*host.missing_packages(), sep="\n")'

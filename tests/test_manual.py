@@ -4,8 +4,9 @@ import re
 import tomllib
 from pathlib import Path
 
-from ctbench.analysis import catalogue, margins
-from ctbench.analysis.evidence import Metric
+from ctbench.analysis.model import catalogue
+from ctbench.analysis.model.evidence import Metric
+from ctbench.analysis.stats import margins
 from ctbench.formats import planning
 from ctbench.formats.plan import VERSION
 

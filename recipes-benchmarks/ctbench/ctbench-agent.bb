@@ -7,7 +7,6 @@ SRC_URI = "\
     file://ctbench/agent \
     file://ctbench/formats \
     file://ctbench/parsers \
-    file://ctbench/peer \
     file://ctbench/version.py \
 "
 
@@ -19,10 +18,14 @@ do_install:append() {
     install -D -m 0644 -t ${D}${systemd_system_unitdir} ${S}/ctbench/agent/system/ctbench-agent.service
     install -D -m 0644 -t ${D}${datadir}/dbus-1/system.d ${S}/ctbench/agent/system/com.rpi.program.conf
 
+    # Only `ctbench ssh` runs this part, and it sends its own copy.
+    rm -r ${D}${PYTHON_SITEPACKAGES_DIR}/ctbench/agent/remote
+
     install -d ${D}${bindir}
-    for command in agent peer; do
-        printf '#!/bin/sh\nexec python3 -m ctbench.%s "$@"\n' $command > ${D}${bindir}/ctbench-$command
-        chmod 0755 ${D}${bindir}/ctbench-$command
+    for module in agent agent.peer; do
+        launcher=${D}${bindir}/ctbench-${module##*.}
+        printf '#!/bin/sh\nexec python3 -m ctbench.%s "$@"\n' $module > $launcher
+        chmod 0755 $launcher
     done
 }
 

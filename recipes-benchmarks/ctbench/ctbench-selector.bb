@@ -3,14 +3,11 @@ DESCRIPTION = "Reads the plan and its ledger, and switches to the root whose tur
 LICENSE = "MIT"
 LIC_FILES_CHKSUM = "file://${COMMON_LICENSE_DIR}/MIT;md5=0835ade698e0bcf8506ecda2f7b4f302"
 
-SRC_URI = "\
-    file://ctbench-init \
-    file://ctbench/shootout \
-"
+SRC_URI = "file://ctbench-init"
 
-inherit ctbench-python
+S = "${UNPACKDIR}"
 
-do_install:append() {
+do_install() {
     install -D -m 0755 -t ${D}${sbindir} ${S}/ctbench-init
 }
 

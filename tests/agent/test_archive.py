@@ -5,8 +5,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ctbench.agent.archive import Archive, PastRun
 from ctbench.agent.failures import StepFailed
+from ctbench.agent.lifecycle.archive import Archive, PastRun
 from ctbench.formats import records
 
 HEADER = {"type": "run", "counter": 1, "boot_id": "0123abcd-0000"}

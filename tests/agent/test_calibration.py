@@ -10,12 +10,14 @@ from types import SimpleNamespace
 import pytest
 from support.host_engine import HostEngine, WithoutSystemd
 
-from ctbench.agent import containers, cpu_time, doses, paths, peers
+from ctbench.agent import calibration, paths
 from ctbench.agent.bench import Bench
-from ctbench.agent.gauges import Gauges
-from ctbench.agent.sampler import Sampler
-from ctbench.agent.suites import calibration
-from ctbench.formats import counting, metrics
+from ctbench.agent.instruments import cpu_time
+from ctbench.agent.instruments.gauges import Gauges
+from ctbench.agent.services import containers, peers
+from ctbench.agent.suites.calibration import given
+from ctbench.agent.windows.sampler import Sampler
+from ctbench.formats.measuring import counting, metrics
 from ctbench.formats.results import holds
 
 TIMER_LIST = """now at 9000 nsecs
@@ -38,14 +40,14 @@ def bench(tmp_path, monkeypatch):
     monkeypatch.setattr(containers, "PYTHON", sys.executable)
     monkeypatch.setattr(paths, "STATE", tmp_path)
     monkeypatch.setattr(paths, "TALLIES", tmp_path / "tallies")
-    monkeypatch.setattr(doses, "_FOLDER", tmp_path / "doses")
+    monkeypatch.setattr(calibration, "_FOLDER", tmp_path / "doses")
     commands = WithoutSystemd(60)
     yield Bench(None, HostEngine(commands), commands, Gauges(), Sampler(), None)
     assert commands.processes.running == {}
 
 
 def test_messages_are_counted_exactly_and_a_counter_that_doubles_is_caught(bench, monkeypatch):
-    with doses.dispenser(bench, 1) as container:
+    with calibration.dispenser(bench, 1) as container:
         (right,) = container.messages()
         monkeypatch.setattr(peers, "total", lambda name: 2 * peers.count(name).total)
         (wrong,) = container.messages()
@@ -65,7 +67,7 @@ def test_a_store_that_is_counted_twice_is_caught(bench, tmp_path, monkeypatch, t
     monkeypatch.setattr(os, "sync", dict)
     monkeypatch.setattr(bench.engine, "store_folders", lambda: [store] * times)
     found = []
-    with doses.store_growth(bench, found):
+    with calibration.store_growth(bench, found):
         shutil.copy(os.__file__, store)
     assert holds(found[0]) == (times == 1)
 
@@ -74,9 +76,11 @@ def test_a_store_that_is_counted_twice_is_caught(bench, tmp_path, monkeypatch, t
 def test_a_misread_dose_is_given_again_but_not_for_ever(bench, monkeypatch, readings, tries, held):
     read = iter(readings)
     monkeypatch.setattr(
-        doses.Dispenser, "memory", lambda _: [doses.dose("d", "memory", "MiB", 1, next(read), 0.5)]
+        calibration.Dispenser,
+        "memory",
+        lambda _: [calibration.dose("d", "memory", "MiB", 1, next(read), 0.5)],
     )
-    (found,) = calibration.given(bench._replace(cpu="emulated"), 1)
+    (found,) = given(bench._replace(cpu="emulated"), 1)
     assert (found["tries"], holds(found)) == (tries, held)
 
 

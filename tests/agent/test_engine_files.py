@@ -6,10 +6,11 @@ from pathlib import Path
 
 import pytest
 
-from ctbench.agent import engines, exposure
+from ctbench.agent import engines
 from ctbench.agent.commands import Commands
-from ctbench.agent.containers import Container, Limits
 from ctbench.agent.engines.flatpak import fold_into_usr
+from ctbench.agent.instruments import exposure
+from ctbench.agent.services.containers import Container, Limits
 
 
 class Recorder(Commands):

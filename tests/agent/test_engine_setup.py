@@ -6,11 +6,12 @@ from pathlib import Path
 
 import pytest
 
-from ctbench.agent import engines, paths, required_settings
+from ctbench.agent import engines, paths
 from ctbench.agent.commands import Commands
-from ctbench.agent.containers import Container
 from ctbench.agent.engines import _shifted, incus, lxc
 from ctbench.agent.failures import StepFailed
+from ctbench.agent.lifecycle import required_settings
+from ctbench.agent.services.containers import Container
 
 ROOT = Path(__file__).parents[2]
 PODMAN = {"storage driver": "overlay", "network backend": "cni", "OCI runtime": "crun"}

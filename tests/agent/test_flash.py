@@ -8,11 +8,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 from support.host_engine import HostEngine, WithoutSystemd
 
-from ctbench.agent import applications, flash
 from ctbench.agent.bench import Bench
+from ctbench.agent.instruments import flash
+from ctbench.agent.services import applications
 from ctbench.agent.suites.application import start_and_stop
-from ctbench.formats import phases, planning, wear
-from ctbench.formats.services import Service
+from ctbench.formats import planning
+from ctbench.formats.apps.services import Service
+from ctbench.formats.measuring import phases, wear
 
 DAILY = phases.DAILY.at(phase="idle")
 

@@ -7,8 +7,8 @@ from pathlib import Path
 
 import pytest
 
-from ctbench.agent import governor
 from ctbench.agent.failures import StepFailed
+from ctbench.agent.instruments import governor
 from ctbench.formats import planning
 
 OWN = {

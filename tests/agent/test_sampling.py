@@ -9,12 +9,14 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ctbench.agent import census, engines, window
+from ctbench.agent import engines
 from ctbench.agent.bench import Bench
 from ctbench.agent.commands import Commands
-from ctbench.agent.gauges import Gauges
-from ctbench.agent.sampler import Sampler, used_kib
-from ctbench.agent.store_size import allocated_mib
+from ctbench.agent.instruments import processes
+from ctbench.agent.instruments.gauges import Gauges
+from ctbench.agent.instruments.store_size import allocated_mib
+from ctbench.agent.windows import window
+from ctbench.agent.windows.sampler import Sampler, used_kib
 
 FIELDS = ("MemTotal", "MemFree", "MemAvailable", "Buffers", "Cached", "SwapCached", "SReclaimable")
 
@@ -90,17 +92,17 @@ def test_a_board_without_gauges_reports_none_rather_than_zero(tmp_path):
     ],
 )
 def test_who_owns_a_process(name, process, program, cgroup, owner):
-    found = census.Process(1, process, [program], f"/{cgroup}")
-    assert census.owner(found, engine(name), ["/usr/bin/python3"]) == owner
+    found = processes.Process(1, process, [program], f"/{cgroup}")
+    assert processes.owner(found, engine(name), ["/usr/bin/python3"]) == owner
 
 
 def test_the_inventory_shows_a_process_that_stays():
-    before = census.inventory(engine("baseline"))
+    before = processes.inventory(engine("baseline"))
     with subprocess.Popen(["cat"], stdin=subprocess.PIPE, stdout=subprocess.PIPE) as stayer:
         stayer.stdin.write(b"running\n")
         stayer.stdin.flush()
         stayer.stdout.readline()
-        after = census.inventory(engine("baseline"))
+        after = processes.inventory(engine("baseline"))
     assert f"process {stayer.pid}" not in before
     assert after[f"process {stayer.pid}"] == {"what": "process", "name": "cat", "owner": "system"}
 
@@ -119,23 +121,25 @@ def test_storage_agrees_with_du_on_links_and_holes(tmp_path):
 
 def test_a_restarted_daemon_is_no_leftover_but_a_second_one_is():
     daemon = {"what": "process", "name": "dockerd", "owner": "daemon"}
-    assert census.added({"process 1": daemon}, {"process 2": daemon}) == []
-    assert census.added({"process 1": daemon}, {"process 2": daemon, "process 3": daemon}) == [
+    assert processes.added({"process 1": daemon}, {"process 2": daemon}) == []
+    assert processes.added({"process 1": daemon}, {"process 2": daemon, "process 3": daemon}) == [
         daemon
     ]
 
 
 def test_any_other_process_is_a_leftover_even_if_its_like_has_ended():
     stray = {"what": "process", "name": "sleep", "owner": "system"}
-    assert census.added({"process 1": stray}, {"process 2": stray}) == [stray]
+    assert processes.added({"process 1": stray}, {"process 2": stray}) == [stray]
 
 
 def test_a_mount_that_the_engine_keeps_is_no_leftover():
     engine = engines.load("nspawn")(Commands(5))
-    before = {key: one for key, one in census.inventory(engine).items() if one["name"] != "/proc"}
+    before = {
+        key: one for key, one in processes.inventory(engine).items() if one["name"] != "/proc"
+    }
 
     def mounts_left():
-        left = census.added(before, census.inventory(engine))
+        left = processes.added(before, processes.inventory(engine))
         return {one["name"] for one in left if one["what"] == "mount"}
 
     assert mounts_left() == {"/proc"}

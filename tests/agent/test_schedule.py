@@ -1,7 +1,7 @@
 import pytest
 
-from ctbench.agent.archive import PastRun
-from ctbench.agent.schedule import next_turn
+from ctbench.agent.lifecycle.archive import PastRun
+from ctbench.agent.lifecycle.schedule import next_turn
 
 IDENTITY = {"payload": "p", "plan": "a", "kernel": "k", "board": "b"}
 RUNS = {

@@ -12,17 +12,19 @@ from support import planted
 from support.commands import ctbench, refusal
 from support.host_engine import HostEngine, WithoutSystemd
 
-from ctbench.agent import boot, failures, governor, paths
-from ctbench.agent.applications import Application, Running
-from ctbench.agent.archive import Archive
+from ctbench.agent import failures, paths
 from ctbench.agent.bench import Bench
 from ctbench.agent.commands import Commands
-from ctbench.agent.failure_logs import FailureLogs
 from ctbench.agent.failures import StepFailed
-from ctbench.agent.gauges import Gauges
-from ctbench.agent.run import Runner
-from ctbench.agent.sampler import Sampler
-from ctbench.agent.status import Status
+from ctbench.agent.instruments import governor
+from ctbench.agent.instruments.gauges import Gauges
+from ctbench.agent.lifecycle import boot
+from ctbench.agent.lifecycle.archive import Archive
+from ctbench.agent.lifecycle.failure_logs import FailureLogs
+from ctbench.agent.lifecycle.run import Runner
+from ctbench.agent.lifecycle.status import Status
+from ctbench.agent.services.applications import Application, Running
+from ctbench.agent.windows.sampler import Sampler
 from ctbench.formats import planning
 from ctbench.formats.errors import InputError
 from ctbench.formats.plan import PRIVATE_DIGEST

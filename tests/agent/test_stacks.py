@@ -12,16 +12,18 @@ from support import archives
 from support.archives import folder, link, member
 from support.host_engine import HostEngine, WithoutSystemd
 
-from ctbench.agent import applications, engines, paths, placing
-from ctbench.agent.applications import Application
+from ctbench.agent import engines, paths
 from ctbench.agent.bench import Bench
 from ctbench.agent.commands import Commands
 from ctbench.agent.engines._daemonless import unpack
 from ctbench.agent.failures import StepFailed
-from ctbench.formats import applications as keys
-from ctbench.formats import capabilities, planning
+from ctbench.agent.services import applications, placement
+from ctbench.agent.services.applications import Application
 from ctbench.formats import engines as declared
-from ctbench.formats.services import Health, Mount, Port, Service
+from ctbench.formats import planning
+from ctbench.formats.apps import applications as keys
+from ctbench.formats.apps import capabilities
+from ctbench.formats.apps.services import Health, Mount, Port, Service
 
 RELEASED_CARD = Path(__file__).parents[1] / "data/released/card"
 NET_RAW = struct.pack("<5I", 0x02000001, 1 << 13, 0, 0x80, 0)
@@ -75,7 +77,7 @@ def test_services_find_each_other_by_name(engine, db, host):
         Service(name, ["x"], is_layered=True, names=(name,), network=network)
         for name, network in (("web", "bridge"), ("db", "bridge"), ("radio", "host"))
     ]
-    placed = placing.containers(engines.load(engine)(Commands(1)), services, apart=True)
+    placed = placement.containers(engines.load(engine)(Commands(1)), services, apart=True)
     rows = map(str.split, placed["web"].folders[-1].on_host.read_text().splitlines())
     found = {name: address for address, *names in rows for name in names}
     assert (found.get("db"), found["radio"]) == (db, host)
@@ -84,7 +86,7 @@ def test_services_find_each_other_by_name(engine, db, host):
 def test_a_folder_that_docker_left_after_a_power_cut_gives_way_to_the_hosts_file(tmp_path):
     (tmp_path / "app-web.hosts").mkdir()
     services = [Service("web", ["x"], is_layered=True)]
-    placed = placing.containers(engines.load("docker")(Commands(1)), services, apart=True)
+    placed = placement.containers(engines.load("docker")(Commands(1)), services, apart=True)
     assert "localhost" in placed["web"].folders[-1].on_host.read_text()
 
 

@@ -9,9 +9,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from support.host_engine import HostEngine
 
-from ctbench.agent import cpu_time, settling, spans, steadiness, window
 from ctbench.agent.bench import Bench
-from ctbench.agent.sampler import Sample
+from ctbench.agent.instruments import cpu_time
+from ctbench.agent.windows import settling, spans, steadiness, window
+from ctbench.agent.windows.sampler import Sample
 from ctbench.formats import settings
 
 

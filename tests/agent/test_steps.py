@@ -6,9 +6,10 @@ from pathlib import Path
 
 import pytest
 
-from ctbench.agent import boot, deadlines, engines, failures, install, selftest
+from ctbench.agent import deadlines, engines, failures, install
 from ctbench.agent.commands import Commands
 from ctbench.agent.failures import StepFailed
+from ctbench.agent.lifecycle import boot, selftest
 from ctbench.formats.errors import InputError
 
 DOCKER = engines.load("docker")(Commands(5))

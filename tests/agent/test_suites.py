@@ -12,15 +12,17 @@ from pathlib import Path
 import pytest
 from support.host_engine import HostEngine, WithoutSystemd
 
-from ctbench.agent import applications, balloon, containers, deadlines, machine, paths, shells
+from ctbench.agent import deadlines, paths
 from ctbench.agent.bench import Bench
 from ctbench.agent.failures import StepFailed
-from ctbench.agent.findings import Findings
-from ctbench.agent.gauges import Gauges
-from ctbench.agent.sampler import Sampler
+from ctbench.agent.instruments import balloon, machine
+from ctbench.agent.instruments.gauges import Gauges
+from ctbench.agent.services import applications, containers, tool_exec
 from ctbench.agent.suites import cpu, disk, footprint, headroom, memory, network, startup
+from ctbench.agent.tool_results import Findings
+from ctbench.agent.windows.sampler import Sampler
 from ctbench.formats import planning
-from ctbench.formats.metrics import Measure
+from ctbench.formats.measuring.metrics import Measure
 from ctbench.parsers import sysbench
 from ctbench.workloads.tally import Tally
 
@@ -143,14 +145,14 @@ def test_startup_keeps_every_sample(bench, monkeypatch):
     ],
 )
 def test_what_went_wrong_is_no_number(bench, command, reason):
-    with shells.opened(bench) as (shell,):
+    with tool_exec.opened(bench) as (shell,):
         bench.commands.seconds = 1 if "sleep" in command else 30
         printed = Findings().run("test", shell, command, sysbench.parse, 0)
     assert reason in printed.pick(".events", Measure("1/s"))["missing"]
 
 
 def test_a_container_that_dies_fails_the_suite(bench):
-    with shells.opened(bench) as (shell,), pytest.raises(StepFailed, match="dead-container"):
+    with tool_exec.opened(bench) as (shell,), pytest.raises(StepFailed, match="dead-container"):
         shell.run(["sh", "-c", "kill -KILL $PPID"])
 
 

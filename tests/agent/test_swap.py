@@ -1,8 +1,8 @@
-"""Swapped memory still counts. tests/ssh/test_guest.py has a real kernel swap a known load out."""
+"""Swapped memory still counts. The SSH guest tests have a real kernel swap a known load out."""
 
 import pytest
 
-from ctbench.agent.swap import Swap
+from ctbench.agent.instruments.swap import Swap
 
 
 @pytest.fixture

@@ -9,7 +9,7 @@ from support import synthetic
 from support.commands import ctbench, saved
 from support.synthetic import measurement, value, write_run
 
-from ctbench.formats import phases
+from ctbench.formats.measuring import phases
 from ctbench.formats.suites import headroom, storage
 
 TESTS = Path(__file__).parents[1]

@@ -8,9 +8,9 @@ from support import synthetic, synthetic_suites
 from support.commands import ctbench, refusal, saved, table
 from support.null_tables import METRICS, null_table, single_winners
 
-from ctbench.analysis.budget import Budget
-from ctbench.analysis.choice import choose
-from ctbench.analysis.findings import analyse
+from ctbench.analysis.budget.budget_file import Budget
+from ctbench.analysis.compare.findings import analyse
+from ctbench.analysis.ranking.choice import choose
 
 DATA = Path(__file__).parents[1] / "data"
 FIRST, SECOND = "workload.memory_corrected", "workload.memory_with_code"

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 from support.commands import ctbench, refusal, saved, table
 
-from ctbench.analysis.table import Spelling, read_table
+from ctbench.analysis.tables.reader import Spelling, read_table
 from ctbench.formats.errors import InputError
 
 # What `export` wrote for tests/data/ssh/results while tables had format 1.

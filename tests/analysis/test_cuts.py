@@ -10,7 +10,7 @@ from support import synthetic
 from support.commands import compared, ctbench, refusal, saved
 from support.synthetic_lifetime import cut, write_engine
 
-from ctbench.analysis.statistics import share_interval
+from ctbench.analysis.stats.statistics import share_interval
 
 BAD = ["old"] * 6 + ["new"] * 8 + ["mended"] * 2 + ["wiped"] + ["damaged"] * 3
 GOOD = ["old"] * 9 + ["new"] * 11

@@ -11,7 +11,7 @@ from support.synthetic import measurement, write_run
 from support.synthetic_lifetime import cut, write_engine
 
 from ctbench.cli import main
-from ctbench.formats import phases
+from ctbench.formats.measuring import phases
 from ctbench.formats.suites import headroom, storage, update
 
 UPDATES = Path(__file__).parents[1] / "data/updates/results"

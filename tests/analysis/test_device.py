@@ -8,9 +8,9 @@ from support import synthetic
 from support.commands import compared, ctbench, refusal, saved
 from support.synthetic_lifetime import write_engine
 
-from ctbench.analysis.units import Amount
-from ctbench.formats import phases, wear
+from ctbench.formats.measuring import phases, wear
 from ctbench.formats.suites import update
+from ctbench.hostutil.units import Amount
 
 TESTS = Path(__file__).parents[1]
 DEVICE = {

@@ -12,9 +12,10 @@ from support import synthetic
 from support.commands import compared, ctbench, refusal, saved, table
 from support.synthetic import measurement, value, write_run
 
-from ctbench.analysis import record_limits, units
+from ctbench.analysis.model import record_limits
 from ctbench.formats.errors import InputError
 from ctbench.formats.records import encode
+from ctbench.hostutil import units
 
 MEMORY = "workload.memory_corrected"
 PROBLEM = {"type": "problem", "failure": {"kind": "engine", "detail": "no daemon"}}

@@ -4,7 +4,7 @@ import pytest
 from support.commands import compared, ctbench, refusal, saved
 from support.synthetic import measurement, value, write_run
 
-from ctbench.analysis.no_verdict import NoVerdict
+from ctbench.analysis.stats.no_verdict import NoVerdict
 
 CPU, MEMORY, TIME = "idle.cpu", "idle.memory_corrected", "boot.first_message"
 STEADY = {"governor": "performance", "mhz": 1500}

@@ -5,7 +5,7 @@ from support import planted
 from support.commands import compared, refusal
 from support.synthetic import boot_records, measurement, write_results, write_run
 
-from ctbench.analysis.runs import failures, load_run
+from ctbench.analysis.model.runs import failures, load_run
 from ctbench.formats import planning
 from ctbench.formats.plan import without_private
 from ctbench.formats.results import PRIVATE_FILE

@@ -7,8 +7,8 @@ from pathlib import Path
 import pytest
 from support.commands import compared, ctbench, records_in
 
-from ctbench.agent import markers
-from ctbench.analysis.runs import load_runs
+from ctbench.agent.instruments import markers
+from ctbench.analysis.model.runs import load_runs
 from ctbench.formats.results import holds
 
 ROOT = Path(__file__).parents[2]

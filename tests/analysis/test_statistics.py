@@ -6,7 +6,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
-from ctbench.analysis.statistics import Estimate, difference_interval, more_boots, percent_interval
+from ctbench.analysis.stats.statistics import (
+    Estimate,
+    difference_interval,
+    more_boots,
+    percent_interval,
+)
 
 boots = st.lists(st.integers(900, 1100).map(float), min_size=2, max_size=8).map(Estimate.of)
 

@@ -4,7 +4,7 @@ from support.commands import compared, ctbench, refusal, saved
 from support.synthetic import measurement, value, write_run
 from support.synthetic_suites import UNMET, lacking
 
-from ctbench.analysis.catalogue import entry
+from ctbench.analysis.model.catalogue import entry
 
 UNKNOWN = {"payload": "unknown", "plan": "unknown"}
 

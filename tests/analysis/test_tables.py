@@ -7,9 +7,9 @@ from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 from support.commands import compared, ctbench, refusal, saved
 
-from ctbench.analysis.table import Spelling, read_table
-from ctbench.analysis.table_numbers import readings
-from ctbench.analysis.text import SIZE_LIMIT
+from ctbench.analysis.tables.reader import Spelling, read_table
+from ctbench.hostutil.numbers import readings
+from ctbench.hostutil.text import SIZE_LIMIT
 
 HEAD = "engine,metric,unit,value\n"
 CLEAN = HEAD + "native,ram,MiB,1000.5\nnative,ram,MiB,999.5\nlxc,ram,MiB,1100\nlxc,ram,MiB,1102\n"

@@ -15,8 +15,9 @@ from support.archives import PI_FILES, Image, docker, folder, link, member
 from support.commands import ctbench, refusal
 from support.stacks import BASE, named, needs_compose, prepared, project
 
-from ctbench.formats import applications, planning, stacks
-from ctbench.formats.services import Health, Limits, Port
+from ctbench.formats import planning
+from ctbench.formats.apps import applications, stacks
+from ctbench.formats.apps.services import Health, Limits, Port
 
 pytestmark = needs_compose
 

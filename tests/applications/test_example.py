@@ -3,8 +3,9 @@
 import pytest
 from support import wheel
 
-from ctbench.applications.compose import asking, resolving
-from ctbench.formats import applications, planning
+from ctbench.applications.compose import parse, resolving
+from ctbench.formats import planning
+from ctbench.formats.apps import applications
 
 
 def test_the_plan_loads_and_names_the_archive_that_the_script_makes():
@@ -17,7 +18,7 @@ def test_the_plan_loads_and_names_the_archive_that_the_script_makes():
 @pytest.mark.skipif(not resolving.program(), reason="Docker Compose 2 or later is not installed")
 def test_the_gateway_loses_no_key():
     plan = planning.load(str(wheel.CHECKOUT / "examples/gateway/ctbench.toml"))
-    asked = asking.services(resolving.resolve(plan.file(applications.COMPOSE)))
+    asked = parse.services(resolving.resolve(plan.file(applications.COMPOSE)))
     services = applications.amended(plan, [one.service for one in asked])
     told = [(one.name, bool(one.load), one.lost) for one in services]
     assert told == [("broker", False, ()), ("bridge", True, ()), ("web", False, ())]

@@ -12,9 +12,10 @@ import pytest
 from support import cards
 from support.cards import RECORDS, ctbench
 
-from ctbench.cards import blockmap, flashing, programs, target
+from ctbench.cards import blockmap, flashing, target
 from ctbench.cards.fat import BootPartition
 from ctbench.formats.errors import InputError
+from ctbench.hostutil import programs
 
 pytestmark = cards.needs("bmaptool", "mcopy", "sfdisk", "xz")
 

@@ -8,10 +8,11 @@ from support import cards
 from support.cards import RECORDS, ctbench
 
 from ctbench.applications import architecture
-from ctbench.cards import fat, image, programs, roots, target
+from ctbench.cards import fat, image, roots, target
 from ctbench.cards.layout import RUN_START
 from ctbench.formats import boards
 from ctbench.formats.errors import InputError
+from ctbench.hostutil import programs
 
 pytestmark = cards.needs("mcopy", "sfdisk")
 

@@ -6,11 +6,12 @@ import pytest
 from support import cards
 from support.cards import ctbench
 
-from ctbench.cards import blank, lost_files, programs, target
+from ctbench.cards import blank, lost_files, target
 from ctbench.cards.fat import BootPartition
 from ctbench.cards.image import MIB, Extent
 from ctbench.formats import records
 from ctbench.formats.errors import InputError
+from ctbench.hostutil import programs
 
 pytestmark = cards.needs("mcopy", "sfdisk")
 

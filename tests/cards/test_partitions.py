@@ -6,7 +6,8 @@ import pytest
 from support import archives, cards
 from support.cards import RECORDS, ctbench
 
-from ctbench.cards import image, programs, roots
+from ctbench.cards import image, roots
+from ctbench.hostutil import programs
 
 pytestmark = cards.needs("mcopy", "sfdisk", "mke2fs")
 

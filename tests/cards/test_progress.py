@@ -1,6 +1,6 @@
 import pytest
 
-from ctbench.cards.progress import Commentary
+from ctbench.hostutil.progress import Commentary
 
 
 @pytest.mark.parametrize(

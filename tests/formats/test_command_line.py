@@ -42,7 +42,7 @@ def test_values_are_converted_and_gathered():
     "start",
     [
         "from ctbench.agent import main; main._command_line().parse(['--unattended'])",
-        "from ctbench.peer import main; main._COMMAND_LINE.parse(['--time-service'])",
+        "from ctbench.agent.peer import main; main._COMMAND_LINE.parse(['--time-service'])",
     ],
 )
 def test_the_devices_programs_start_without_argparse(start):

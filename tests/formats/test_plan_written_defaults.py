@@ -4,7 +4,8 @@ import json
 
 import pytest
 
-from ctbench.formats import applications, planning
+from ctbench.formats import planning
+from ctbench.formats.apps import applications
 
 
 def _load(tmp_path, text, compose=None):

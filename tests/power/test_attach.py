@@ -6,7 +6,7 @@ import pytest
 from support import synthetic
 from support.synthetic_power import Bench, ctbench, write_log
 
-from ctbench.analysis.runs import load_run
+from ctbench.analysis.model.runs import load_run
 
 DATA = Path(__file__).parents[1] / "data/power"
 

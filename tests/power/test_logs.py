@@ -9,10 +9,10 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from ctbench.analysis.table import Spelling
+from ctbench.analysis.tables.reader import Spelling
 from ctbench.formats.errors import InputError
-from ctbench.power.layout import Hints
-from ctbench.power.logs import read_log
+from ctbench.power.logs.header import Hints
+from ctbench.power.logs.meter_log import read_log
 from ctbench.power.summary import summarise
 
 DATA = Path(__file__).parents[1] / "data/power"

@@ -8,9 +8,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ctbench.agent import markers
+from ctbench.agent.instruments import markers
 from ctbench.formats import records
-from ctbench.formats.markers import DEFAULT_CHIP_SECONDS, MIN_CHIP_SECONDS
+from ctbench.formats.measuring.markers import DEFAULT_CHIP_SECONDS, MIN_CHIP_SECONDS
 from ctbench.power.search import Marker, Search
 from ctbench.power.trace import Trace
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from ctbench.agent import power_sensor
+from ctbench.agent.instruments import power_sensor
 
 
 def hwmon(sys, number, **files):

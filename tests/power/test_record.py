@@ -14,7 +14,7 @@ import pytest
 from pymodbus.server import ModbusTcpServer
 from pymodbus.simulator import DataType, SimData, SimDevice
 
-from ctbench.power.logs import read_log
+from ctbench.power.logs.meter_log import read_log
 
 
 def words(number):

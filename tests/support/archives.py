@@ -6,8 +6,9 @@ import io
 import json
 import tarfile
 
-from ctbench.cards import image, programs
+from ctbench.cards import image
 from ctbench.cards.fat import BootPartition
+from ctbench.hostutil import programs
 
 OCI = "application/vnd.oci.image"
 ROOT = "ctbench/applications/app.tar.gz"

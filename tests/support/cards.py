@@ -3,10 +3,11 @@
 import pytest
 from click.testing import CliRunner
 
-from ctbench.cards import blank, programs
+from ctbench.cards import blank
 from ctbench.cards import image as disk_image
 from ctbench.cards.fat import BootPartition
 from ctbench.cli import main
+from ctbench.hostutil import programs
 
 RUN = "ctbench/results/lxc/0002-5f3a"
 RECORDS = f"{RUN}/records.jsonl"

@@ -24,11 +24,11 @@ import pytest
 
 from ctbench.cards import collection
 from ctbench.cards.fat import BootPartition
-from ctbench.cards.progress import Commentary
-from ctbench.demo import base, guests, host, overlay
 from ctbench.formats import planning
 from ctbench.formats.results import RECORDS_FILE
-from ctbench.qemu.guest import Guest, Patience, plain, started
+from ctbench.hostutil.progress import Commentary
+from ctbench.targets.demo import base, guests, host, overlay
+from ctbench.targets.qemu.guest import Guest, Patience, plain, started
 
 SHORT_PLAN = """preset = "smoke"
 boots = 1

@@ -7,8 +7,8 @@ import sys
 from contextlib import suppress
 
 from ctbench.agent.commands import Commands
-from ctbench.agent.containers import PYTHON
 from ctbench.agent.engines import Engine
+from ctbench.agent.services.containers import PYTHON
 
 
 class _Processes:

@@ -3,10 +3,10 @@
 import random
 from pathlib import Path
 
-from ctbench.analysis.budget import Budget
-from ctbench.analysis.choice import choose
-from ctbench.analysis.evidence import Evidence, Metric, Sample
-from ctbench.analysis.findings import analyse
+from ctbench.analysis.budget.budget_file import Budget
+from ctbench.analysis.compare.findings import analyse
+from ctbench.analysis.model.evidence import Evidence, Metric, Sample
+from ctbench.analysis.ranking.choice import choose
 
 METRICS = tuple(f"m{number}" for number in range(9))
 # No order of preference, one metric, and all of them.

@@ -20,9 +20,9 @@ import zipfile
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
-from ctbench.cards.progress import Commentary
-from ctbench.demo import base, engines, guests, overlay
-from ctbench.ssh import device_code
+from ctbench.hostutil.progress import Commentary
+from ctbench.targets.demo import base, engines, guests, overlay
+from ctbench.targets.ssh import device_code
 
 PACKAGES = (
     *engines.PACKAGES["podman"],

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from support.archives import Image, member
 
-from ctbench.demo import host
+from ctbench.targets.demo import host
 
 ARCHITECTURE = host.architecture().debian
 

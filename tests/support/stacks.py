@@ -11,7 +11,8 @@ from support.archives import Image, member
 
 from ctbench.applications import preparation
 from ctbench.applications.compose import resolving
-from ctbench.formats import planning, stacks
+from ctbench.formats import planning
+from ctbench.formats.apps import stacks
 
 needs_compose = [
     pytest.mark.skipif(

@@ -2,7 +2,7 @@
 
 from support.synthetic import measurement, write_run
 
-from ctbench.formats import phases, setup
+from ctbench.formats.measuring import phases, setup
 from ctbench.formats.suites import storage, update
 
 # MiB on the wire for one library, by each means; an update writes three times the plain one's.

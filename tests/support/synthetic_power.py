@@ -7,10 +7,10 @@ import numpy as np
 from click.testing import CliRunner
 from support import synthetic
 
-from ctbench.agent import markers
+from ctbench.agent.instruments import markers
 from ctbench.cli import main
-from ctbench.formats.markers import DEFAULT_CHIP_SECONDS
-from ctbench.power.logs import Log
+from ctbench.formats.measuring.markers import DEFAULT_CHIP_SECONDS
+from ctbench.power.logs.meter_log import Log
 from ctbench.power.trace import Trace
 
 OFF_W, IDLE_W, LOADED_W = 0.3, 2.7, 5.4

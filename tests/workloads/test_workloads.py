@@ -50,7 +50,7 @@ def test_the_logger_logs_each_reply_with_the_time(start, tmp_path):
     bus = start("dbus-daemon", "--session", listen, "--print-address", stdout=subprocess.PIPE)
     env = os.environ | {"DBUS_SYSTEM_BUS_ADDRESS": bus.stdout.readline().decode().strip()}
     port, log, tallies = tmp_path / "port", tmp_path / "log", f"--tallies={tmp_path}"
-    start(*python("peer"), "--time-service", f"--simulate-serial={port}", tallies, env=env)
+    start(*python("agent.peer"), "--time-service", f"--simulate-serial={port}", tallies, env=env)
     assert reaches(tmp_path, "peers_ready", 1)
     logger = start(
         *python("workloads.serial_logger"), "--port", port, "--log", log, tallies, env=env
@@ -68,7 +68,7 @@ def test_the_logger_logs_each_reply_with_the_time(start, tmp_path):
 
 def test_the_peer_command_answers_on_a_port_through_noise(start, tmp_path):
     board, port = os.openpty()  # Stands in for a serial cable.
-    start(*python("peer"), "--serial", os.ttyname(port), f"--tallies={tmp_path}")
+    start(*python("agent.peer"), "--serial", os.ttyname(port), f"--tallies={tmp_path}")
     assert reaches(tmp_path, "peers_ready", 1)
     os.write(board, b"login:\n\xff\x00SENDDATA\r\n")
     with os.fdopen(board, "rb") as line:
@@ -76,7 +76,7 @@ def test_the_peer_command_answers_on_a_port_through_noise(start, tmp_path):
 
 
 def test_the_peer_command_explains_a_missing_port():
-    result = subprocess.run([*python("peer"), "--serial", "/dev/none"], capture_output=True)
+    result = subprocess.run([*python("agent.peer"), "--serial", "/dev/none"], capture_output=True)
     assert result.returncode == 2
     assert b"/dev/none" in result.stderr
     assert b"Traceback" not in result.stderr
@@ -91,7 +91,7 @@ def test_the_client_outwaits_a_missing_sink_and_the_sink_counts(start, tmp_path,
     assert wait_for(lambda: "database cannot be reached" in tally.trouble(tmp_path, "client"), 60)
     assert tally.read(tmp_path, "client").total == 0
 
-    start(*python("peer"), "--sink=127.0.0.1", f"--sink-port={sink}", tallies)
+    start(*python("agent.peer"), "--sink=127.0.0.1", f"--sink-port={sink}", tallies)
     assert reaches(tmp_path, "client", 5)
     assert tally.read(tmp_path, "database_writes").total >= 5
 

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).parents[2]
-RECIPES = ["ctbench-workloads", "ctbench-agent", "ctbench-selector"]
+RECIPES = ["ctbench-workloads", "ctbench-agent"]
 ROWS = Path(__file__).with_name("python-split.txt").read_text().splitlines()[1:]
 NEEDS, MODULES = ({row.split(":")[0]: row.split(":")[n].split() for row in ROWS} for n in (1, 2))
 # Part of the interpreter, and so of no package.
@@ -53,6 +53,7 @@ def standard_imports(recipe):
     """Those inside functions too, which a run reaches late or never."""
     parts = [ROOT / "src" / part for part in re.findall(r"file://(ctbench/\S+)", text_of(recipe))]
     files = [file for part in parts for file in (part.rglob("*.py") if part.is_dir() else [part])]
+    files = [file for file in files if file.parent.name != "remote"]  # No image has it.
     names = set()
     for node in (node for file in files for node in ast.walk(ast.parse(file.read_bytes()))):
         if isinstance(node, ast.Import):

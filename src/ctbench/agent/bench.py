@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 from ctbench.agent.commands import Commands
 from ctbench.agent.engines import Engine
-from ctbench.agent.gauges import Gauges
-from ctbench.agent.power_sensor import Sensor
-from ctbench.agent.sampler import Sampler
+from ctbench.agent.instruments.gauges import Gauges
+from ctbench.agent.instruments.power_sensor import Sensor
+from ctbench.agent.windows.sampler import Sampler
 from ctbench.formats.plan import Plan
 from ctbench.formats.results import Cpu
 

@@ -4,8 +4,9 @@ import os
 import subprocess
 from pathlib import Path
 
-from ctbench.agent import boot, engines, failures, paths, turn
-from ctbench.agent.status import Status
+from ctbench.agent import engines, failures, paths
+from ctbench.agent.lifecycle import boot, turn
+from ctbench.agent.lifecycle.status import Status
 from ctbench.formats import settings
 from ctbench.formats.command_line import CommandLine, Option
 from ctbench.formats.errors import InputError

@@ -1,7 +1,8 @@
 """What differs with the system that the agent works on."""
 
-from ctbench.agent import engines, machine
-from ctbench.agent.archive import Archive, RunLog
+from ctbench.agent import engines
+from ctbench.agent.instruments import machine
+from ctbench.agent.lifecycle.archive import Archive, RunLog
 from ctbench.formats.results import Header
 
 

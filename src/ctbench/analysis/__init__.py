@@ -1,1 +1,1 @@
-"""From results and samples tables to verdicts: sources -> evidence -> comparison -> output."""
+"""Turns results and samples tables into verdicts. Its folders import downwards only."""

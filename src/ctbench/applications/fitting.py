@@ -7,7 +7,7 @@ from pathlib import Path
 from ctbench.applications import architecture, preparation, room
 from ctbench.applications.preparation import Prepared
 from ctbench.cards import files
-from ctbench.formats import applications
+from ctbench.formats.apps import applications
 from ctbench.formats.plan import Plan
 
 

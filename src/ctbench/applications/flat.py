@@ -8,8 +8,8 @@ from pathlib import Path, PurePosixPath
 
 from ctbench.applications import faults, layers, packing
 from ctbench.applications.images import Image
-from ctbench.cards import programs
 from ctbench.formats.errors import InputError
+from ctbench.hostutil import programs
 
 
 @dataclass(frozen=True)

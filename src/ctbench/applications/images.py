@@ -9,8 +9,8 @@ from typing import Any
 
 from ctbench.applications import faults
 from ctbench.applications.listing import Document, blob
-from ctbench.cards import programs
 from ctbench.formats.errors import InputError
+from ctbench.hostutil import programs
 
 
 @dataclass(frozen=True)

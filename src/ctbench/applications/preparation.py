@@ -7,12 +7,13 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from ctbench.applications import accounts, archive, flat, layers, packing
-from ctbench.applications.compose.stacking import Stacked, layered, stacked
+from ctbench.applications.compose.build import Stacked, layered, stacked
 from ctbench.applications.images import Image
-from ctbench.cards import programs, space
-from ctbench.formats import applications, card, stacks
-from ctbench.formats.applications import Manifest
+from ctbench.formats import card
+from ctbench.formats.apps import applications, stacks
+from ctbench.formats.apps.applications import Manifest
 from ctbench.formats.plan import Plan
+from ctbench.hostutil import programs, space
 
 PROGRAMS = ("skopeo", "umoci")
 

@@ -3,11 +3,13 @@
 from pathlib import Path
 
 from ctbench.applications.preparation import Prepared
-from ctbench.cards import contents, roots, space
+from ctbench.cards import contents, roots
 from ctbench.cards.files import BootFiles
-from ctbench.formats import applications, card, planning, stacks
+from ctbench.formats import card, planning
+from ctbench.formats.apps import applications, stacks
 from ctbench.formats.errors import InputError
 from ctbench.formats.plan import Plan
+from ctbench.hostutil import space
 
 # A root holds an application twice: in the engine's store, and unpacked for its load.
 COPIES = 2

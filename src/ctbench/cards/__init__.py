@@ -1,1 +1,1 @@
-"""Cards and card images: reading results from them, and writing them."""
+"""SD cards and card images: their partitions and files, reading results and writing plans."""

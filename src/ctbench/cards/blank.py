@@ -2,9 +2,10 @@
 
 from pathlib import Path
 
-from ctbench.cards import image, programs
+from ctbench.cards import image
 from ctbench.cards.fat import BootPartition
 from ctbench.formats.errors import InputError
+from ctbench.hostutil import programs
 
 
 def create(disk: Path, boot_mib: int, root_mib: int) -> BootPartition:

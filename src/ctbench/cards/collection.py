@@ -3,9 +3,10 @@
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from ctbench.cards import layout, ledger, space
+from ctbench.cards import layout, ledger
 from ctbench.cards.source import card_folder, results_in
 from ctbench.formats.errors import InputError
+from ctbench.hostutil import space
 
 Files = dict[Path, bytes]
 

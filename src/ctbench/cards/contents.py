@@ -9,8 +9,9 @@ from itertools import chain
 from pathlib import Path, PurePath
 
 from ctbench.cards.files import BootFiles
-from ctbench.formats import card, planning, stacks
-from ctbench.formats.applications import with_archives
+from ctbench.formats import card, planning
+from ctbench.formats.apps import stacks
+from ctbench.formats.apps.applications import with_archives
 from ctbench.formats.errors import InputError
 
 PLAN = f"{card.FOLDER}/{card.PLAN_FILE}"

@@ -8,9 +8,10 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path, PurePosixPath
 
-from ctbench.cards import image, lost_files, programs
+from ctbench.cards import image, lost_files
 from ctbench.formats import card
 from ctbench.formats.errors import InputError
+from ctbench.hostutil import programs
 
 
 class BootPartition:

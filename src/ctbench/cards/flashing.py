@@ -7,12 +7,13 @@ import sys
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
-from ctbench.cards import blockmap, contents, gpt, image, programs, space
+from ctbench.cards import blockmap, contents, gpt, image
 from ctbench.cards.blockmap import BlockMap
 from ctbench.cards.fat import BootPartition
-from ctbench.cards.progress import byte_bar
 from ctbench.cards.target import Target
 from ctbench.formats.errors import InputError
+from ctbench.hostutil import programs, space
+from ctbench.hostutil.progress import byte_bar
 
 _STDERR = 2
 _BAD_CARD = "Flash it again. If that fails too, the card is worn or fake, or the reader is faulty."

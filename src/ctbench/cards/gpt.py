@@ -5,8 +5,8 @@ import tempfile
 from pathlib import Path
 from typing import NamedTuple
 
-from ctbench.cards import programs
 from ctbench.formats.errors import InputError
+from ctbench.hostutil import programs
 
 _EFI_SYSTEM = "C12A7328-F81F-11D2-BA4B-00A0C93EC93B"
 _LARGER_THAN_ANY_CARD = 1 << 41

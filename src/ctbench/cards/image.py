@@ -10,8 +10,9 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
-from ctbench.cards import gpt, space
+from ctbench.cards import gpt
 from ctbench.formats.errors import InputError
+from ctbench.hostutil import space
 
 SECTOR = 512
 MIB = 1 << 20

@@ -7,8 +7,8 @@ import sys
 from collections.abc import Mapping
 from pathlib import Path
 
-from ctbench.cards import space
 from ctbench.formats.errors import InputError
+from ctbench.hostutil import space
 
 _RENAME = "import os, sys; list(map(os.replace, sys.argv[1::2], sys.argv[2::2]))"
 

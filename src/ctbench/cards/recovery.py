@@ -3,11 +3,11 @@
 import re
 from pathlib import Path
 
-from ctbench.analysis.text import counted, listed
 from ctbench.cards import layout
 from ctbench.cards.fat import BootPartition
 from ctbench.formats import records
 from ctbench.formats.results import RECORDS_FILE, RESULTS_FOLDER
+from ctbench.hostutil.text import counted, listed
 
 _PLACE = re.compile(r"[a-z0-9][\w-]{0,99}/\d{4}-[0-9a-f]{8}", re.ASCII)
 

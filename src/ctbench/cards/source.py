@@ -6,10 +6,11 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from ctbench.cards import fat, programs, recovery
+from ctbench.cards import fat, recovery
 from ctbench.formats import card
 from ctbench.formats.errors import InputError
 from ctbench.formats.results import RESULTS_FOLDER
+from ctbench.hostutil import programs
 
 _CARD_FILES = (card.PLAN_FILE, f"{card.PLAN_FILE}.txt", card.STATUS_FILE, card.PLAN_ERROR_FILE)
 

@@ -8,10 +8,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from ctbench.cards import collection, image, layout, programs, space
+from ctbench.cards import collection, image, layout
 from ctbench.cards.fat import BootPartition
 from ctbench.formats import card
 from ctbench.formats.errors import InputError
+from ctbench.hostutil import programs, space
 
 # One device as `lsblk --json` describes it.
 Device = dict[str, Any]

@@ -11,9 +11,9 @@ import click
 from ctbench.formats.traits import TRAITS
 
 if TYPE_CHECKING:
-    from ctbench.analysis.evidence import Evidence
-    from ctbench.analysis.notices import Notice
-    from ctbench.analysis.sheets import Sheet
+    from ctbench.analysis.model.evidence import Evidence
+    from ctbench.analysis.model.notice import Notice
+    from ctbench.output.answer.sheets import Sheet
 
 Command = Callable[..., None]
 
@@ -95,8 +95,8 @@ def reads_results(function: Command) -> Command:
         encoding: str | None,
         **others: Any,
     ) -> None:
-        from ctbench.analysis.sources import Reading
-        from ctbench.analysis.table import Spelling
+        from ctbench.analysis.load.sources import Reading
+        from ctbench.analysis.tables.reader import Spelling
 
         # Windows gives a pipe its own code page, which cannot hold every name.
         if reconfigure := getattr(sys.stdout, "reconfigure", None):
@@ -108,7 +108,7 @@ def reads_results(function: Command) -> Command:
 
 
 def show_notices(notices: "Iterable[Notice]") -> None:
-    from ctbench.analysis.notices import sentences
+    from ctbench.analysis.model.notice import sentences
 
     warn(sentences(notices))
 
@@ -122,7 +122,7 @@ def show_sheets(sheets: "Sequence[Sheet]", output_format: str) -> None:
     """After the rest. JSON has keys of its own for them, and CSV holds only one table."""
     from rich.console import Console
 
-    from ctbench.analysis.output import markdown, terminal
+    from ctbench.output import markdown, terminal
 
     if output_format == "table":
         terminal.print_sheets(sheets, Console(highlight=False))
@@ -135,13 +135,14 @@ def show_sheets(sheets: "Sequence[Sheet]", output_format: str) -> None:
 
 def show_cuts_alone(evidence: "Evidence", output_format: str) -> None:
     """Counts need no baseline and no second engine."""
-    from ctbench.analysis import reality, sheets
-    from ctbench.analysis.output import data
+    from ctbench.analysis.notices import platform
+    from ctbench.output import data
+    from ctbench.output.answer import sheets
 
     if output_format == "json":
         deliver(data.cuts_as_json(evidence), None)
     show_sheets([*sheets.of_update_data(evidence), *sheets.of_cuts(evidence)], output_format)
-    show_notices(reality.caveats(evidence) + evidence.notices)
+    show_notices(platform.caveats(evidence) + evidence.notices)
 
 
 def refuse_overwriting(output: Path | None, inputs: Iterable[Path | None]) -> None:
@@ -160,7 +161,7 @@ def refuse_overwriting(output: Path | None, inputs: Iterable[Path | None]) -> No
 
 
 def deliver(text: str, output: Path | None) -> None:
-    from ctbench.cards import space
+    from ctbench.hostutil import space
 
     if not output:
         click.echo(text.encode(), nl=False)

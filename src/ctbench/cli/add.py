@@ -36,8 +36,9 @@ def command(
       ctbench add card.img --compose compose.yaml
     """
     from ctbench.applications import fitting, preparation
-    from ctbench.cards import contents, files, space
+    from ctbench.cards import contents, files
     from ctbench.cards.mounted import MountedPartition
+    from ctbench.hostutil import space
     from ctbench.targets.card import Card
 
     if not (loaded := _cards.load_plan(plan, compose)):

@@ -9,7 +9,7 @@ import click
 from ctbench.cli import _analysis
 
 if TYPE_CHECKING:
-    from ctbench.analysis.sources import Reading
+    from ctbench.analysis.load.sources import Reading
 
 
 class _Check(click.Command):
@@ -78,13 +78,14 @@ def command(
     """
     from rich.console import Console
 
-    from ctbench.analysis import reality, releases
-    from ctbench.analysis.answer import answer
-    from ctbench.analysis.budget import read_budget
-    from ctbench.analysis.notices import sentences
-    from ctbench.analysis.output.markdown import outcomes_as_markdown, sheets_as_markdown
-    from ctbench.analysis.output.outcomes import as_junit, print_outcomes
-    from ctbench.analysis.sources import load, load_earlier
+    from ctbench.analysis.budget.budget_file import read_budget
+    from ctbench.analysis.compare import releases
+    from ctbench.analysis.load.sources import load, load_earlier
+    from ctbench.analysis.model.notice import sentences
+    from ctbench.analysis.notices import platform
+    from ctbench.output.answer.answer import answer
+    from ctbench.output.markdown import outcomes_as_markdown, sheets_as_markdown
+    from ctbench.output.outcomes import as_junit, print_outcomes
 
     _analysis.refuse_overwriting(junit, (*paths, *earlier_paths, budget_file))
     if junit:
@@ -95,7 +96,7 @@ def command(
     said = answer(evidence, budget, baseline=baseline, earlier=earlier, allow=allow)
     outcomes, growth = said.choice.outcomes, said.choice.findings.growth
 
-    context = [f"Measured: {reality.platform(evidence)}", *sentences(reality.caveats(evidence))]
+    context = [f"Measured: {platform.platform(evidence)}", *sentences(platform.caveats(evidence))]
     notices = [*evidence.notices, *(one.notice for one in growth)]
     context += releases.change_lines(evidence)
     if output_format == "markdown":

@@ -8,7 +8,7 @@ import click
 from ctbench.cli import _analysis
 
 if TYPE_CHECKING:
-    from ctbench.analysis.sources import Reading
+    from ctbench.analysis.load.sources import Reading
 
 
 @click.command("choose")
@@ -51,11 +51,11 @@ def command(
     """
     from rich.console import Console
 
-    from ctbench.analysis.answer import answer
-    from ctbench.analysis.budget import read_budget
-    from ctbench.analysis.margins import Margin
-    from ctbench.analysis.output.choice import as_json, as_markdown, print_choice
-    from ctbench.analysis.sources import load, load_earlier
+    from ctbench.analysis.budget.budget_file import read_budget
+    from ctbench.analysis.load.sources import load, load_earlier
+    from ctbench.analysis.stats.margins import Margin
+    from ctbench.output.answer.answer import answer
+    from ctbench.output.choice import as_json, as_markdown, print_choice
 
     if earlier_paths and not budget_file:
         raise click.UsageError("--against needs a --budget with a max_regression.")

@@ -8,8 +8,8 @@ import click
 from ctbench.cli import _analysis
 
 if TYPE_CHECKING:
-    from ctbench.analysis.sources import Reading
-    from ctbench.analysis.trend import Trend
+    from ctbench.analysis.compare.trend import Trend
+    from ctbench.analysis.load.sources import Reading
 
 
 @click.command("compare")
@@ -46,13 +46,16 @@ def command(
     """
     from rich.console import Console
 
-    from ctbench.analysis import cuts, facts, metrics, sheets
-    from ctbench.analysis.findings import NO_OVERHEADS, analyse, has_overheads
-    from ctbench.analysis.margins import Margin
-    from ctbench.analysis.output import data, markdown, terminal
-    from ctbench.analysis.sources import load, load_earlier
-    from ctbench.analysis.trend import follow
+    from ctbench.analysis.budget import cuts
+    from ctbench.analysis.compare.findings import NO_OVERHEADS, analyse, has_overheads
+    from ctbench.analysis.compare.trend import follow
+    from ctbench.analysis.load.sources import load, load_earlier
+    from ctbench.analysis.model import metrics
+    from ctbench.analysis.notices import facts
+    from ctbench.analysis.stats.margins import Margin
     from ctbench.formats.errors import InputError
+    from ctbench.output import data, markdown, terminal
+    from ctbench.output.answer import sheets
 
     parsed_margins = [Margin.parse(margin) for margin in margins]
     if baseline and earlier_paths:
@@ -107,8 +110,8 @@ def _show_trend(
 ) -> None:
     from rich.console import Console
 
-    from ctbench.analysis import metrics
-    from ctbench.analysis.output import data, markdown, terminal
+    from ctbench.analysis.model import metrics
+    from ctbench.output import data, markdown, terminal
 
     chosen = trend.metrics if everything or output_format in ("json", "csv") else trend.deciding
     shown = trend.of(metrics.named(trend.metrics, patterns) or chosen)

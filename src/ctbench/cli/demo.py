@@ -6,7 +6,7 @@ from pathlib import Path
 import click
 
 from ctbench.cli import _cards, _clock
-from ctbench.demo.engines import DEFAULT, PACKAGES
+from ctbench.targets.demo.engines import DEFAULT, PACKAGES
 
 _NOTICE = "These are Debian's engines, measured in a QEMU guest on this computer. It is not a Pi."
 _REMEDY = "Run the same command again to retry from there, or add --fresh to start anew."
@@ -73,15 +73,15 @@ def command(
       ctbench demo --all-engines --plan examples/mosquitto/ctbench.toml
       ctbench demo --architecture arm64 --compose compose.yaml
     """
-    from ctbench.cards.progress import Commentary
-    from ctbench.demo import host
     from ctbench.formats import planning
+    from ctbench.hostutil.progress import Commentary
+    from ctbench.targets.demo import host
 
     # Refuses Windows before the imports below would fail there.
     guest = host.architecture(architecture)
     from ctbench.applications import preparation
-    from ctbench.demo import base, flow
-    from ctbench.formats import applications
+    from ctbench.formats.apps import applications
+    from ctbench.targets.demo import base, flow
 
     chosen = list(dict.fromkeys([*engines, *PACKAGES] if all_engines else engines or DEFAULT))
     loaded = planning.load(plan or str(flow.PLAN), compose)

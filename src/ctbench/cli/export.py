@@ -8,7 +8,7 @@ import click
 from ctbench.cli import _analysis
 
 if TYPE_CHECKING:
-    from ctbench.analysis.sources import Reading
+    from ctbench.analysis.load.sources import Reading
 
 
 @click.command("export")
@@ -23,11 +23,11 @@ def command(paths: tuple[Path, ...], reading: "Reading", output: Path | None) ->
     Example:
       ctbench export results -o samples.csv
     """
-    from ctbench.analysis import reality
-    from ctbench.analysis.output.samples import as_samples_table
-    from ctbench.analysis.sources import load
+    from ctbench.analysis.load.sources import load
+    from ctbench.analysis.notices import platform
+    from ctbench.output.samples import as_samples_table
 
     _analysis.refuse_overwriting(output, paths)
     evidence = load(paths, reading)
     _analysis.deliver(as_samples_table(evidence), output)
-    _analysis.show_notices(reality.caveats(evidence) + evidence.notices)
+    _analysis.show_notices(platform.caveats(evidence) + evidence.notices)

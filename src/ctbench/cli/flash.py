@@ -43,7 +43,8 @@ def command(
             "Write it with Raspberry Pi Imager, then edit ctbench/ctbench.toml on the card.",
         )
     from ctbench.applications import fitting
-    from ctbench.cards import blockmap, flashing, image, programs, target
+    from ctbench.cards import blockmap, flashing, image, target
+    from ctbench.hostutil import programs
 
     loaded = _cards.load_plan(plan, compose)
     image.boot_extent(source)  # Refuses what is no image, such as the .bmap.

@@ -35,8 +35,8 @@ def command(
       ctbench import iperf3 docker-*.json --engine docker -o docker.csv
       ctbench compare baseline.csv docker.csv
     """
-    from ctbench.analysis.output.samples import as_samples_table
-    from ctbench.analysis.tool_output import import_files
+    from ctbench.analysis.tables.tool_output import import_files
+    from ctbench.output.samples import as_samples_table
 
     if not engine.strip():
         raise click.BadParameter("It needs a name, such as docker.", param_hint="--engine")

@@ -6,10 +6,10 @@ from pathlib import Path
 
 import click
 
-from ctbench.cards import durations
 from ctbench.cli import _analysis, _cards
 from ctbench.formats.errors import InputError
 from ctbench.formats.plan import Plan
+from ctbench.hostutil import durations
 
 _USUAL_FREE_MIB = 768
 
@@ -49,7 +49,8 @@ def command(
       ctbench plan /media/BOOT/ctbench/ctbench.toml
       ctbench plan --compose compose.yaml
     """
-    from ctbench.formats import applications, planning, settings
+    from ctbench.formats import planning, settings
+    from ctbench.formats.apps import applications
     from ctbench.formats.suites import disk, workload
 
     if source and not compose and source.lower().endswith((".yaml", ".yml")):
@@ -58,10 +59,10 @@ def command(
         raise click.UsageError("Missing argument 'FILE'.")
     of_stack = []
     if plan[applications.COMPOSE]:
-        from ctbench.applications.compose import outlook
+        from ctbench.applications.compose import preview
 
         with _cards.stoppable("Nothing was changed."):
-            of_stack = outlook.lines(plan, architecture, _cards.say)
+            of_stack = preview.lines(plan, architecture, _cards.say)
     estimate = planning.estimate(plan)
     rate = plan[workload.RATE]
     rows = {
@@ -98,7 +99,8 @@ def command(
 
 
 def _of_updates(plan: Plan) -> dict[str, str]:
-    from ctbench.formats import applications, cuts
+    from ctbench.formats import cuts
+    from ctbench.formats.apps import applications
     from ctbench.formats.suites import update
 
     changes = ", ".join(update.TITLES[change] for change in update.changes(plan))
@@ -111,7 +113,7 @@ def _of_updates(plan: Plan) -> dict[str, str]:
 def _absent_archives(plan: Plan) -> Iterator[str]:
     """No error, since an archive may be built later. A card has it in prepared form."""
     from ctbench.applications.preparation import source_of
-    from ctbench.formats import applications
+    from ctbench.formats.apps import applications
 
     for name in applications.with_archives(plan):
         prepared = (applications.manifest_path(name), applications.archive_path(name))

@@ -22,7 +22,7 @@ from ctbench.cli._analysis import (
 )
 
 if TYPE_CHECKING:
-    from ctbench.power.layout import Hints
+    from ctbench.power.logs.header import Hints
 
 
 class _Number(click.types.FloatParamType):
@@ -46,7 +46,7 @@ _POSITIVE = _Number(1e-9, 1e9)
 def _units_by_column(
     ctx: click.Context, param: click.Parameter, pairs: tuple[str, ...]
 ) -> dict[str, str]:
-    from ctbench.power.columns import parse_unit
+    from ctbench.power.logs.columns import parse_unit
 
     for pair in pairs:
         name, _, unit = pair.rpartition("=")
@@ -110,8 +110,8 @@ def _reads_a_log(function: Command) -> Command:
         encoding: str | None,
         **others: Any,
     ) -> None:
-        from ctbench.analysis.table import Spelling
-        from ctbench.power.layout import Hints
+        from ctbench.analysis.tables.reader import Spelling
+        from ctbench.power.logs.header import Hints
 
         step_w = resolution and resolution / 1000
         spelling = Spelling(encoding, decimal)
@@ -182,10 +182,10 @@ def attach_log(
       ctbench power attach meter.csv results
       ctbench power attach meter.csv results/docker/0002-1f0c9a7e --offset 12.5
     """
-    from ctbench.power import attach_output
+    from ctbench.output.attach import as_json, as_text
     from ctbench.power.alignment import Alignment
     from ctbench.power.attach import attach, find_runs, require_alignable
-    from ctbench.power.logs import read_log
+    from ctbench.power.logs.meter_log import read_log
 
     if drift is not None and offset is None:
         raise click.UsageError("--drift goes with --offset; markers show the drift themselves.")
@@ -193,7 +193,7 @@ def attach_log(
     runs = find_runs(paths)
     require_alignable(runs, by_hand)
     outcome = attach(read_log(file, hints), runs, by_hand)
-    _print(output_format, attach_output.as_json(outcome), attach_output.as_text(outcome))
+    _print(output_format, as_json(outcome), as_text(outcome))
     warn(outcome.warnings)
 
 
@@ -264,7 +264,7 @@ def record(
 
 
 def _print_summary(file: Path, hints: "Hints | None", output_format: str) -> None:
-    from ctbench.power.logs import read_log
+    from ctbench.power.logs.meter_log import read_log
     from ctbench.power.summary import as_text, summarise
 
     result = summarise(read_log(file, hints))

@@ -53,10 +53,10 @@ def command(
       ctbench qemu ctbench-image-lxc-qemuarm64.rootfs.wic.xz -o results --keep cards
     """
     from ctbench.applications import fitting
-    from ctbench.cards.progress import Commentary
     from ctbench.formats import planning
-    from ctbench.qemu import clocks, images
+    from ctbench.hostutil.progress import Commentary
     from ctbench.targets import session
+    from ctbench.targets.qemu import clocks, images
 
     given = _cards.load_plan(plan, compose)
     names = images.names(list(sources))

@@ -8,7 +8,7 @@ import click
 from ctbench.cli import _analysis
 
 if TYPE_CHECKING:
-    from ctbench.analysis.sources import Reading
+    from ctbench.analysis.load.sources import Reading
 
 
 @click.command("report")
@@ -49,13 +49,13 @@ def command(
       ctbench report results -o report.html --budget budget.toml --figures figures
       ctbench report results -o report.html --against results-1.3 --against results-1.4
     """
-    from ctbench.analysis.answer import answer
-    from ctbench.analysis.budget import read_budget
-    from ctbench.analysis.margins import Margin
-    from ctbench.analysis.sources import load, load_earlier
-    from ctbench.analysis.text import printable
-    from ctbench.analysis.trend import follow
-    from ctbench.report.page import all_notices, render
+    from ctbench.analysis.budget.budget_file import read_budget
+    from ctbench.analysis.compare.trend import follow
+    from ctbench.analysis.load.sources import load, load_earlier
+    from ctbench.analysis.stats.margins import Margin
+    from ctbench.hostutil.text import printable
+    from ctbench.output.answer.answer import answer
+    from ctbench.output.report.page import all_notices, render
 
     _analysis.refuse_overwriting(output, (*paths, *earlier_paths, budget_file))
     parsed_margins = [Margin.parse(margin) for margin in margins]

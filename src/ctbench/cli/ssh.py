@@ -11,14 +11,14 @@ import click
 
 from ctbench.cli import _cards
 from ctbench.formats.errors import InputError
-from ctbench.formats.visits import ENGINES
+from ctbench.formats.remote import ENGINES
 
 if TYPE_CHECKING:
     from ctbench.formats.plan import Plan
-    from ctbench.ssh.courier import Courier
-    from ctbench.ssh.device import Device
-    from ctbench.ssh.flow import Prospect
     from ctbench.targets.session import Result
+    from ctbench.targets.ssh.device import Device
+    from ctbench.targets.ssh.flow import Prospect
+    from ctbench.targets.ssh.rpc_client import Courier
 
 _GOES_ON = (
     "A measurement that has begun goes on without this computer. The same command, with the "
@@ -84,9 +84,9 @@ def command(
       ctbench ssh pi@gateway --restore
     """
     from ctbench.formats import planning
-    from ctbench.ssh import flow
-    from ctbench.ssh.device import UNFINISHED_FILE
-    from ctbench.ssh.link import Link
+    from ctbench.targets.ssh import flow
+    from ctbench.targets.ssh.device import UNFINISHED_FILE
+    from ctbench.targets.ssh.link import Link
 
     if check and restore:
         raise click.UsageError("--check changes nothing, and --restore does. Give one of them.")
@@ -136,19 +136,19 @@ def _agreed(prospects: list["Prospect"], check: bool, yes: bool) -> list["Device
 
 
 def _run(devices: list["Device"], plan: "Plan", output: Path, measures: bool = True) -> "Result":
-    from ctbench.cards.progress import Commentary
-    from ctbench.ssh import briefing
+    from ctbench.hostutil.progress import Commentary
     from ctbench.targets import session
     from ctbench.targets.forecast import Forecast
+    from ctbench.targets.ssh import confirmation
 
     orders = {device.name: device.order for device in devices}
-    estimate = briefing.forecast(orders) if measures else Forecast([*orders], len(orders), 1, 0)
+    estimate = confirmation.forecast(orders) if measures else Forecast([*orders], len(orders), 1, 0)
     with Commentary() as commentary:
         return session.run(devices, plan, len(devices), output, commentary, estimate=estimate)
 
 
 def _restore(couriers: Iterable["Courier"], plan: "Plan", output: Path) -> None:
-    from ctbench.ssh import flow
+    from ctbench.targets.ssh import flow
 
     devices = [device for one in couriers if (device := flow.to_restore(one, output, _cards.say))]
     result = _run(devices, plan, output, measures=False) if devices else None

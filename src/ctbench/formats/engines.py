@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import PurePosixPath
 from typing import NamedTuple
 
-from ctbench.formats.services import ROOT_USERS, Network, Service
+from ctbench.formats.apps.services import ROOT_USERS, Network, Service
 
 # Yields what a service would lack or get differently, each as the rest of a sentence about it.
 Gap = Callable[[Service], Iterable[str]]

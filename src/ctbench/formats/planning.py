@@ -3,8 +3,10 @@
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from ctbench.formats import applications, card, cuts, markers, plan, settings, suites
+from ctbench.formats import card, cuts, plan, settings, suites
+from ctbench.formats.apps import applications
 from ctbench.formats.errors import InputError
+from ctbench.formats.measuring import markers
 from ctbench.formats.plan import Plan, Setting
 from ctbench.formats.suites import update
 

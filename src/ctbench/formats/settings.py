@@ -1,8 +1,8 @@
 """The plan's keys that belong to no one suite."""
 
-from ctbench.formats.markers import DEFAULT_CHIP_SECONDS, MIN_CHIP_SECONDS
+from ctbench.formats.measuring.markers import DEFAULT_CHIP_SECONDS, MIN_CHIP_SECONDS
+from ctbench.formats.measuring.sensors import CHIPS
 from ctbench.formats.plan import choice, flag, number, text, whole
-from ctbench.formats.sensors import CHIPS
 
 BOOTS = whole("boots", 5, 1, 1000)
 ITERATIONS = whole("iterations", 3, 1, 1000)

@@ -4,17 +4,17 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from ctbench.analysis.runs import Run, load_runs
-from ctbench.analysis.text import counted, listed, printable
-from ctbench.cards import space
+from ctbench.analysis.model.runs import Run, load_runs
 from ctbench.cards.source import results_folder
 from ctbench.formats import results
 from ctbench.formats.errors import InputError
 from ctbench.formats.records import encode
 from ctbench.formats.results import POWER_FILE
+from ctbench.hostutil import space
+from ctbench.hostutil.text import counted, listed, printable
 from ctbench.power import attachment
 from ctbench.power.alignment import ASSUMED_DRIFT_PPM, Alignment, ClockJumpError, fit
-from ctbench.power.logs import Log
+from ctbench.power.logs.meter_log import Log
 from ctbench.power.search import Marker, Search
 
 _WELL_COVERED = 0.99

@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from ctbench.analysis.runs import Run
-from ctbench.formats import phases
-from ctbench.formats.metrics import Quantity, Values
+from ctbench.analysis.model.runs import Run
+from ctbench.formats.measuring import phases
+from ctbench.formats.measuring.metrics import Quantity, Values
 from ctbench.formats.results import FORMAT, Aligned, Attachment, Marker, Measurement, PowerTrace
 from ctbench.formats.suites import described
 from ctbench.power.alignment import Alignment
-from ctbench.power.logs import Log
+from ctbench.power.logs.meter_log import Log
 from ctbench.power.summary import significant
 
 # The share of a window that must have samples. Energy is the mean times the whole window, so it

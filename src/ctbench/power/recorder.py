@@ -8,7 +8,7 @@ from pathlib import Path
 
 from ctbench.formats.errors import InputError
 from ctbench.power.labjack import LabJack, MeterError
-from ctbench.power.meters import FORMAT
+from ctbench.power.logs.meters import FORMAT
 
 Tell = Callable[[str], None]
 

@@ -4,9 +4,9 @@ from typing import SupportsFloat, TypedDict
 
 import numpy as np
 
-from ctbench.analysis.text import counted, listed, printable
-from ctbench.analysis.wording import decimals_for, number
-from ctbench.power.logs import Log
+from ctbench.analysis.compare.wording import decimals_for, number
+from ctbench.hostutil.text import counted, listed, printable
+from ctbench.power.logs.meter_log import Log
 
 _GAPS_LISTED = 20
 

@@ -3,8 +3,9 @@
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from ctbench.cards import collection, contents, files, space
+from ctbench.cards import collection, contents, files
 from ctbench.formats.errors import InputError
+from ctbench.hostutil import space
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ from pathlib import Path
 
 AGENT = (
     *("__init__.py", "version.py"),
-    *("formats", "parsers", "agent", "peer", "workloads"),
+    *("formats", "parsers", "agent", "workloads"),
 )
 
 

@@ -7,13 +7,13 @@ from contextlib import ExitStack
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from ctbench.cards.progress import Commentary
 from ctbench.formats import planning
 from ctbench.formats.errors import InputError
 from ctbench.formats.plan import Plan
-from ctbench.qemu.guest import log_end
+from ctbench.hostutil.progress import Commentary
 from ctbench.targets import Ending, Patience, Progress, Target
 from ctbench.targets.forecast import Forecast
+from ctbench.targets.qemu.guest import log_end
 
 _POLL_S = 0.25
 # Guesses for a counted guest: its boot, the share of a plan's time that is not skipped, and the

@@ -6,10 +6,10 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from ctbench.agent.commands import Commands
-from ctbench.agent.containers import SLICE as SLICE
-from ctbench.agent.containers import Container
+from ctbench.agent.services.containers import SLICE as SLICE
+from ctbench.agent.services.containers import Container
 from ctbench.formats import engines as declared
-from ctbench.formats.services import Network
+from ctbench.formats.apps.services import Network
 
 NAMESPACE_OPTIONS = ("IPC_NS", "NET_NS", "PID_NS", "UTS_NS", "SECCOMP_FILTER")
 BRIDGE_OPTIONS = ("BRIDGE", "VETH", "NF_NAT")

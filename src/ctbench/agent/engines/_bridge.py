@@ -6,14 +6,14 @@ from pathlib import Path
 from typing import Literal
 
 from ctbench.agent.commands import Commands
-from ctbench.agent.containers import (
+from ctbench.agent.engines._daemonless import Daemonless
+from ctbench.agent.services.containers import (
     BRIDGE_PREFIX,
     BRIDGE_SUBNET,
     Container,
     bridge_address,
 )
-from ctbench.agent.engines._daemonless import Daemonless
-from ctbench.formats.services import Network
+from ctbench.formats.apps.services import Network
 
 NAME = "ctbench0"
 _NAT = ("iptables", "-w", "-t", "nat")

@@ -7,10 +7,11 @@ from abc import abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 
-from ctbench.agent import cgroups, paths
+from ctbench.agent import paths
 from ctbench.agent.commands import Commands, Word, as_unit
-from ctbench.agent.containers import Container
 from ctbench.agent.engines import Engine, _overlay
+from ctbench.agent.instruments import cgroups
+from ctbench.agent.services.containers import Container
 from ctbench.formats.engines import passes_systemd
 
 
@@ -86,7 +87,7 @@ def unpack(commands: Commands, archive: Path, root: Path, layers: Sequence[str] 
     shutil.rmtree(root, ignore_errors=True)
     root.mkdir(parents=True)
     if layers:
-        unpacker = (sys.executable, "-m", "ctbench.agent.layers")
+        unpacker = (sys.executable, "-m", "ctbench.agent.services.layers")
         commands.run(*unpacker, archive, root, *layers, patience=5)
     else:
         flags = "-xzf" if archive.suffix == ".gz" else "-xf"

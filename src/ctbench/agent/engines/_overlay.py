@@ -5,7 +5,7 @@ from pathlib import Path
 
 from ctbench.agent import paths
 from ctbench.agent.commands import Commands
-from ctbench.agent.containers import Container
+from ctbench.agent.services.containers import Container
 
 
 def root(container: Container) -> Path:

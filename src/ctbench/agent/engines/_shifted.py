@@ -6,8 +6,8 @@ from contextlib import suppress
 from pathlib import Path
 
 from ctbench.agent.commands import Commands
-from ctbench.agent.containers import Container
 from ctbench.agent.engines import _accounts
+from ctbench.agent.services.containers import Container
 
 FIRST_ID = 1_000_000
 ID_COUNT = 65_536

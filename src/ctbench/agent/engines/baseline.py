@@ -4,10 +4,10 @@ from collections.abc import Iterator, Sequence
 
 from ctbench.agent import paths
 from ctbench.agent.commands import Word
-from ctbench.agent.containers import Container
 from ctbench.agent.engines import _accounts
 from ctbench.agent.engines._daemonless import Daemonless, environment_properties, mount_properties
-from ctbench.formats import capabilities
+from ctbench.agent.services.containers import Container
+from ctbench.formats.apps import capabilities
 
 
 class Baseline(Daemonless):

@@ -8,11 +8,11 @@ from typing import Any
 
 from ctbench.agent import engines, paths
 from ctbench.agent.commands import Word
-from ctbench.agent.containers import BRIDGE_SUBNET, Container
 from ctbench.agent.engines import Engine
 from ctbench.agent.failures import StepFailed
-from ctbench.formats import stacks
-from ctbench.formats.services import Service
+from ctbench.agent.services.containers import BRIDGE_SUBNET, Container
+from ctbench.formats.apps import stacks
+from ctbench.formats.apps.services import Service
 
 _LABEL = "ctbench-payload"
 NETWORK = "ctbench"

@@ -7,11 +7,11 @@ from pathlib import Path
 
 from ctbench.agent import paths
 from ctbench.agent.commands import Commands, Word
-from ctbench.agent.containers import HOSTS, Container
 from ctbench.agent.engines import NAMESPACE_OPTIONS, _accounts
 from ctbench.agent.engines._daemonless import Daemonless, mount_properties, unpack
+from ctbench.agent.services.containers import HOSTS, Container
+from ctbench.formats.apps.services import IN_PAYLOAD
 from ctbench.formats.engines import FOLDED_INTO_USR, is_flatpaks_own
-from ctbench.formats.services import IN_PAYLOAD
 
 _REMOTE = "ctbench"
 _OWN = paths.STATE / "flatpak"

@@ -10,10 +10,10 @@ from pathlib import Path
 
 from ctbench.agent import engines, paths
 from ctbench.agent.commands import Word
-from ctbench.agent.containers import BRIDGE_PREFIX, Container, bridge_address
 from ctbench.agent.deadlines import wait_for
 from ctbench.agent.engines import Engine, _bridge, _shifted
 from ctbench.agent.failures import StepFailed
+from ctbench.agent.services.containers import BRIDGE_PREFIX, Container, bridge_address
 
 _POOL = "ctbench"
 _LXCFS = "lxcfs.service"

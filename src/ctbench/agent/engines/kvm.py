@@ -7,11 +7,11 @@ from pathlib import Path
 
 from ctbench.agent import paths
 from ctbench.agent.commands import Word
-from ctbench.agent.containers import BRIDGE_PREFIX, PYTHON, Container, bridge_address
 from ctbench.agent.engines import BRIDGE_OPTIONS, _bridge
 from ctbench.agent.failures import StepFailed
+from ctbench.agent.services.containers import BRIDGE_PREFIX, PYTHON, Container, bridge_address
 from ctbench.formats import boards
-from ctbench.formats.services import IN_PAYLOAD
+from ctbench.formats.apps.services import IN_PAYLOAD
 
 _QEMU = "qemu-system-aarch64"
 _KERNELS = [Path("/boot", name) for board in boards.BOARDS for name in board.kernels]

@@ -6,10 +6,10 @@ from pathlib import Path
 
 from ctbench.agent import engines, paths
 from ctbench.agent.commands import Word
-from ctbench.agent.containers import BRIDGE_PREFIX, Container, bridge_address
 from ctbench.agent.engines import _bridge
 from ctbench.agent.engines._daemonless import environment_properties
-from ctbench.formats import capabilities
+from ctbench.agent.services.containers import BRIDGE_PREFIX, Container, bridge_address
+from ctbench.formats.apps import capabilities
 
 CONFIGS = Path("/usr/share/lxc/config")
 _APPARMOR = Path("/sys/kernel/security/apparmor")

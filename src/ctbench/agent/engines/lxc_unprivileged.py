@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from ctbench.agent.containers import Container
 from ctbench.agent.engines import _shifted
 from ctbench.agent.engines.lxc import CONFIGS, Config, Lxc
+from ctbench.agent.services.containers import Container
 
 
 class LxcUnprivileged(Lxc):

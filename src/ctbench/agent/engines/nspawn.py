@@ -5,11 +5,11 @@ from pathlib import Path
 
 from ctbench.agent import engines, paths
 from ctbench.agent.commands import Word
-from ctbench.agent.containers import BRIDGE_PREFIX, Container, bridge_address
 from ctbench.agent.engines import _bridge
-from ctbench.formats import capabilities
+from ctbench.agent.services.containers import BRIDGE_PREFIX, Container, bridge_address
+from ctbench.formats.apps import capabilities
+from ctbench.formats.apps.services import Service
 from ctbench.formats.engines import passes_systemd
-from ctbench.formats.services import Service
 
 _SPACES = Path("/run/netns")
 _PLAIN = ("--quiet", "--keep-unit", "--register=no", "--as-pid2", "--console=pipe")

@@ -9,11 +9,11 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from ctbench.agent import loopback
-from ctbench.agent.containers import Container, bridge_address
 from ctbench.agent.engines.docker import NETWORK, Docker
+from ctbench.agent.services import loopback
+from ctbench.agent.services.containers import Container, bridge_address
+from ctbench.formats.apps.services import Service
 from ctbench.formats.engines import podman_takes
-from ctbench.formats.services import Service
 
 _GATEWAY = f"{bridge_address(1)}/32"
 _NONE = "none"

@@ -6,13 +6,16 @@ from contextlib import AbstractContextManager, contextmanager
 from functools import partial
 from typing import NamedTuple
 
-from ctbench.agent import applications, census, cgroups, settling, spans, window
 from ctbench.agent.bench import Bench
-from ctbench.agent.containers import Container
-from ctbench.agent.flash import Flash, journal_place
-from ctbench.formats import phases, stacks, wear
-from ctbench.formats.applications import COMPOSE
-from ctbench.formats.metrics import Quantity, Values
+from ctbench.agent.instruments import cgroups, processes
+from ctbench.agent.instruments.flash import Flash, journal_place
+from ctbench.agent.services import applications
+from ctbench.agent.services.containers import Container
+from ctbench.agent.windows import settling, spans, window
+from ctbench.formats.apps import stacks
+from ctbench.formats.apps.applications import COMPOSE
+from ctbench.formats.measuring import phases, wear
+from ctbench.formats.measuring.metrics import Quantity, Values
 from ctbench.formats.results import Kind, Reading
 from ctbench.formats.suites import application as own
 
@@ -128,7 +131,7 @@ def _fixed_and_extra(
 
 @contextmanager
 def _loads_ended(bench: Bench) -> Iterator[None]:
-    bench.commands.stop_units(census.PEERS_UNIT)
+    bench.commands.stop_units(processes.PEERS_UNIT)
     yield
 
 
@@ -138,7 +141,7 @@ def _of_service(
     memory, cpu = (
         one.at(service=container.asked.name) for one in (own.SERVICE_MEMORY, own.SERVICE_CPU)
     )
-    processes = cgroups.own_processes(container)
-    if before is None or after is None or not processes:
+    pids = cgroups.own_processes(container)
+    if before is None or after is None or not pids:
         return memory.lacking(_NOT_APART) | cpu.lacking(_NOT_APART)
-    return memory.of(census.pss_kib(processes) / 1024) | cpu.of(100 * (after - before) / capacity)
+    return memory.of(processes.pss_kib(pids) / 1024) | cpu.of(100 * (after - before) / capacity)

@@ -3,13 +3,14 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from ctbench.agent import paths, peers, shells
+from ctbench.agent import paths
 from ctbench.agent.bench import Bench
-from ctbench.agent.containers import Container, shared, workload
 from ctbench.agent.deadlines import wait_for
 from ctbench.agent.failures import StepFailed
-from ctbench.agent.findings import Findings, Printed
-from ctbench.agent.shells import Shell
+from ctbench.agent.services import peers, tool_exec
+from ctbench.agent.services.containers import Container, shared, workload
+from ctbench.agent.services.tool_exec import Shell
+from ctbench.agent.tool_results import Findings, Printed
 from ctbench.formats.plan import Plan
 from ctbench.formats.results import Reading
 from ctbench.formats.suites import apps as own
@@ -64,7 +65,7 @@ def _serving(bench: Bench, name: str) -> Iterator[tuple[str, Shell, str]]:
     peers.empty_folder(_FOLDER).chmod(0o777)
     # Apache will not stay root, and a root without capabilities cannot become anyone else.
     given = Container(name, [], folders=shared(_FOLDER), user=(NOBODY, NOBODY))
-    with shells.opened(bench, like=given, count=2) as (server, client):
+    with tool_exec.opened(bench, like=given, count=2) as (server, client):
         if (absent := server.run(workload("servers", name))).error:
             cause = absent.output.strip() or absent.error
             yield server.address, client, f"{cause}; build with kas/include/apps.yml"
@@ -73,7 +74,7 @@ def _serving(bench: Bench, name: str) -> Iterator[tuple[str, Shell, str]]:
         if error := server.leave_running(command).error:
             raise StepFailed("command", error)
         if wait_for(
-            lambda: shells.port_opens(server.address, _PORTS[name]), bench.commands.seconds
+            lambda: tool_exec.port_opens(server.address, _PORTS[name]), bench.commands.seconds
         ):
             yield server.address, client, ""
         else:

@@ -1,7 +1,9 @@
 """How long after the kernel's start the device does its first useful work."""
 
-from ctbench.agent import cpu_time, scenario, turn
 from ctbench.agent.bench import Bench
+from ctbench.agent.instruments import cpu_time
+from ctbench.agent.lifecycle import turn
+from ctbench.agent.services import builtin_app
 from ctbench.formats.results import Reading
 from ctbench.formats.suites import boot as own
 
@@ -9,9 +11,9 @@ from ctbench.formats.suites import boot as own
 def measure(bench: Bench) -> Reading:
     given = turn.read()
     reason = "there was no reboot" if given and not given.is_rebooted else ""
-    if reason := scenario.NO_VM if bench.engine.has_own_kernel else reason:
+    if reason := builtin_app.NO_VM if bench.engine.has_own_kernel else reason:
         return {"values": own.FIRST_MESSAGE.lacking(reason) | own.CPU.lacking(reason)}
-    with scenario.running(bench) as running:
+    with builtin_app.running(bench) as running:
         spent = cpu_time.read(bench.sampler.cores)
         firsts = running.first_messages()
     choosing_s = given.choosing_s if given else 0

@@ -1,7 +1,7 @@
 """Known doses, read by the code that takes the real measurements."""
 
 from ctbench.agent.bench import Bench
-from ctbench.agent.doses import Dispenser, dispenser
+from ctbench.agent.calibration import Dispenser, dispenser
 from ctbench.formats.results import Dose, Reading, holds
 from ctbench.formats.suites import calibration as own
 

@@ -1,9 +1,9 @@
 """sysbench's primes at several thread counts, and digits of pi."""
 
-from ctbench.agent import shells
 from ctbench.agent.bench import Bench
-from ctbench.agent.containers import workload
-from ctbench.agent.findings import Findings, own_json
+from ctbench.agent.services import tool_exec
+from ctbench.agent.services.containers import workload
+from ctbench.agent.tool_results import Findings, own_json
 from ctbench.formats.results import Reading
 from ctbench.formats.suites import cpu as own
 from ctbench.parsers import sysbench
@@ -11,7 +11,7 @@ from ctbench.parsers import sysbench
 
 def measure(bench: Bench) -> Reading:
     plan, found = bench.plan, Findings()
-    with shells.opened(bench) as (shell,):
+    with tool_exec.opened(bench) as (shell,):
         for threads in plan[own.THREADS]:
             metric = own.SYSBENCH.at(n=threads)
             command = ["sysbench", "cpu", f"--cpu-max-prime={plan[own.MAX_PRIME]}"]

@@ -4,10 +4,12 @@ import os
 import re
 from pathlib import Path
 
-from ctbench.agent import containers, machine, paths, peers, shells
+from ctbench.agent import paths
 from ctbench.agent.bench import Bench
-from ctbench.agent.containers import Container, shared
-from ctbench.agent.findings import Findings, Printed
+from ctbench.agent.instruments import machine
+from ctbench.agent.services import containers, peers, tool_exec
+from ctbench.agent.services.containers import Container, shared
+from ctbench.agent.tool_results import Findings, Printed
 from ctbench.formats.plan import Plan
 from ctbench.formats.results import Reading
 from ctbench.formats.suites import disk as own
@@ -24,7 +26,7 @@ def measure(bench: Bench) -> Reading:
     given = Container("disk", [], folders=shared(peers.empty_folder(_FOLDERS["bind"])))
     if bench.engine.has_volumes:
         given = given._replace(volume=_FOLDERS["volume"])
-    with shells.opened(bench, like=given) as (shell,):
+    with tool_exec.opened(bench, like=given) as (shell,):
         for place in bench.plan[own.PLACES]:
             reason = _obstacle(bench, shell, place, own.needed_mib(bench.plan, ram_mib))
             _test(bench.plan, found, shell, place, reason)
@@ -37,7 +39,7 @@ def measure(bench: Bench) -> Reading:
     return reading
 
 
-def _obstacle(bench: Bench, shell: shells.Shell, place: str, needed: int) -> str:
+def _obstacle(bench: Bench, shell: tool_exec.Shell, place: str, needed: int) -> str:
     space = os.statvfs(paths.STATE)
     if (free := space.f_bavail * space.f_frsize >> 20) < needed:
         return f"it needs {needed} MiB and the root has {free}; raise CTBENCH_FREE_MIB"
@@ -52,7 +54,7 @@ def _obstacle(bench: Bench, shell: shells.Shell, place: str, needed: int) -> str
     return shell.run(["mkdir", "-p", str(_FOLDERS[place] / _FILES)]).error
 
 
-def _test(plan: Plan, found: Findings, shell: shells.Shell, place: str, obstacle: str) -> None:
+def _test(plan: Plan, found: Findings, shell: tool_exec.Shell, place: str, obstacle: str) -> None:
     folder, size = _FOLDERS[place] / _FILES, own.size_mib(plan, machine.ram_mib())
     one_pass = size / own.CARD_MIB_A_SECOND
     printed = Printed([], obstacle)

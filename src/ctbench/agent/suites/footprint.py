@@ -7,12 +7,14 @@ import socket
 import time
 from contextlib import ExitStack, suppress
 
-from ctbench.agent import census, knocks, shells, spans
 from ctbench.agent.bench import Bench
-from ctbench.agent.containers import Container
 from ctbench.agent.deadlines import wait_for
 from ctbench.agent.failures import StepFailed
-from ctbench.formats.metrics import Values
+from ctbench.agent.instruments import processes
+from ctbench.agent.services import start_probe, tool_exec
+from ctbench.agent.services.containers import Container
+from ctbench.agent.windows import spans
+from ctbench.formats.measuring.metrics import Values
 from ctbench.formats.results import Reading
 from ctbench.formats.suites import footprint as own
 
@@ -20,7 +22,7 @@ _CONTAINER, _DAEMON = (own.RECOVERY.at(victim=name) for name in ("container", "d
 
 
 def measure(bench: Bench) -> Reading:
-    with shells.listening(bench, bench.engine.networks[0]) as door:
+    with tool_exec.listening(bench, bench.engine.networks[0]) as door:
         used = _memory(bench, door)
         recoveries = _recoveries(bench, door)
     fixed, each = line_through(used[1:])
@@ -44,27 +46,31 @@ def _memory(bench: Bench, door: socket.socket) -> list[float]:
         samples = spans.sample(bench, bench.plan[own.SECONDS])[0]
         return sum(one.corrected_kib for one in samples) / len(samples) / 1024
 
-    idle = [knocks.container(bench, door, number) for number in range(bench.plan[own.CONTAINERS])]
+    idle = [
+        start_probe.container(bench, door, number) for number in range(bench.plan[own.CONTAINERS])
+    ]
     with ExitStack() as cleanup:
         cleanup.callback(bench.engine.stop, idle)
         used, links = [now()], {}
         for container in idle:
-            links[cleanup.enter_context(knocks.start(bench, door, container)[1])] = container
+            links[cleanup.enter_context(start_probe.start(bench, door, container)[1])] = container
             used.append(now())
         for link in select.select(links, [], [], 0)[0]:
-            raise shells.dead(bench, links[link])
+            raise tool_exec.dead(bench, links[link])
     return used
 
 
 def _recoveries(bench: Bench, door: socket.socket) -> Values:
     engine, patience = bench.engine, bench.commands.seconds
-    container = knocks.container(bench, door)._replace(restart=True)
+    container = start_probe.container(bench, door)._replace(restart=True)
     with ExitStack() as cleanup:
         cleanup.callback(engine.stop, [container])
-        cleanup.enter_context(knocks.start(bench, door, container)[1])
+        cleanup.enter_context(start_probe.start(bench, door, container)[1])
         time.sleep(own.ESTABLISHED_SECONDS)
-        victims = [process.pid for process in census.processes() if _is(process, container, bench)]
-        seconds = knocks.timed(door, lambda: _kill(victims), patience)
+        victims = [
+            process.pid for process in processes.processes() if _is(process, container, bench)
+        ]
+        seconds = start_probe.timed(door, lambda: _kill(victims), patience)
         if seconds is None:
             never = f"the container was not back in {patience:.0f} s"
             return _CONTAINER.lacking(never) | _DAEMON.lacking(never)
@@ -95,7 +101,7 @@ def _daemon_recovery(bench: Bench, door: socket.socket, link: socket.socket) -> 
     return _DAEMON.lacking(f"the daemon and its container were not back in {patience:.0f} s")
 
 
-def _is(process: census.Process, container: Container, bench: Bench) -> bool:
+def _is(process: processes.Process, container: Container, bench: Bench) -> bool:
     if bench.engine.has_own_kernel:
         return f"{container.full_name}.service" in process.cgroup
     return process.command == container.command

@@ -8,9 +8,10 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Protocol
 
-from ctbench.agent import applications, balloon, machine
 from ctbench.agent.bench import Bench
 from ctbench.agent.commands import Commands
+from ctbench.agent.instruments import balloon, machine
+from ctbench.agent.services import applications
 from ctbench.formats.results import Reading
 from ctbench.formats.suites import headroom as own
 

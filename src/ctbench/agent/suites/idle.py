@@ -1,7 +1,7 @@
 """The engine runs, and no container does."""
 
-from ctbench.agent import settling, window
 from ctbench.agent.bench import Bench
+from ctbench.agent.windows import settling, window
 from ctbench.formats.results import Reading
 from ctbench.formats.suites import idle as own
 

@@ -1,9 +1,10 @@
 """Round trips from a container to the host, over D-Bus, a Unix socket and TCP."""
 
-from ctbench.agent import paths, peers, shells
+from ctbench.agent import paths
 from ctbench.agent.bench import Bench
-from ctbench.agent.containers import Container, host_address, shared, workload
-from ctbench.agent.findings import Findings, Printed, own_json
+from ctbench.agent.services import peers, tool_exec
+from ctbench.agent.services.containers import Container, host_address, shared, workload
+from ctbench.agent.tool_results import Findings, Printed, own_json
 from ctbench.formats.results import Reading
 from ctbench.formats.suites import ipc as own
 from ctbench.workloads.protocol import BUS_NAME, ECHO_PORT
@@ -16,7 +17,7 @@ def measure(bench: Bench) -> Reading:
     host, echo = host_address(engine.networks[0]), peers.empty_folder(_SOCKETS) / "echo"
     given = Container("ipc", [], folders=shared(_SOCKETS), bus_names=(BUS_NAME,))
     services = ("--time-service", "--echo", host, "--echo-socket", echo)
-    with shells.opened(bench, like=given) as (shell,), peers.serving(bench.commands, *services):
+    with tool_exec.opened(bench, like=given) as (shell,), peers.serving(bench.commands, *services):
         for way, address in {"dbus": BUS_NAME, "unix": echo, "tcp": f"{host}:{ECHO_PORT}"}.items():
             printed = Printed([], "no socket crosses into a virtual machine")
             if way == "tcp" or not engine.has_own_kernel:

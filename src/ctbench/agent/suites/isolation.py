@@ -5,12 +5,14 @@ import re
 from pathlib import Path
 from typing import Any
 
-from ctbench.agent import exposure, paths, peers, shells
+from ctbench.agent import paths
 from ctbench.agent.bench import Bench
-from ctbench.agent.containers import Container, shared, workload
 from ctbench.agent.engines import Engine
+from ctbench.agent.instruments import exposure
+from ctbench.agent.services import peers, tool_exec
+from ctbench.agent.services.containers import Container, shared, workload
+from ctbench.formats.apps.services import Limits
 from ctbench.formats.results import Reading
-from ctbench.formats.services import Limits
 from ctbench.formats.suites import isolation as own
 
 _LIMITS = Limits(memory_mib=96, cpus=0.5, processes=64)
@@ -25,7 +27,7 @@ _CONTAINERS_OWN = re.compile(r"/[0-9a-f]{64}/.*")  # Its ID differs at every boo
 def measure(bench: Bench) -> Reading:
     # One shared folder, as any real application has, to show that the look would find it.
     given = Container("probe", [], folders=shared(peers.empty_folder(paths.VOLUME)), limits=_LIMITS)
-    with shells.opened(bench, like=given) as (shell,):
+    with tool_exec.opened(bench, like=given) as (shell,):
         command = workload("probe", _LIMITS.memory_mib, _LIMITS.processes)
         seen = json.loads(shell.output(command, own.PROBE_SECONDS).splitlines()[-1])
         facts = describe(seen, bench.engine) | exposure.describe(bench.engine)

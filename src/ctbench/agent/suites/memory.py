@@ -1,8 +1,8 @@
 """Memory bandwidth: STREAM's four kernels, and mbw's three ways to copy."""
 
-from ctbench.agent import shells
 from ctbench.agent.bench import Bench
-from ctbench.agent.findings import Findings
+from ctbench.agent.services import tool_exec
+from ctbench.agent.tool_results import Findings
 from ctbench.formats.results import Reading
 from ctbench.formats.suites import memory as own
 from ctbench.parsers import mbw, stream
@@ -10,7 +10,7 @@ from ctbench.parsers import mbw, stream
 
 def measure(bench: Bench) -> Reading:
     plan, found, repeats = bench.plan, Findings(), str(bench.plan[own.REPEATS])
-    with shells.opened(bench) as (shell,):
+    with tool_exec.opened(bench) as (shell,):
         command = ["ctbench-stream", str(plan[own.STREAM_ELEMENTS]), repeats]
         printed = found.run("stream", shell, command, stream.parse, own.seconds(plan))
         for kernel in own.KERNELS:

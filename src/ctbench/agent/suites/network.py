@@ -4,16 +4,17 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from itertools import product
 
-from ctbench.agent import counters, loopback, peers, shells
 from ctbench.agent.bench import Bench
 from ctbench.agent.commands import Commands
-from ctbench.agent.containers import host_address
 from ctbench.agent.deadlines import wait_for
 from ctbench.agent.failures import StepFailed
-from ctbench.agent.findings import Findings, Printed
-from ctbench.agent.shells import Shell
+from ctbench.agent.instruments import counters
+from ctbench.agent.services import loopback, peers, tool_exec
+from ctbench.agent.services.containers import host_address
+from ctbench.agent.services.tool_exec import Shell
+from ctbench.agent.tool_results import Findings, Printed
+from ctbench.formats.apps.services import Network
 from ctbench.formats.results import Reading
-from ctbench.formats.services import Network
 from ctbench.formats.suites import network as own
 from ctbench.parsers import iperf3, netperf
 from ctbench.workloads.protocol import IPERF_PORT, NETPERF_PORT
@@ -84,7 +85,7 @@ class _Mode:
         if error := server.leave_running(command).error:
             return error
         seconds = self._bench.commands.seconds
-        if wait_for(lambda: shells.port_opens(server.address, _BETWEEN_PORT), seconds):
+        if wait_for(lambda: tool_exec.port_opens(server.address, _BETWEEN_PORT), seconds):
             return ""
         return f"iperf3's server did not start: {self._bench.engine.log(server.container)[-300:]}"
 
@@ -109,7 +110,7 @@ class _Mode:
 def measure(bench: Bench) -> Reading:
     plan, found = bench.plan, Findings()
     if plan[own.PEER] and not all(
-        shells.port_opens(plan[own.PEER], p) for p in (IPERF_PORT, NETPERF_PORT)
+        tool_exec.port_opens(plan[own.PEER], p) for p in (IPERF_PORT, NETPERF_PORT)
     ):
         remedy = f"there, run: ctbench-peer --network {plan[own.PEER]}"
         raise StepFailed.own("missing-peer", f"{plan[own.PEER]} does not answer; {remedy}")
@@ -120,7 +121,7 @@ def measure(bench: Bench) -> Reading:
             if mode in bench.engine.networks:
                 cleanup.enter_context(_second_loopback_address(bench.commands))
                 count = max(2, *plan[own.CONTAINERS]) if "streams" in plan[own.TESTS] else 2
-                opened = cleanup.enter_context(shells.opened(bench, mode, count=count))
+                opened = cleanup.enter_context(tool_exec.opened(bench, mode, count=count))
                 if not plan[own.PEER]:
                     cleanup.enter_context(peers.serving(bench.commands, "--network", peer))
             lacking = f"{bench.engine.name} has no {mode} network"

@@ -2,8 +2,9 @@
 
 import time
 
-from ctbench.agent import cpu_time, knocks, machine, shells
 from ctbench.agent.bench import Bench
+from ctbench.agent.instruments import cpu_time, machine
+from ctbench.agent.services import start_probe, tool_exec
 from ctbench.formats.results import Reading
 from ctbench.formats.suites import startup as own
 
@@ -12,13 +13,13 @@ def measure(bench: Bench) -> Reading:
     metrics, cores = own.DESCRIPTION.metrics, bench.sampler.cores
     samples: dict[str, list[float]] = {metric.name: [] for metric in metrics}
     throttled: set[str] = set()
-    with shells.listening(bench, bench.engine.networks[0]) as door:
-        knocker = knocks.container(bench, door)
+    with tool_exec.listening(bench, bench.engine.networks[0]) as door:
+        knocker = start_probe.container(bench, door)
         for is_cold in [True] * bench.plan[own.COLD] + [False] * bench.plan[own.WARM]:
             if is_cold:
                 machine.drop_caches()
             before = cpu_time.read(cores)
-            seconds, link = knocks.start(bench, door, knocker)
+            seconds, link = start_probe.start(bench, door, knocker)
             busy = cpu_time.read(cores).since(before).measured_s
             with link:
                 begun = time.perf_counter()

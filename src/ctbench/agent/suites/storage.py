@@ -5,8 +5,8 @@ from pathlib import Path
 
 from ctbench.agent import paths
 from ctbench.agent.bench import Bench
-from ctbench.agent.store_size import allocated_mib, payload_mib
-from ctbench.formats.applications import is_named
+from ctbench.agent.instruments.store_size import allocated_mib, payload_mib
+from ctbench.formats.apps.applications import is_named
 from ctbench.formats.results import Reading
 from ctbench.formats.suites import storage as own
 

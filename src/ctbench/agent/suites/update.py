@@ -3,16 +3,16 @@
 import shutil
 import time
 
-from ctbench.agent import peers
 from ctbench.agent.bench import Bench
-from ctbench.agent.doses import dose
-from ctbench.agent.payload import Payload
-from ctbench.agent.updates import changes, choice, launch, means, meter, shelf
+from ctbench.agent.calibration import dose
+from ctbench.agent.services import peers
+from ctbench.agent.services.payload import Payload
+from ctbench.agent.updates import changes, choice, launch, meter, method, server
 from ctbench.agent.updates.launch import Launched, launched
-from ctbench.agent.updates.means import Means
+from ctbench.agent.updates.method import Means
 from ctbench.agent.updates.releases import OLD, Release
 from ctbench.formats import cuts
-from ctbench.formats.metrics import Values
+from ctbench.formats.measuring.metrics import Values
 from ctbench.formats.results import Dose, Reading
 from ctbench.formats.suites import update as own
 
@@ -26,9 +26,9 @@ def measure(bench: Bench) -> Reading:
     reading = Reading(values={}, doses=[], facts={}, raw={})
     if plan[cuts.COUNT] and (reason := choice.why_no_cuts(plan, engine.name)):
         reading["unmet"] = [f"no power cuts: {reason}"]
-    ways = [means.of(bench, way) for way in choice.ways(plan, engine.name)]
+    ways = [method.of(bench, way) for way in choice.ways(plan, engine.name)]
     payload = Payload(engine, bench.commands, plan)
-    shutil.rmtree(shelf.WORK, ignore_errors=True)
+    shutil.rmtree(server.WORK, ignore_errors=True)
     make = choice.maker(plan, payload.archive)
 
     payload.disown()  # Should this fail, the next boot sets up anew.
@@ -40,24 +40,24 @@ def measure(bench: Bench) -> Reading:
             continue
         bench.say(f"update, {one.way}: the dose and the old release")
         old = make(OLD)
-        with shelf.serving(bench.commands):
+        with server.serving(bench.commands):
             reading["doses"].append(_dose(one))
             one.publish(old)
             one.install(old)
         for change in own.changes(plan):
             bench.say(f"update, {one.way}: {change}")
             new = make(change)
-            with shelf.serving(bench.commands):
+            with server.serving(bench.commands):
                 one.publish(new, old)
                 one.offer(new)
             found, counts = _update(bench, one, old, new)
             reading["values"] |= _values(found, change, one.way)
             reading["raw"][f"{change}.{one.way}"] = counts
-            with shelf.serving(bench.commands):
+            with server.serving(bench.commands):
                 one.go_back(old, new)
             one.withdraw(new)
         one.forget(old)
-    shutil.rmtree(shelf.WORK)
+    shutil.rmtree(server.WORK)
     if vacated:
         payload.take_in(loads=False)
     payload.commit()
@@ -80,7 +80,7 @@ def _update(
                 way.fetch(new)
                 stopping = time.monotonic()
                 before.stop()
-                served, carried = shelf.bytes_served(), carried + meter.loopback_bytes()
+                served, carried = server.bytes_served(), carried + meter.loopback_bytes()
                 stopped = before.last_work_s() or stopping
                 way.switch(new)
                 after = Launched(bench, new)
@@ -102,9 +102,9 @@ def _dose(way: Means) -> Dose:
     way.publish(empty)
     way.install(empty)
     way.publish(full, empty)
-    before = shelf.bytes_served()
+    before = server.bytes_served()
     way.install(full)
-    read = (shelf.bytes_served() - before) / 2**20
+    read = (server.bytes_served() - before) / 2**20
     way.go_back(empty, full)
     way.forget(empty)
     name = f"an update by {own.MEANS[way.engine.name][way.way].partition(',')[0]}"

@@ -3,20 +3,22 @@
 import time
 from functools import partial
 
-from ctbench.agent import cgroups, scenario, settling
 from ctbench.agent.bench import Bench
-from ctbench.agent.flash import Flash
+from ctbench.agent.instruments import cgroups
+from ctbench.agent.instruments.flash import Flash
+from ctbench.agent.services import builtin_app
 from ctbench.agent.suites.application import UnitMetrics, start_and_stop, under_load
+from ctbench.agent.windows import settling
 from ctbench.formats.results import Reading
 from ctbench.formats.suites import workload as own
 
 
 def measure(bench: Bench) -> Reading:
     if bench.engine.has_own_kernel:
-        return {"values": own.MESSAGES.lacking(scenario.NO_VM)}
+        return {"values": own.MESSAGES.lacking(builtin_app.NO_VM)}
     settling.renew_daemons(bench)
     flash = Flash(bench.engine)
-    with scenario.running(bench, flash) as running:
+    with builtin_app.running(bench, flash) as running:
         time.sleep(bench.plan[own.WARMUP_SECONDS])
         metrics = UnitMetrics(own.MESSAGES, own.CPU_EACH, own.CPU_EXTRA, own.ENERGY_EACH)
         paused = partial(cgroups.suspended, running.containers.values())

@@ -10,10 +10,10 @@ from pathlib import Path, PurePosixPath
 from typing import IO, cast
 
 from ctbench.agent import paths
-from ctbench.agent.containers import workload
-from ctbench.agent.updates import shelf
+from ctbench.agent.services.containers import workload
+from ctbench.agent.updates import server
 from ctbench.agent.updates.releases import OLD, Layer, Release, keep_layer
-from ctbench.formats.services import Mount, Service
+from ctbench.formats.apps.services import Mount, Service
 from ctbench.workloads import beat
 
 BEATS = paths.RUNTIME / "beats"
@@ -55,7 +55,7 @@ class Typical:
 
     def _layer(self, level: int, time: int, added: Mapping[str, bytes] = {}) -> Layer:
         """`added` is appended to these files, which are then the newer."""
-        plain = shelf.WORK / "layer.tar"
+        plain = server.WORK / "layer.tar"
         with tarfile.open(self._payload) as source, plain.open("w+b") as file:
             plain.unlink()
             with tarfile.open(fileobj=file, mode="w", format=tarfile.GNU_FORMAT) as tar:

@@ -3,11 +3,12 @@
 from collections.abc import Callable
 from pathlib import Path
 
-from ctbench.agent import paths, turn
-from ctbench.agent.updates import changes, releases, shelf
+from ctbench.agent import paths
+from ctbench.agent.lifecycle import turn
+from ctbench.agent.updates import changes, releases, server
 from ctbench.agent.updates.releases import OLD, Release
-from ctbench.formats import applications as keys
 from ctbench.formats import engines
+from ctbench.formats.apps import applications as keys
 from ctbench.formats.plan import Plan
 from ctbench.formats.suites import update as own
 from ctbench.formats.suites.update import Way
@@ -15,7 +16,7 @@ from ctbench.formats.suites.update import Way
 
 def maker(plan: Plan, payload: Path) -> Callable[[str], Release]:
     """Makes the old release, or the one with a change."""
-    shelf.WORK.mkdir(parents=True, exist_ok=True)
+    server.WORK.mkdir(parents=True, exist_ok=True)
     if not plan[keys.NEXT]:
         return changes.Typical(payload).release
     old, new = keys.releases(plan)

@@ -5,13 +5,15 @@ from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from ctbench.agent import cgroups, paths, peers, shells
-from ctbench.agent.applications import Application, Running
+from ctbench.agent import paths
 from ctbench.agent.bench import Bench
 from ctbench.agent.deadlines import wait_for
 from ctbench.agent.engines._daemonless import unpack
 from ctbench.agent.failures import StepFailed
-from ctbench.agent.updates import root_files, shelf
+from ctbench.agent.instruments import cgroups
+from ctbench.agent.services import peers, tool_exec
+from ctbench.agent.services.applications import Application, Running
+from ctbench.agent.updates import root_files, server
 from ctbench.agent.updates.changes import BEATS
 from ctbench.agent.updates.releases import Files, Release
 from ctbench.workloads import beat, tally
@@ -81,14 +83,14 @@ class Launched:
         for container in self._running.lasting.values():
             if container.image not in found:
                 if not (processes := cgroups.own_processes(container)):
-                    raise shells.dead(self._bench, container)
+                    raise tool_exec.dead(self._bench, container)
                 found[container.image] = Path(f"/proc/{processes[0]}")
         return found
 
     def _require_alive(self) -> None:
         for container in self._running.lasting.values():
             if not self._bench.engine.is_running(container):
-                raise shells.dead(self._bench, container)
+                raise tool_exec.dead(self._bench, container)
 
 
 @contextmanager
@@ -98,7 +100,7 @@ def launched(bench: Bench, release: Release) -> Iterator[Launched]:
     one = Launched(bench, release)
     try:
         one.start()
-        with shelf.serving(bench.commands, *one.loads):
+        with server.serving(bench.commands, *one.loads):
             one.await_work()
             yield one
     finally:

@@ -7,13 +7,14 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from ctbench.agent import census, cpu_time, paths
+from ctbench.agent import paths
 from ctbench.agent.bench import Bench
-from ctbench.agent.flash import Flash
+from ctbench.agent.instruments import cpu_time, processes
+from ctbench.agent.instruments.flash import Flash
 from ctbench.formats.suites import update as own
 
 _INTERVAL_SECONDS = 0.05
-_PEERS = paths.CGROUPS / "system.slice" / census.PEERS_UNIT / "memory.stat"
+_PEERS = paths.CGROUPS / "system.slice" / processes.PEERS_UNIT / "memory.stat"
 
 
 @contextmanager

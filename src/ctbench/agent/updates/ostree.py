@@ -6,13 +6,13 @@ from pathlib import Path
 from typing import cast
 
 from ctbench.agent.engines.flatpak import Flatpak, ids, make_repository
-from ctbench.agent.updates import shelf
-from ctbench.agent.updates.means import Means
+from ctbench.agent.updates import server
+from ctbench.agent.updates.method import Means
 from ctbench.agent.updates.releases import LEVEL, Release
 
 _REMOTE = "ctbench-updates"
-_REPOSITORY = shelf.SERVED / "ostree"
-_COMMITS = shelf.WORK / "commits"
+_REPOSITORY = server.SERVED / "ostree"
+_COMMITS = server.WORK / "commits"
 _QUIETLY = ("--system", "--noninteractive")
 
 
@@ -44,7 +44,7 @@ class Ostree(Means):
         for image in release.images:
             shutil.copy(_commit(release, image), self._head(image))
         self.run("flatpak", "build-update-repo", "--no-update-appstream", _REPOSITORY)
-        url = f"http://{shelf.HOST}/{_REPOSITORY.name}"
+        url = f"http://{server.HOST}/{_REPOSITORY.name}"
         self.run(
             "flatpak", "remote-add", "--system", "--no-gpg-verify", "--if-not-exists", _REMOTE, url
         )

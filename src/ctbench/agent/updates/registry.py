@@ -6,20 +6,22 @@ import os
 from pathlib import Path
 from typing import Any, cast
 
-from ctbench.agent import machine, paths
+from ctbench.agent import paths
 from ctbench.agent.bench import Bench
 from ctbench.agent.commands import Word
-from ctbench.agent.containers import bridge_address
 from ctbench.agent.engines.docker import Docker, reference
-from ctbench.agent.updates import shelf
-from ctbench.agent.updates.means import Means
+from ctbench.agent.instruments import machine
+from ctbench.agent.services.containers import bridge_address
+from ctbench.agent.updates import server
+from ctbench.agent.updates.method import Means
 from ctbench.agent.updates.releases import Release
-from ctbench.formats import boards, stacks
-from ctbench.formats.services import Service
+from ctbench.formats import boards
+from ctbench.formats.apps import stacks
+from ctbench.formats.apps.services import Service
 from ctbench.formats.suites.update import Way
 
 _TYPE = "application/vnd.docker."
-_PLAIN = shelf.SERVED / "v2" / "plain"
+_PLAIN = server.SERVED / "v2" / "plain"
 _NO_IMAGES_LABEL = "ctbench-none"  # So that a prune leaves every image alone.
 _EPOCH = "1970-01-01T00:00:00Z"
 
@@ -117,7 +119,7 @@ class Registry(Means):
 
 
 def _source(way: Way, release: Release, service: Service) -> str:
-    return f"{shelf.HOST}/{way}:{service.name}.{release.name}"
+    return f"{server.HOST}/{way}:{service.name}.{release.name}"
 
 
 def _publish_plain(release: Release, service: Service) -> None:
@@ -142,7 +144,7 @@ def _publish_plain(release: Release, service: Service) -> None:
 
 
 def _written(document: dict[str, Any]) -> Path:
-    file = shelf.WORK / "document.json"
+    file = server.WORK / "document.json"
     file.unlink(missing_ok=True)  # The last one lives on under its digest.
     file.write_text(json.dumps(document))
     return file

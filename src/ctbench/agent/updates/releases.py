@@ -11,20 +11,20 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO, Any, NamedTuple, cast
 
-from ctbench.agent import applications
 from ctbench.agent.commands import Commands
 from ctbench.agent.engines._daemonless import unpack
 from ctbench.agent.failures import StepFailed
-from ctbench.agent.updates import shelf
-from ctbench.formats import applications as keys
-from ctbench.formats import stacks
+from ctbench.agent.services import applications
+from ctbench.agent.updates import server
+from ctbench.formats.apps import applications as keys
+from ctbench.formats.apps import stacks
+from ctbench.formats.apps.services import Service
 from ctbench.formats.plan import Plan
-from ctbench.formats.services import Service
 
 OLD = "old"
 LEVEL = 6  # Of gzip: what `docker push` and `tar -z` use.
 
-_LAYERS = shelf.WORK / "layers"
+_LAYERS = server.WORK / "layers"
 
 # For each regular file, its checksum and its time.
 Files = dict[str, tuple[int, int]]
@@ -73,7 +73,7 @@ class Release(NamedTuple):
 
     @contextmanager
     def bundled(self, image: str) -> Iterator[tuple[Path, list[str]]]:
-        archive = shelf.WORK / "bundle.tar"
+        archive = server.WORK / "bundle.tar"
         with tarfile.open(archive, "w") as tar:
             for layer in set(self.images[image]):
                 tar.add(layer.packed, layer.name)
@@ -181,4 +181,4 @@ def _apart(service: Service, volumes: Path) -> Service:
 
 
 def _volumes_folder(release: str) -> Path:
-    return shelf.WORK / "volumes" / release
+    return server.WORK / "volumes" / release

@@ -10,14 +10,14 @@ import tarfile
 from pathlib import Path
 
 from ctbench.agent.engines._daemonless import Daemonless
-from ctbench.agent.updates import shelf
-from ctbench.agent.updates.means import Means
+from ctbench.agent.updates import server
+from ctbench.agent.updates.method import Means
 from ctbench.agent.updates.releases import LEVEL, Release
 from ctbench.formats.suites.update import RSYNC, RSYNC_MODULE
 
-_ROOTS = shelf.SERVED / "roots"
+_ROOTS = server.SERVED / "roots"
 # What rsync updates where the store has no plain copy: other owners, or archives.
-_MIRRORS = shelf.WORK / "mirrors"
+_MIRRORS = server.WORK / "mirrors"
 _NEEDING_A_MIRROR = ("incus", "lxc-unprivileged")
 _DOWNLOAD = "import sys, urllib.request as r; r.install_opener(r.build_opener(r.ProxyHandler({})));"
 _DOWNLOAD += "r.urlretrieve(*sys.argv[1:])"
@@ -41,17 +41,17 @@ class Roots(Means):
 
     def fetch(self, release: Release) -> None:
         for image in release.images:
-            place = (_ROOTS / release.name / image).relative_to(shelf.SERVED)
+            place = (_ROOTS / release.name / image).relative_to(server.SERVED)
             if self.way == "plain":
-                archive = shelf.WORK / "download.tar.gz"
-                url = f"http://{shelf.HOST}/{place}.tar.gz"
+                archive = server.WORK / "download.tar.gz"
+                url = f"http://{server.HOST}/{place}.tar.gz"
                 self.run(sys.executable, "-c", _DOWNLOAD, url, archive)
                 self._take_in(archive, image)
             elif self.engine.name in _NEEDING_A_MIRROR:
                 _MIRRORS.mkdir(exist_ok=True)
                 self._rsync(place, _MIRRORS / image)
-                self.run("tar", "-cf", shelf.WORK / "mirror.tar", "-C", _MIRRORS / image, ".")
-                self._take_in(shelf.WORK / "mirror.tar", image)
+                self.run("tar", "-cf", server.WORK / "mirror.tar", "-C", _MIRRORS / image, ".")
+                self._take_in(server.WORK / "mirror.tar", image)
             elif root := self._root(image):
                 root.parent.mkdir(parents=True, exist_ok=True)
                 self._rsync(place, _beside(root, "next"), *[f"--link-dest={root}"] * root.exists())

@@ -11,7 +11,7 @@ from ctbench.applications.compose.mounts import UNFIT, Wanted
 from ctbench.applications.compose.resolving import Project
 from ctbench.applications.flat import Root
 from ctbench.applications.packing import tar_member
-from ctbench.formats.services import Mount, Service
+from ctbench.formats.apps.services import Mount, Service
 
 _LONGEST_SECRET = 1 << 16
 

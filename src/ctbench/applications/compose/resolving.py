@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 
 from ctbench.applications.compose import messages
 from ctbench.applications.listing import Document
-from ctbench.cards import programs
 from ctbench.formats.errors import InputError
+from ctbench.hostutil import programs
 
 _USUAL_NAMES = ("compose.yaml", "compose.yml", "docker-compose.yaml", "docker-compose.yml")
 _PROGRAMS = (("docker", "compose"), ("docker-compose",))

@@ -10,8 +10,8 @@ from pathlib import Path
 from ctbench.applications.images import Image
 from ctbench.applications.listing import Document
 from ctbench.applications.packing import tar_member
-from ctbench.formats import stacks
-from ctbench.formats.services import Service
+from ctbench.formats.apps import stacks
+from ctbench.formats.apps.services import Service
 
 _EPOCH = "1970-01-01T00:00:00Z"
 

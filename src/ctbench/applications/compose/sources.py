@@ -9,12 +9,12 @@ from itertools import count
 from pathlib import Path
 
 from ctbench.applications import archive, faults, images
-from ctbench.applications.compose.asking import Asked
+from ctbench.applications.compose.parse import Asked
 from ctbench.applications.compose.resolving import Project
 from ctbench.applications.images import Image
 from ctbench.applications.listing import full_name
-from ctbench.cards import programs
 from ctbench.formats.errors import InputError
+from ctbench.hostutil import programs
 
 FOLDER = "images"
 

@@ -6,7 +6,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
-from ctbench.formats.metrics import Quantity
+from ctbench.formats.measuring.metrics import Quantity
 from ctbench.formats.plan import Plan, Setting
 
 # Once as soon as the system is up, in every iteration, once after them, or after even those.

@@ -1,7 +1,8 @@
 """The user's own application, under its load."""
 
-from ctbench.formats import applications, phases
-from ctbench.formats.metrics import CPU_TIME, ELAPSED, MEMORY, NAMED, RATE, Quantity
+from ctbench.formats.apps import applications
+from ctbench.formats.measuring import phases
+from ctbench.formats.measuring.metrics import CPU_TIME, ELAPSED, MEMORY, NAMED, RATE, Quantity
 from ctbench.formats.plan import Plan, whole
 from ctbench.formats.settings import ITERATIONS
 from ctbench.formats.suites import START_AND_STOP_SECONDS, Description

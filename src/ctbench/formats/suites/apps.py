@@ -1,6 +1,6 @@
 """Apache under ab and MariaDB under sysbench, each loaded from a second container."""
 
-from ctbench.formats.metrics import RATE, Quantity
+from ctbench.formats.measuring.metrics import RATE, Quantity
 from ctbench.formats.plan import Plan, whole, wholes
 from ctbench.formats.suites import START_AND_STOP_SECONDS, Description
 

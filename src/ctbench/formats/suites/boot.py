@@ -1,6 +1,6 @@
 """How long after the kernel's start the device does its first useful work."""
 
-from ctbench.formats.metrics import CPU_TIME, ELAPSED, Quantity
+from ctbench.formats.measuring.metrics import CPU_TIME, ELAPSED, Quantity
 from ctbench.formats.suites import Description, workload
 
 FIRST_MESSAGE = Quantity("boot.first_message", ELAPSED, "Time to first message", decides=80)

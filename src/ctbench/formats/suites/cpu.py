@@ -1,6 +1,6 @@
 """sysbench's primes at several thread counts, and digits of pi."""
 
-from ctbench.formats.metrics import ELAPSED, RATE, Quantity
+from ctbench.formats.measuring.metrics import ELAPSED, RATE, Quantity
 from ctbench.formats.plan import Plan, whole, wholes
 from ctbench.formats.suites import START_AND_STOP_SECONDS, Description
 

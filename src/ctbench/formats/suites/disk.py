@@ -1,6 +1,6 @@
 """Bonnie++ and sysbench's random file I/O, on a bind mount, a volume and the container's layer."""
 
-from ctbench.formats.metrics import Measure, Quantity, words
+from ctbench.formats.measuring.metrics import Measure, Quantity, words
 from ctbench.formats.plan import Plan, choices, whole
 from ctbench.formats.suites import Description
 

@@ -1,6 +1,6 @@
 """Memory with more and more idle containers, and the time to recover from a killed process."""
 
-from ctbench.formats.metrics import ELAPSED, MEMORY, Quantity, words
+from ctbench.formats.measuring.metrics import ELAPSED, MEMORY, Quantity, words
 from ctbench.formats.plan import Plan, whole
 from ctbench.formats.suites import START_AND_STOP_SECONDS, Description
 

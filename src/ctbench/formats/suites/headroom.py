@@ -1,6 +1,6 @@
 """How much memory can be taken from the whole system before the application suffers."""
 
-from ctbench.formats.metrics import MEMORY, Measure, Quantity
+from ctbench.formats.measuring.metrics import MEMORY, Measure, Quantity
 from ctbench.formats.plan import Plan, number, whole
 from ctbench.formats.suites import Description, application
 

@@ -1,6 +1,6 @@
 """The engine runs, and no container does."""
 
-from ctbench.formats import phases
+from ctbench.formats.measuring import phases
 from ctbench.formats.plan import whole
 from ctbench.formats.suites import Description
 

@@ -1,6 +1,6 @@
 """Round trips from a container to the host, over D-Bus, a Unix socket and TCP."""
 
-from ctbench.formats.metrics import LATENCY, Quantity, words
+from ctbench.formats.measuring.metrics import LATENCY, Quantity, words
 from ctbench.formats.plan import Plan, whole
 from ctbench.formats.suites import START_AND_STOP_SECONDS, Description
 

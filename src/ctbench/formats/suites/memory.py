@@ -1,6 +1,6 @@
 """Memory bandwidth: STREAM's four kernels, and mbw's three ways to copy."""
 
-from ctbench.formats.metrics import Measure, Quantity, words
+from ctbench.formats.measuring.metrics import Measure, Quantity, words
 from ctbench.formats.plan import Plan, whole
 from ctbench.formats.suites import START_AND_STOP_SECONDS, Description
 

@@ -1,6 +1,6 @@
 """iperf3 and netperf from containers in host and bridge mode, to a peer and to each other."""
 
-from ctbench.formats.metrics import LATENCY, Measure, Quantity, words
+from ctbench.formats.measuring.metrics import LATENCY, Measure, Quantity, words
 from ctbench.formats.plan import Plan, choices, text, whole, wholes
 from ctbench.formats.suites import START_AND_STOP_SECONDS, Description
 

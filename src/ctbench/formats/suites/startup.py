@@ -1,6 +1,6 @@
 """From the command until a new container reaches a port on the host, and the time to remove it."""
 
-from ctbench.formats.metrics import CPU_TIME, ELAPSED, Quantity
+from ctbench.formats.measuring.metrics import CPU_TIME, ELAPSED, Quantity
 from ctbench.formats.plan import Plan, whole
 from ctbench.formats.suites import Description
 

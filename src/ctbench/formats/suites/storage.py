@@ -1,6 +1,6 @@
 """The flash that the system and the engine's store take."""
 
-from ctbench.formats.metrics import STORAGE, Quantity
+from ctbench.formats.measuring.metrics import STORAGE, Quantity
 from ctbench.formats.suites import Description
 
 STORE = Quantity("storage.store", STORAGE, "Storage of the payload")

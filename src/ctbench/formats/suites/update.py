@@ -2,8 +2,9 @@
 
 from typing import Any, Literal
 
-from ctbench.formats import applications, cuts
-from ctbench.formats.metrics import CPU_TIME, ELAPSED, MEMORY, STORAGE, Measure, Quantity
+from ctbench.formats import cuts
+from ctbench.formats.apps import applications
+from ctbench.formats.measuring.metrics import CPU_TIME, ELAPSED, MEMORY, STORAGE, Measure, Quantity
 from ctbench.formats.plan import Plan, Setting, choices
 from ctbench.formats.suites import Description
 

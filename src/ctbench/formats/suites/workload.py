@@ -1,7 +1,7 @@
 """The study's serial logger, TCP server and TCP client run together."""
 
-from ctbench.formats import metrics, phases
-from ctbench.formats.metrics import CPU_TIME, Quantity
+from ctbench.formats.measuring import metrics, phases
+from ctbench.formats.measuring.metrics import CPU_TIME, Quantity
 from ctbench.formats.plan import Plan, choice, number, private, text, whole
 from ctbench.formats.settings import ITERATIONS
 from ctbench.formats.suites import Description

@@ -1,0 +1,5 @@
+import sys
+
+from ctbench.agent.peer.main import main
+
+sys.exit(main())

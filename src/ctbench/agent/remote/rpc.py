@@ -1,0 +1,154 @@
+"""What the host asks of the device. Each may be asked again, should its answer be lost.
+
+The code that runs here came with the request, and lies in memory until it is answered.
+"""
+
+import base64
+import json
+import os
+import shutil
+import sys
+from collections.abc import Iterable
+from pathlib import Path
+from typing import IO, Any
+
+from ctbench.agent import failures, paths
+from ctbench.agent.lifecycle.archive import write_durably
+from ctbench.agent.remote import cleanup, existing_services, inhibit, remote_paths, rounds, systemd
+from ctbench.agent.remote.rounds import Rounds
+from ctbench.formats.card import PLAN_FILE
+from ctbench.formats.remote import ANSWER_MARK, FORMAT, READABLE_FORMATS, News, Order, at_risk
+from ctbench.formats.results import RESULTS_FOLDER
+
+# Each with its name on the card.
+Files = Iterable[tuple[str, IO[bytes]]]
+
+_CODE = Path(__file__).parents[3]
+_POLICY = _CODE / "ctbench/agent/system/com.rpi.program.conf"
+# Guesses, as shares of a turn's planned time, with the time of a reboot.
+_EARLIEST, _LATEST, _REBOOT_S = 0.5, 1.2, 15
+
+
+def serve(request: dict[str, Any], files: Files) -> None:
+    os.environ |= {"PATH": f"{os.environ['PATH']}:/usr/local/sbin:/usr/sbin:/sbin", "LC_ALL": "C"}
+    errand = request.pop("errand")
+    try:
+        if remote_paths.ORDER.exists() and rounds.read_order()["format"] not in READABLE_FORMATS:
+            raise OSError("another version of ctbench is measuring this device; use that one")
+        arguments = request | ({"files": files} if errand == "start" else {})
+        answer = {"answer": _ERRANDS[errand](**arguments)}
+    except (failures.StepFailed, OSError, ValueError) as error:
+        answer = {"error": failures.quote(error)["detail"]}
+    print(f"\n{ANSWER_MARK}{json.dumps(answer)}", flush=True)
+
+
+def _survey(engines: list[str], reboots: bool) -> object:
+    from ctbench.agent.remote import survey  # It brings every engine.
+
+    return survey.take(engines, reboots)
+
+
+def _start(order: Order, files: Files) -> None:
+    """Begins a visit, or goes on with one that is paused."""
+    state = rounds.state()
+    if state in ("absent", "paused"):
+        _require_nothing_at_risk(order)
+    if state == "absent":
+        _install(files)
+    elif (earlier := rounds.read_order())["key"] != order["key"]:
+        raise OSError("another measurement has begun there")
+    elif state == "paused":
+        if earlier["format"] != FORMAT:
+            raise OSError("an earlier ctbench began this measurement, and it cannot go on safely")
+        earlier["household"] = existing_services.joined(earlier["household"], order["household"])
+        order = earlier
+    else:
+        return
+    write_durably(unfinished := remote_paths.ORDER.with_suffix(".part"), json.dumps(order).encode())
+    unfinished.rename(remote_paths.ORDER)
+    shutil.copyfile(_POLICY, remote_paths.BUS_POLICY)
+    systemd.ctl("reload", "dbus.service")
+    _supervise(order)
+
+
+def _require_nothing_at_risk(order: Order) -> None:
+    """Asked again, since the user may have taken a while to answer."""
+    if risks := at_risk(existing_services.look(order["engines"], order["reboots"])):
+        raise OSError(risks[0]["cause"])
+
+
+def _install(files: Files) -> None:
+    remote_paths.HOME.mkdir(parents=True, exist_ok=True)
+    cleanup.note_absent()
+    remote_paths.BUS_POLICY.parent.mkdir(parents=True, exist_ok=True)
+    for folder in (remote_paths.CODE, remote_paths.CARD):  # Of a try whose link dropped.
+        shutil.rmtree(folder, ignore_errors=True)
+    shutil.copytree(_CODE, remote_paths.CODE)
+    remote_paths.CARD.mkdir(mode=0o700)  # A plan or a compose file may hold secrets.
+    for name, content in files:
+        (remote_paths.CARD / name).parent.mkdir(exist_ok=True)
+        with (remote_paths.CARD / name).open("wb") as file:
+            shutil.copyfileobj(content, file)
+    if not (remote_paths.CARD / PLAN_FILE).exists():  # It is sent last.
+        raise OSError("the transfer was cut short")
+    compiling = ("-m", "compileall", "-q", "--invalidation-mode=unchecked-hash")
+    systemd.COMMANDS.run(sys.executable, "-B", *compiling, remote_paths.CODE / "ctbench")
+    os.sync()
+
+
+def _supervise(order: Order) -> None:
+    Rounds(order).close()
+    systemd.write(inhibit.service(order))
+    systemd.ctl("daemon-reload")
+    systemd.ctl("start", remote_paths.SERVICE)
+
+
+def _news(known: list[str], log_from: int) -> News:
+    """`known` are the runs, as `<engine>/<run>`, that the host has to their end."""
+    news = News(state=rounds.state(), stage="", quiet_s=0, log="", files={}, troubles=[])
+    if news["state"] == "absent":
+        return news
+    order = rounds.read_order()
+    progress = Rounds(order)
+    if news["state"] == "running" and (slot := progress.due):
+        share = _EARLIEST * bool(slot.round) if order["household"]["doors"] else _LATEST
+        news["stage"], news["quiet_s"] = progress.stage(slot), _REBOOT_S + share * order["turn_s"]
+    news["troubles"] = [] if remote_paths.CALLED_OFF.exists() else progress.troubles()
+    if remote_paths.ENDED.exists():
+        news["troubles"] += remote_paths.ENDED.read_text().splitlines()
+    if remote_paths.LOG.exists():
+        news["log"] = remote_paths.LOG.read_text(errors="replace")[log_from:]
+    results = remote_paths.CARD / RESULTS_FOLDER
+    for file in results.glob("*/*/*"):
+        if str(file.parent.relative_to(results)) not in known:
+            name = str(file.relative_to(results))
+            news["files"][name] = base64.b64encode(file.read_bytes()).decode()
+    paths.RUNTIME.mkdir(exist_ok=True)
+    remote_paths.KNOCK.touch()
+    return news
+
+
+def _call_off() -> Order | None:
+    if rounds.state() in ("running", "paused") and not remote_paths.CALLED_OFF.exists():
+        systemd.COMMANDS.stop_units(remote_paths.SERVICE)
+        write_durably(remote_paths.CALLED_OFF, b"")
+    if rounds.state() == "paused":
+        _supervise(rounds.read_order())
+    return rounds.read_order() if remote_paths.ORDER.exists() else None
+
+
+def _remove() -> None:
+    if rounds.state() in ("running", "paused"):
+        raise OSError("the measurement has not ended")
+    if remote_paths.HOME.exists():
+        inhibit.forget()
+        cleanup.remove_all()
+
+
+_ERRANDS: dict[str, Any] = {
+    "survey": _survey,
+    "start": _start,
+    "news": _news,
+    "call off": _call_off,
+    "remove": _remove,
+}

@@ -1,0 +1,134 @@
+"""One boot of the selector: hears how the last root did, then picks the next or ends the card."""
+
+import os
+import time
+from contextlib import suppress
+from pathlib import Path
+from typing import Literal
+
+from ctbench.agent import engines, paths
+from ctbench.agent.commands import Commands
+from ctbench.agent.failures import StepFailed
+from ctbench.agent.instruments import machine
+from ctbench.agent.lifecycle import boot, turn
+from ctbench.agent.lifecycle.archive import Archive
+from ctbench.agent.lifecycle.status import Status
+from ctbench.agent.selector import safety_net
+from ctbench.agent.selector.disk import Disk
+from ctbench.agent.selector.ledger import Entry, Ledger, Slot
+from ctbench.agent.services.payload import application_checksums
+from ctbench.formats import results, settings
+from ctbench.formats.errors import InputError
+from ctbench.formats.plan import Plan
+
+# What the init script is to do.
+Order = Literal["switch", "reboot", "poweroff", "halt"]
+
+_LEDGER = paths.STATE / "shootout.jsonl"
+_SILENT = {"state": "lost", "message": "it crashed, hung or lost power", "complete": False}
+
+
+class Selector:
+    def __init__(self, commands: Commands, started_s: float) -> None:
+        self._commands, self._started_s, self._disk = commands, started_s, Disk(commands)
+        self._status = Status(paths.CARD, "all engines", use_led=True)
+
+    def decide(self) -> Order:
+        with self._disk.boot_partition(), self._disk.own_root_writable():
+            try:
+                plan = boot.read_plan(paths.CARD)
+            except InputError as error:
+                return self._end(False, str(error), power_off=True)
+            key = (plan.digest(), plan[settings.HARDENED], plan[settings.SEED])
+            ledger = Ledger(_LEDGER, (*key, application_checksums(plan), machine.serial_number()))
+            if not ledger.of("seed"):
+                ledger.add("seed", seed=plan[settings.SEED] or int.from_bytes(os.urandom(4)))
+            seed = ledger.of("seed")[0]["seed"]
+            self._hear(ledger, plan)
+            slot = ledger.next_slot(self._disk.engines, seed, plan.boots, plan[settings.RETRIES])
+            if not slot:
+                return self._finish(ledger, plan)
+            ledger.add("attempt", engine=slot.engine, round=slot.round, attempt=machine.boot_id())
+        return self._hand_over(slot, seed, plan, bool(ledger.failures_in_a_row(slot.engine)))
+
+    def _hear(self, ledger: Ledger, plan: Plan) -> None:
+        if not (attempt := ledger.unanswered()):
+            return
+        engine, outcome = attempt["engine"], _SILENT
+        try:
+            with self._disk.root(engine) as root:
+                outcome = turn.reported(root, attempt["attempt"]) or _SILENT
+        except StepFailed as error:
+            outcome = _SILENT | {"message": f"its root cannot be mounted: {error.detail}"}
+        ledger.add("outcome", engine=engine, round=attempt["round"], **outcome)
+        if ledger.given_up([engine], plan[settings.RETRIES]):
+            tries = len(ledger.failures_in_a_row(engine))
+            self._record_failure(engine, plan, f"skipped after {tries} tries: {outcome['message']}")
+
+    def _record_failure(self, engine: str, plan: Plan, detail: str) -> None:
+        self._status.say(f"{engine} is {detail}")
+        title = engines.load(engine)(self._commands, plan[settings.HARDENED]).title
+        archive = Archive(
+            *(top / results.RESULTS_FOLDER / title for top in (paths.STATE, paths.CARD))
+        )
+        identity, counter = boot.identify(plan, "unknown"), archive.next_counter()
+        log = archive.begin(boot.header("setup", title, counter, identity, plan, self._commands))
+        log.append(
+            results.Problem(type="problem", failure={"kind": "failed-root", "detail": detail})
+        )
+        log.append(results.End(type="end", status="failed", end_s=round(time.monotonic(), 3)))
+
+    def _hand_over(self, slot: Slot, seed: int, plan: Plan, failed_before: bool) -> Order:
+        stage = f"round {slot.round}/{plan.boots}" if slot.round else "setup"
+        stage += f", {slot.engine} {slot.position}/{len(self._disk.engines)}"
+        self._status.say(f"[{stage}] switching roots")
+        try:
+            if failed_before:
+                self._disk.mend_root(slot.engine)
+            self._disk.mount_root(slot.engine)
+        except StepFailed as error:
+            self._status.say(f"[{stage}] {error.detail}")
+            return "reboot"
+        safety_net.spread(plan[settings.DEADLINE])
+        spent = time.monotonic() - self._started_s
+        turn.give(turn.Turn(machine.boot_id(), seed, slot.round, slot.position, stage, spent))
+        return "switch"
+
+    def _finish(self, ledger: Ledger, plan: Plan) -> Order:
+        every = self._disk.engines
+        skipped = ledger.given_up(every, plan[settings.RETRIES])
+        last = {engine: ledger.of("outcome", engine)[-1] for engine in every}
+        troubles = [
+            f"{engine}{' was skipped' if engine in skipped else ''}: {_still_true(outcome)}"
+            for engine, outcome in last.items()
+            if outcome["state"] != "done"
+        ]
+        troubles += map(boot.incomplete_copy, self._mend_results()[:1])
+        done = f"measured {plan.boots} rounds of {', '.join(every)}"
+        return self._end(not troubles, "; ".join(troubles) or done, plan[settings.POWER_OFF])
+
+    def _mend_results(self) -> list[results.Failure]:
+        """A power cut may have damaged the results of an engine that has had its last turn."""
+        problems = _repair_all(Path("/"))
+        for engine in self._disk.engines:
+            with suppress(StepFailed), self._disk.root(engine, "rw,noatime") as root:
+                problems += _repair_all(root)
+        return problems
+
+    def _end(self, succeeded: bool, message: str, power_off: bool) -> Order:
+        self._status.finished(succeeded, message)
+        # A board that is off cannot blink, and would look done.
+        return "poweroff" if power_off and (succeeded or not self._status.led) else "halt"
+
+
+def _still_true(outcome: Entry) -> str:
+    """The selector mends the copies itself, and says so if it cannot."""
+    message: str = outcome["message"]
+    stale = message.startswith(boot.INCOMPLETE_COPY)
+    return "a boot could write only one copy of its results" if stale else message
+
+
+def _repair_all(root: Path) -> list[results.Failure]:
+    copies = root / paths.STATE.relative_to("/") / results.RESULTS_FOLDER
+    on_card = paths.CARD / results.RESULTS_FOLDER
+    return [p for own in copies.glob("*") for p in Archive(own, on_card / own.name).repair()]

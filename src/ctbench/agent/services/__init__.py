@@ -1,0 +1,1 @@
+"""Starts services under an engine: their images, addresses, peers and proof of work."""

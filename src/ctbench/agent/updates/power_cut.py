@@ -1,0 +1,333 @@
+"""Cuts the power during an update, and in the next boot finds out what that did."""
+
+import json
+import os
+import random
+import threading
+import time
+from collections.abc import Callable
+from contextlib import ExitStack, suppress
+from functools import cached_property
+from pathlib import Path
+from typing import Any, NoReturn
+
+from ctbench.agent.bench import Bench
+from ctbench.agent.failures import StepFailed
+from ctbench.agent.lifecycle.archive import write_durably
+from ctbench.agent.lifecycle.failure_logs import FailureLogs
+from ctbench.agent.services import peers
+from ctbench.agent.services.payload import Payload
+from ctbench.agent.updates import choice, launch, method, releases, server
+from ctbench.agent.updates.launch import Launched, launched
+from ctbench.agent.updates.releases import OLD, Files, Release
+from ctbench.formats import cuts
+from ctbench.formats.cuts import Cut, Moment, Outcome
+from ctbench.formats.results import Reading
+from ctbench.formats.suites import update
+
+_REHEARSAL = server.WORK / "rehearsal.json"
+_ARMED = server.WORK / "armed.json"
+# Unlike reboot(2), it tells no driver to finish its writes.
+_SYSRQ = Path("/proc/sysrq-trigger")
+
+Intact = dict[str, Files]  # By image: the files that are as in the archive, in an undisturbed run.
+# In place of the checksum and the time of a file that the application itself has written.
+_REWRITTEN = (-1, -1)
+
+
+def moment(seed: int, number: int, update_seconds: float) -> Moment:
+    """By turns, so that a slow engine and a quick one get the same mix."""
+    share = random.Random(f"{seed}/{number}").random()
+    if number % 2:
+        return Moment(phase="during", seconds=round(share * update_seconds, 3))
+    return Moment(phase="after", seconds=round(share * cuts.AFTER_SECONDS, 3))
+
+
+def wrong_files(seen: dict[str, Files], choices: list[Intact], by_time: bool) -> list[str]:
+    """Of each image that is whole as none of the `choices`: those that the nearest lacks."""
+
+    def lacking(image: str, files: Files) -> list[str]:
+        found = seen[image]
+        judged = (name for name in files if found.get(name) != _REWRITTEN)
+        return [n for n in judged if not launch.are_alike(files[n], found.get(n), by_time)]
+
+    return [
+        f"/{name}"
+        for image in seen
+        for name in min((lacking(image, one[image]) for one in choices if image in one), key=len)
+    ]
+
+
+def without_own_writes(found: Files, known: list[Files]) -> Files:
+    """For a root that the application writes into, where only a file's time tells who wrote it.
+
+    An update sets that time before it puts the file in place, and the file system's journal keeps
+    the order. So a file that a cut has damaged has a release's time, and a rewritten one has not.
+    """
+    return {
+        name: seen
+        if any(name in files and files[name][1] == seen[1] for files in known)
+        else _REWRITTEN
+        for name, seen in found.items()
+    }
+
+
+class Trial:
+    """In one boot: `judge` if it `is_due`, or `rehearse` the first time; then `arm` and `fire`."""
+
+    def __init__(
+        self, bench: Bench, payload: Payload, prepare: Callable[[], None], logs: FailureLogs
+    ) -> None:
+        self._bench, self._payload, self._prepare, self._logs = bench, payload, prepare, logs
+        changes = update.changes(bench.plan)
+        self._change = "library" if "library" in changes else changes[0]
+        self._way = method.of(bench, choice.ways(bench.plan, bench.engine.name)[0])
+        self._subject = [payload.digest, self._change, self._way.way]
+        self._held = ExitStack()
+
+    @property
+    def is_rehearsed(self) -> bool:
+        return _REHEARSAL.exists() and self._rehearsal["subject"] == self._subject
+
+    @property
+    def is_due(self) -> bool:
+        return self.is_rehearsed and _ARMED.exists()
+
+    def rehearse(self) -> Reading:
+        """Publishes both releases, times the update, and has damage judged that is known."""
+        if not _SYSRQ.exists():
+            raise StepFailed.own("self-test", "power cuts need a kernel with CONFIG_MAGIC_SYSRQ")
+        peers.empty_folder(server.WORK)
+        make = choice.maker(self._bench.plan, self._payload.archive)
+        old, new = make(OLD), make(self._change)
+        self._wipe()
+        with server.serving(self._bench.commands):
+            self._way.publish(old)
+            self._way.install(old)
+            self._way.publish(new, old)
+            self._way.offer(new)
+        with self._held:
+            before = self._ready_to_update(old, new)
+            intact = [_intact(before)]
+            start = time.monotonic()
+            after = self._update(before, new)
+            seconds = time.monotonic() - start
+            launch.prove(after, old, self._way.keeps_times)
+        with launched(self._bench, new) as working:  # With its load, as after a cut.
+            intact.append(_intact(working))
+        kept = {"releases": [*map(releases.encode, (old, new))], "intact": intact}
+        self._rehearsal = {**kept, "subject": self._subject, "seconds": seconds}
+        reading = self._judge_known_damage()
+        os.sync()
+        write_durably(_REHEARSAL, json.dumps(self._rehearsal).encode())
+        return reading
+
+    def judge(self) -> Reading:
+        when: Moment = json.loads(_ARMED.read_bytes())
+        _disarm()  # A cut whose judging is interrupted is made again.
+        outcome, detail = self._outcome()
+        cut = Cut(
+            phase=when["phase"],
+            seconds=when["seconds"],
+            change=self._change,
+            means=self._way.way,
+            outcome=outcome,
+        )
+        if detail:
+            cut["detail"] = detail
+        return Reading(values={}, cut=cut)
+
+    def arm(self, number: int) -> Moment:
+        """Leaves the old release running, whole and on the flash, with the new one on offer."""
+        try:
+            self._start_old(lambda: self._way.go_back(self._old, self._new))
+        except StepFailed:
+            with suppress(StepFailed):
+                self._held.close()
+            self._wipe()
+            self._start_old(lambda: self._way.install(self._old))
+        self._moment = moment(self._bench.plan[cuts.SEED], number, self._rehearsal["seconds"])
+        write_durably(_ARMED, json.dumps(self._moment).encode())
+        return self._moment
+
+    def fire(self) -> NoReturn:
+        trigger = os.open(_SYSRQ, os.O_WRONLY)
+        timer = threading.Timer(self._moment["seconds"], os.write, (trigger, b"b"))
+        os.sync()
+        try:
+            if self._moment["phase"] == "during":
+                timer.start()
+            self._update(self._before, self._new)
+            if self._moment["phase"] == "after":
+                time.sleep(self._moment["seconds"])
+            os.write(trigger, b"b")  # An update that was quicker than its rehearsal ends here.
+            raise StepFailed.own("self-test", "the kernel did not reboot")
+        finally:
+            timer.cancel()
+            _disarm()
+
+    def finish(self) -> None:
+        """A later plan finds an empty store, and sets up anew."""
+        self._wipe()
+        peers.empty_folder(server.WORK)
+
+    @cached_property
+    def _rehearsal(self) -> dict[str, Any]:
+        return dict(json.loads(_REHEARSAL.read_bytes()))
+
+    @property
+    def _old(self) -> Release:
+        return releases.decode(self._rehearsal["releases"][0])
+
+    @property
+    def _new(self) -> Release:
+        return releases.decode(self._rehearsal["releases"][1])
+
+    @property
+    def _intact(self) -> list[Intact]:
+        return [
+            {
+                image: {n: (crc, at) for n, (crc, at) in files.items()}
+                for image, files in one.items()
+            }
+            for one in self._rehearsal["intact"]
+        ]
+
+    def _ready_to_update(self, old: Release, new: Release) -> Launched:
+        launch.fill_volumes(self._bench, new)
+        return self._held.enter_context(launched(self._bench, old))
+
+    def _update(self, before: Launched, new: Release) -> Launched:
+        self._way.fetch(new)
+        before.stop()
+        self._way.switch(new)
+        after = Launched(self._bench, new)
+        self._held.callback(after.stop)
+        after.start()
+        self._way.tidy(new)
+        return after
+
+    def _start_old(self, install: Callable[[], None]) -> None:
+        self._prepare()
+        with server.serving(self._bench.commands):
+            install()
+            self._way.offer(self._new)
+        self._before = self._ready_to_update(self._old, self._new)
+        if wrong := self._wrong(self._seen(self._before), self._intact[0]):
+            raise StepFailed.own("damaged-store", _worded(wrong))
+
+    def _outcome(self) -> tuple[Outcome, str]:
+        """With what went wrong first. An old release that runs must also be able to update."""
+        old, new = self._intact
+        outcome: Outcome = "mended"
+        try:
+            if any(service.restart for service in (*self._old.services, *self._new.services)):
+                # Docker has tried to restart them without ctbench's files, and holds their ports.
+                self._prepare()
+                self._bench.engine.restart()
+            seen = self._look(self._new, self._old)
+            if wrong := self._wrong(seen, old, new):
+                return "damaged", _worded(wrong)
+            if not self._wrong(seen, new):
+                return "new", ""
+            if not self._wrong(seen, old):
+                outcome = "old"
+            trouble = "" if outcome == "old" else "some services were updated, and some not"
+        except StepFailed as error:
+            trouble = self._described(error)
+            self._bench.engine.reset()
+        try:
+            wrong = self._install_again()
+        except StepFailed as error:
+            again = self._described(error)
+            self._wipe()
+            if wrong := self._install_again():  # Its failure is not the cut's, and is raised.
+                raise StepFailed.own("damaged-store", _worded(wrong)) from None
+            return "wiped", _after(trouble, again)
+        return ("damaged", _after(trouble, _worded(wrong))) if wrong else (outcome, trouble)
+
+    def _described(self, error: StepFailed) -> str:
+        return self._logs.describe(error, "after the cut")["detail"]
+
+    def _install_again(self) -> list[str]:
+        self._prepare()
+        with server.serving(self._bench.commands):
+            self._way.install(self._new)
+        return self._wrong(self._look(self._new), self._intact[1])
+
+    def _look(self, release: Release, otherwise: Release | None = None) -> dict[str, Files]:
+        self._prepare()
+        try:
+            with launched(self._bench, release) as one:
+                return self._seen(one)
+        except StepFailed:
+            if not otherwise or otherwise.services == release.services:
+                raise
+        return self._look(otherwise)
+
+    def _seen(self, one: Launched) -> dict[str, Files]:
+        old, new = self._intact
+        seen = one.seen({i: {*old.get(i, ()), *new.get(i, ())} for i in one.release.images})
+        if self._way.keeps_times:
+            for image in one.written_in_place():
+                known = [old.get(image, {}), new.get(image, {})]
+                seen[image] = without_own_writes(seen[image], known)
+        return seen
+
+    def _wrong(self, seen: dict[str, Files], *choices: Intact) -> list[str]:
+        known = {image: files for image, files in seen.items() if any(image in c for c in choices)}
+        return wrong_files(known, list(choices), self._way.keeps_times)
+
+    def _judge_known_damage(self) -> Reading:
+        if not self._spoil():
+            return Reading(values={}, unmet=["its store had no file to damage on purpose"])
+        outcome, detail = self._outcome()
+        said = cuts.OUTCOMES[outcome]
+        if outcome != "damaged":
+            raise StepFailed.own("self-test", f"after a file was changed on purpose, {said}")
+        return Reading(values={}, facts={"damaged on purpose": f"{said}: {detail}"})
+
+    def _spoil(self) -> bool:
+        """Adds a line break to a file of the new release, where the store holds it as a file."""
+        names = {name for files in self._intact[1].values() for name in files}
+        name = Path(min(names, key=lambda name: ("share/" not in name, name), default="-"))
+        stores = self._bench.engine.store_folders()
+        tail = name.relative_to(name.parts[0]) if len(name.parts) > 1 else name
+        copies = [
+            file
+            for store in stores
+            for folder, _, files in os.walk(store)
+            if name.name in files and str(file := Path(folder, name.name)).endswith(f"/{tail}")
+        ]
+        for file in copies:
+            before = file.stat()
+            with file.open("ab") as growing:
+                growing.write(b"\n")
+            os.utime(file, ns=(before.st_atime_ns, before.st_mtime_ns))  # As a cut would leave it.
+        return bool(copies)
+
+    def _wipe(self) -> None:
+        self._way.before_wiping()
+        self._payload.empty_store()
+        self._prepare()
+
+
+def _intact(one: Launched) -> Intact:
+    expected = {image: one.release.uncovered_files(image) for image in one.release.images}
+    return {
+        image: {n: found for n, found in seen.items() if found[0] == expected[image][n][0]}
+        for image, seen in one.seen({**expected}).items()
+    }
+
+
+def _disarm() -> None:
+    _ARMED.unlink(missing_ok=True)
+    os.sync()
+
+
+def _worded(wrong: list[str]) -> str:
+    return f"{len(wrong)} changed or lost, such as {wrong[0]}"
+
+
+def _after(first: str, again: str) -> str:
+    return f"{first or cuts.OUTCOMES['old']}; on trying again: {again}"

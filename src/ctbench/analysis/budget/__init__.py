@@ -1,0 +1,1 @@
+"""Budget files, and whether each engine holds to their limits."""

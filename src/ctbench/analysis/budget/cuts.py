@@ -1,0 +1,159 @@
+"""Counts how each engine's power cuts ended, and holds the shares to a budget."""
+
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass, replace
+
+from ctbench.analysis.budget import updates
+from ctbench.analysis.budget.outcome import Outcome
+from ctbench.analysis.model.evidence import Evidence, Lapse
+from ctbench.analysis.model.notice import Notice, shortened
+from ctbench.analysis.model.runs import Run, failures, planned
+from ctbench.analysis.notices import facts
+from ctbench.analysis.stats import statistics
+from ctbench.analysis.stats.statistics import Interval
+from ctbench.formats import cuts
+from ctbench.formats.suites import update
+from ctbench.hostutil.text import counted, listed, printable
+
+VISITS, DAMAGED = f"{cuts.NAME}.needing_a_visit", f"{cuts.NAME}.damaged"
+# The shares that a budget can limit: each one's title, and the outcomes that it takes in.
+SHARES: dict[str, tuple[str, tuple[cuts.Outcome, ...]]] = {
+    VISITS: ("Power cuts that need a visit", cuts.NEEDING_A_VISIT),
+    DAMAGED: ("Power cuts that leave damaged files", ("damaged",)),
+}
+NOT_MODELLED = (
+    "A cut loses what Linux had not synced. A card's own controller, which can lose or ruin "
+    "what was synced too, is not modelled."
+)
+
+_MOST_CUTS = 1000
+
+
+@dataclass(frozen=True)
+class Tally:
+    judged: list[cuts.Cut]
+    lapses: list[Lapse]  # Why these may not be all the cuts that were made.
+
+    def count(self, *outcomes: cuts.Outcome) -> int:
+        return sum(cut["outcome"] in outcomes for cut in self.judged)
+
+    def percent(self, *outcomes: cuts.Outcome) -> tuple[float, Interval]:
+        hits, tries = self.count(*outcomes), len(self.judged)
+        low, high = statistics.share_interval(hits, tries)
+        return 100 * hits / tries, Interval(100 * low, 100 * high)
+
+
+def tally(evidence: Evidence, engine: str) -> Tally:
+    runs = _runs(evidence, engine)
+    judged = [record["cut"] for run in runs for record in run.measurements if "cut" in record]
+    return Tally(judged, [*_unjudged(runs), *_lost(runs, len(judged))])
+
+
+def tallies(evidence: Evidence) -> dict[str, Tally]:
+    """Of the engines that have had a cut judged."""
+    return {engine: own for engine in evidence.engines if (own := tally(evidence, engine)).judged}
+
+
+def is_named(pattern: str) -> bool:
+    """Only by their own first word: `*` alone stands for what boots measure."""
+    return pattern.casefold().startswith(f"{cuts.NAME}.")
+
+
+def damage(evidence: Evidence) -> list[str]:
+    """Nothing on the device would notice this outcome, so it is said before any other."""
+    return [
+        f"{engine} ran with damaged files after {count} of {counted(len(own.judged), 'power cut')}."
+        for engine, own in tallies(evidence).items()
+        if (count := own.count("damaged"))
+    ]
+
+
+def notices(evidence: Evidence) -> Iterator[Notice]:
+    for engine in evidence.engines:
+        for lapse in tally(evidence, engine).lapses:
+            yield Notice.of(engine, lapse.reason)
+        for line in facts.unmet(_runs(evidence, engine)):
+            yield Notice.of(engine, f"it is not proved that damage would be seen, since {line}")
+
+
+def judged(outcome: Outcome, own: Tally, ways: Collection[str] = ()) -> Outcome:
+    """`outcome` names a share, and has its bound in per cent.
+
+    `ways` are the means of updating that the rest of the budget counts on. Others say nothing.
+    """
+    if not own.judged:
+        return replace(outcome, reason=f"the power was never cut; set {cuts.COUNT.key} in the plan")
+    if ways:
+        alike = [cut for cut in own.judged if cut["means"] in ways]
+        if not alike:
+            return replace(outcome, reason=_other_means(outcome.engine, own, min(ways)))
+        own = replace(own, judged=alike)
+    outcomes = SHARES[outcome.metric][1]
+    value, interval = own.percent(*outcomes)
+    hits, tries = own.count(*outcomes), len(own.judged)
+    said = f"{hits} of {counted(tries, 'cut')}"
+    outcome = replace(outcome, value=value, interval=interval, reason=said)
+    if interval.low > outcome.bound:
+        return replace(outcome, status="broken")
+    if interval.high <= outcome.bound:
+        return replace(outcome, status="holds")
+    more = _more_cuts(hits / tries, tries, outcome.bound / 100)
+    told = f"about {counted(more, 'more cut')}" if more else f"not even {_MOST_CUTS} cuts"
+    return replace(outcome, status="inconclusive", reason=f"{said}; {told} would tell")
+
+
+def _more_cuts(share: float, tries: int, bound: float) -> int | None:
+    for n in range(tries + 1, _MOST_CUTS + 1):
+        low, high = statistics.share_interval(share * n, n)
+        if not low <= bound < high:
+            return n - tries
+    return None
+
+
+def _other_means(engine: str, own: Tally, wanted: str) -> str:
+    made = printable(updates.means(engine, own.judged[0]["means"]))
+    return (
+        f"the cuts interrupted {made}, but its data is counted for {updates.means(engine, wanted)}"
+        f'; cut that too, with {update.WAYS.key} = ["{wanted}"] in the plan'
+    )
+
+
+def _runs(evidence: Evidence, engine: str) -> list[Run]:
+    own = (run for run in evidence.cut_runs if run.engine == engine)
+    return sorted(own, key=lambda run: run.counter)
+
+
+def _unjudged(runs: list[Run]) -> Iterator[Lapse]:
+    """The cut that kills the boot after it may be the worst of all."""
+    if troubles := [words for run in runs for words in _troubles(run)]:
+        causes = listed(map(shortened, dict.fromkeys(troubles)), 2)
+        yield Lapse("failed", f"{counted(len(troubles), 'failure')} among its cuts ({causes})")
+    # The first run has no cut to judge.
+    silent = [run for run in runs[1:] if not _has_cut(run) and not run.torn_lines]
+    if died := [run.name for run in silent if run.status == "interrupted"]:
+        said = f"{counted(len(died), 'boot')} after a cut ended before judging it"
+        yield Lapse("failed", f"{said} ({listed(died, 3)})")
+
+
+def _lost(runs: list[Run], count: int) -> Iterator[Lapse]:
+    if torn := [run.name for run in runs if run.torn_lines and not _has_cut(run)]:
+        yield Lapse("missing", f"the record of a cut is torn ({listed(torn, 3)})")
+    if headless := [run.name for run in runs if not run.first and _has_cut(run)]:
+        yield Lapse("missing", f"a cut's run has lost its first record ({listed(headless, 3)})")
+    if doubled := [run.name for run in runs if run.differing_copy]:
+        yield Lapse("missing", f"two copies of a cut's run differ ({listed(doubled, 3)})")
+    numbers = [one["iteration"] for run in runs for one in run.measurements if "cut" in one]
+    if count < (due := planned(runs, cuts.COUNT.key)):
+        yield Lapse("missing", f"only {count} of the plan's {due} power cuts are here")
+    elif count < max(numbers, default=0):
+        yield Lapse("missing", f"only {count} of its {max(numbers)} power cuts are here")
+
+
+def _has_cut(run: Run) -> bool:
+    return any("cut" in record for record in run.measurements)
+
+
+def _troubles(run: Run) -> Iterator[str]:
+    """A failure beside a cut's outcome is only its cause."""
+    if not any("cut" in record and "failure" in record for record in run.measurements):
+        yield from (words for _, words in failures(run))

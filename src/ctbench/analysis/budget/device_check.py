@@ -1,0 +1,68 @@
+"""Holds an engine's demands to the device of a budget, and puts them in words."""
+
+from dataclasses import replace
+
+from ctbench.analysis.budget import device_needs, run_defects
+from ctbench.analysis.budget.device import DATA, WEAR, Device
+from ctbench.analysis.budget.device_needs import Demand
+from ctbench.analysis.budget.outcome import Outcome, decided
+from ctbench.analysis.compare import wording
+from ctbench.analysis.model.evidence import Lapse
+from ctbench.hostutil import units
+from ctbench.hostutil.text import clauses, counted
+
+_MOST_YEARS = 100
+
+
+def judged(outcome: Outcome, device: Device, demand: Demand, own: list[Lapse]) -> Outcome:
+    """`outcome` names the aspect, and `own` are the engine's lapses."""
+    aspect = outcome.metric
+    bound = device.bound(aspect, demand.once_mib) or 0
+    outcome = replace(outcome, bound=bound, unit=device_needs.UNITS[aspect], reason=demand.lacks)
+    if demand.terms:
+        outcome = _against_bound(outcome, demand)
+        if aspect == WEAR:
+            life = in_words(device, aspect, demand)
+            outcome = replace(outcome, reason=clauses(life, outcome.reason))
+    return run_defects.applied(outcome, [*demand.lapses, *own])
+
+
+def _against_bound(outcome: Outcome, demand: Demand) -> Outcome:
+    known = replace(outcome, value=demand.value, interval=demand.interval, reason="")
+    why, main = demand.why_no_verdict(outcome.bound), demand.terms[0]
+    result = decided(known, why, main.metric, [term.side for term in demand.terms])
+    # A part of the sum can break a limit, but only the whole can hold it.
+    if demand.lacks and demand.value <= outcome.bound:
+        return replace(result, status="missing", reason=demand.lacks)
+    if result.status == "broken" and demand.interval.low - demand.surplus_mib <= outcome.bound:
+        return replace(result, status="missing", reason=demand.surplus)
+    return replace(result, reason=clauses(result.reason, demand.lacks))
+
+
+def years(device: Device, demand: Demand) -> float | None:
+    """Until the flash wears out."""
+    if device.writable_mib is None or demand.value <= 0:
+        return None
+    return max(0, device.writable_mib - demand.once_mib) / demand.value / units.DAYS_A_YEAR
+
+
+def in_words(device: Device, aspect: str, demand: Demand) -> str:
+    """If a term is lacking, this is of the others."""
+    if aspect == WEAR and (life := years(device, demand)) is not None:
+        return f"wears out in {_lifetime(life, is_whole=not demand.lacks)}"
+    bounds = {(True, False): "at least ", (False, True): "at most ", (True, True): "about "}
+    bound = bounds.get((bool(demand.lacks), bool(demand.surplus)), "")
+    each = {WEAR: " a day", DATA: " a month"}.get(aspect, "")
+    return f"{bound}{wording.number(demand.value)} MiB{each}"
+
+
+def _lifetime(life: float, is_whole: bool) -> str:
+    if life > _MOST_YEARS:
+        return f"over {_MOST_YEARS} years{'' if is_whole else ' by the known writes alone'}"
+    about, days = "about" if is_whole else "at most", life * units.DAYS_A_YEAR
+    if life >= 1:
+        rounded = round(life, 1 if life < 10 else 0)
+        return f"{about} {rounded:g} {'year' if rounded == 1 else 'years'}"
+    if days >= 2 * units.DAYS_A_MONTH:
+        return f"{about} {round(days / units.DAYS_A_MONTH)} months"
+    return f"{about} {counted(round(days), 'day')}"

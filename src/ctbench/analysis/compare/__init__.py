@@ -1,0 +1,1 @@
+"""Each engine against the baseline, or against itself in earlier results."""

@@ -1,0 +1,96 @@
+"""Numbers and verdicts in the same words in every format."""
+
+import math
+from dataclasses import dataclass
+
+from ctbench.analysis.compare.findings import MetricFindings
+from ctbench.analysis.stats.comparison import Comparison
+from ctbench.analysis.stats.statistics import MOST_BOOTS, Interval
+from ctbench.hostutil.text import counted
+
+NOTHING = "–"
+
+
+def decimals_for(size: float) -> int:
+    """Enough for three significant digits."""
+    return max(0, min(9, 2 - math.floor(math.log10(abs(size))))) if size else 0
+
+
+def number(value: float | None, decimals: int | None = None, signed: bool = False) -> str:
+    if value is None:
+        return NOTHING
+    sign = "+" if signed else ""
+    if abs(value) >= 1e12:
+        return f"{value:{sign}.3g}"
+    decimals = decimals_for(value) if decimals is None else decimals
+    return f"{value:{sign}.{decimals}f}" if value else f"{0:.{decimals}f}"
+
+
+def with_unit(text: str, unit: str) -> str:
+    return text if text == NOTHING else f"{text} {'/s' if unit == '1/s' else unit}".strip()
+
+
+def difference_unit(unit: str) -> str:
+    """A difference of two percentages is in points, lest it be read as a relative one."""
+    return "pp" if unit == "%" else unit
+
+
+def percent(value: float | None) -> str:
+    return NOTHING if value is None else f"{value:+.{0 if abs(value) >= 1000 else 1}f} %"
+
+
+def percent_span(interval: Interval | None) -> str:
+    if interval is None:
+        return NOTHING
+    return f"{percent(interval.low).removesuffix(' %')} to {percent(interval.high)}"
+
+
+def verdict(comparison: Comparison) -> str:
+    return "no verdict" if comparison.obstacle else comparison.verdict
+
+
+def verdict_note(comparison: Comparison) -> str:
+    """Why there is no verdict, or what would bring one."""
+    if obstacle := comparison.obstacle:
+        return obstacle.with_remedy if obstacle.is_confound else obstacle.label
+    if comparison.verdict != "inconclusive" or comparison.metric.is_exact:
+        return ""
+    if comparison.more_boots is None:
+        return f">{MOST_BOOTS} boots"
+    return f"+{counted(comparison.more_boots, 'boot')}"
+
+
+@dataclass(frozen=True)
+class Digits:
+    """Formats all of a metric's figures alike, so that they line up."""
+
+    decimals: int
+    unit: str
+
+    @classmethod
+    def of(cls, found: MetricFindings) -> "Digits":
+        means = [abs(side.mean) for side in found.summaries if side.mean]
+        sizes = [min(means, default=0), *(c.margin * 10 for c in found.comparisons if c.margin)]
+        most = decimals_for(max(means, default=0)) + 2
+        return cls(min(most, max(map(decimals_for, sizes))), found.metric.unit)
+
+    def mean(self, value: float | None) -> str:
+        return number(value, self.decimals)
+
+    def difference(self, value: float | None) -> str:
+        return number(value, self.decimals, signed=True)
+
+    def span(self, comparison: Comparison) -> str:
+        interval = comparison.interval
+        is_point = len(set(map(self.difference, interval or ()))) <= 1
+        if comparison.metric.is_exact and comparison.difference is not None and is_point:
+            return "exact"
+        if interval is None:
+            return NOTHING
+        return f"{self.difference(interval.low)} to {self.difference(interval.high)}"
+
+    def margin(self, found: MetricFindings) -> str:
+        margin = next((c.margin for c in found.comparisons if not c.obstacle), None)
+        if margin is None:
+            return ""
+        return f"margin ±{with_unit(number(margin, self.decimals), difference_unit(self.unit))}"

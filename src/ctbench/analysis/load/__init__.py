@@ -1,0 +1,1 @@
+"""Reads every PATH that a user names into one body of evidence."""

@@ -1,0 +1,1 @@
+"""What all analysis works on: runs, samples, metrics and notices."""

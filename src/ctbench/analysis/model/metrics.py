@@ -1,0 +1,101 @@
+"""Which metrics decide, and what to call them. Any other metric goes by its own name."""
+
+import math
+from collections.abc import Collection, Sequence
+from fnmatch import fnmatchcase
+
+from ctbench.analysis.model import catalogue
+from ctbench.analysis.model.evidence import Evidence, Metric
+from ctbench.formats.errors import InputError
+from ctbench.formats.suites import described
+from ctbench.hostutil.text import quoted, suggestion
+
+_ROOM = 9
+_BUSY_PHASES = ("application", "workload")
+
+
+def title(metric: Metric) -> str:
+    entry = catalogue.entry(metric.name)
+    return entry.title if entry else metric.name
+
+
+def listed_titles(titles: Collection[str], most: int) -> str:
+    """Titles may have commas of their own."""
+    rest = f" and {len(titles) - most} more" if len(titles) > most else ""
+    return ("; " if any("," in one for one in titles) else ", ").join([*titles][:most]) + rest
+
+
+def owner(metric: Metric) -> str | None:
+    """`daemon`, for `idle.memory.daemon`."""
+    entry = catalogue.entry(metric.name)
+    return entry.fields.get("owner") if entry and metric.kind else None
+
+
+def phase(metric: Metric) -> str:
+    """Its suite; for a metric from elsewhere, the first word of its name."""
+    entry = catalogue.entry(metric.name)
+    return entry.suite if entry else metric.name.partition(".")[0]
+
+
+def busy_phase(evidence: Evidence) -> str:
+    """The user's own application, if the plan had one; else the study's workloads."""
+    suites = {name.partition(".")[0] for name in evidence.metrics}
+    return next((phase for phase in _BUSY_PHASES if phase in suites), _BUSY_PHASES[-1])
+
+
+def matches(name: str, pattern: str) -> bool:
+    name, pattern = name.casefold(), catalogue.current_name(pattern.casefold())
+    return name == pattern or fnmatchcase(name, pattern)
+
+
+def second_of(metric: Metric) -> str:
+    """The name of another honest figure of the same thing; empty for most."""
+    entry = catalogue.entry(metric.name)
+    return entry.declared.seconded_by if entry else ""
+
+
+def in_order(metrics: Collection[Metric]) -> list[Metric]:
+    """The deciding ones first, then those from elsewhere as they came, then the suites' others."""
+    seconds = {second_of(metric): _place(metric) for metric in metrics}
+
+    def key(metric: Metric) -> tuple[float, ...]:
+        entry = catalogue.entry(metric.name)
+        place = _place(metric) or seconds.get(metric.name) or math.inf
+        return place, *(entry.place if entry else ())
+
+    return sorted(metrics, key=key)
+
+
+def deciding(metrics: Collection[Metric]) -> list[Metric]:
+    """The few to lead with. What a user put in a table is there because it matters."""
+    chosen = [metric for metric in metrics if _place(metric) or not metric.kind]
+    rest = [metric for metric in in_order(metrics) if metric not in chosen]
+    speakers = {place: one for own in described().values() for place, one in own.typical.items()}
+    typical = [
+        next((metric for metric in rest if catalogue.is_of(speakers[place], metric.name)), None)
+        for place in sorted(speakers)
+    ]
+    # A suite that was cut down to none of these is shown by its first metric.
+    silent = {name for name, own in described().items() if own.typical}
+    silent -= {phase(metric) for metric in (*chosen, *typical) if metric}
+    typical += {phase(m): m for m in reversed(rest) if phase(m) in silent}.values()
+    chosen += [metric for metric in typical if metric][: max(0, _ROOM - len(chosen))]
+    seconds = {second_of(metric) for metric in chosen}
+    chosen += [metric for metric in rest if metric.name in seconds and metric not in chosen]
+    return in_order(chosen or rest)
+
+
+def _place(metric: Metric) -> int:
+    entry = catalogue.entry(metric.name)
+    return entry.declared.decides if entry else 0
+
+
+def named(metrics: Collection[Metric], patterns: Sequence[str]) -> list[Metric]:
+    chosen: list[Metric] = []
+    for pattern in patterns:
+        found = [metric for metric in metrics if matches(metric.name, pattern)]
+        if not found:
+            remedy = suggestion(pattern, (metric.name for metric in metrics))
+            raise InputError(f"no metric is called {quoted(pattern)}", remedy)
+        chosen += found
+    return list(dict.fromkeys(chosen))

@@ -1,0 +1,55 @@
+"""Says what was measured on, and what was emulated or simulated."""
+
+from ctbench.analysis.model.evidence import Evidence
+from ctbench.analysis.model.notice import Notice
+from ctbench.analysis.notices import calibration, facts, ssh_runs
+from ctbench.formats.suites import application, network
+from ctbench.hostutil.text import listed
+
+_OF_CPUS = {
+    "emulated": Notice("The CPU was emulated: only memory and storage get a verdict"),
+    "counted": Notice(
+        "The CPU was emulated, and its cost is a count of instructions, not a board's time",
+        remedy="Times and rates get no verdict.",
+    ),
+    "virtual": Notice(
+        "This was a virtual machine, not a board: its times and rates are the host's"
+    ),
+}
+
+
+def platform(evidence: Evidence) -> str:
+    """Such as `ctbench 1.0 on Raspberry Pi 4 Model B`."""
+    realities = _realities(evidence)
+    places = dict.fromkeys(f"{r.get('system')} on {r.get('model')}" for r in realities if r)
+    tables = [f"samples from {listed(evidence.tables, 3)}"] if evidence.tables else []
+    return "; ".join([*places, *tables])
+
+
+def caveats(evidence: Evidence) -> list[Notice]:
+    stated = {pair for reality in _realities(evidence) for pair in reality.items()}
+    found = ssh_runs.caveats(evidence.runs)
+    stated |= {("cpu", samples[0].cpu) for samples in evidence.samples.values()}
+    found += [caveat for cpu, caveat in _OF_CPUS.items() if ("cpu", cpu) in stated]
+    simulated = sorted(key.replace("_", " ") for key, value in stated if value == "simulated")
+    if simulated:
+        verb = "was" if len(simulated) == 1 else "were"
+        found.append(Notice(f"The {' and the '.join(simulated)} {verb} simulated"))
+    if application.LOAD in facts.by_suite(evidence.runs).get("application", {}):
+        found.append(Notice("The application had no load: it was measured at rest"))
+    return found + _network_peers(evidence) + calibration.caveats(evidence.runs)
+
+
+def _realities(evidence: Evidence) -> list[dict[str, str]]:
+    return [run.reality for run in evidence.runs if not run.root_failed]
+
+
+def _network_peers(evidence: Evidence) -> list[Notice]:
+    peers = facts.by_suite(evidence.runs).get("network", {}).get(network.PEER_USED, [])
+    addresses = [peer for peer in peers if peer.partition(":")[0] != "none"]
+    found = [Notice(f"The network peer was {listed(addresses, 3)}")] if addresses else []
+    if len(addresses) < len(peers):
+        when = " in some boots" if addresses else ""
+        what = f"No network peer{when}: traffic ran between the host and its containers"
+        found.append(Notice(what))
+    return found

@@ -1,1 +1,0 @@
-"""Comparisons and checks as text, one module per format."""

@@ -1,0 +1,1 @@
+"""Which engines fit a budget, and which of those is best."""

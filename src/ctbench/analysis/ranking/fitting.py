@@ -1,0 +1,122 @@
+"""Whether one engine fits, why not, and how many more boots would tell."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from typing import Literal
+
+from ctbench.analysis.budget import cuts, device
+from ctbench.analysis.budget.budget_file import Requirement
+from ctbench.analysis.budget.outcome import Outcome, threshold
+from ctbench.analysis.compare.findings import Findings
+from ctbench.analysis.model import metrics
+from ctbench.analysis.ranking.metric_ranking import Contest
+from ctbench.analysis.stats import statistics
+from ctbench.analysis.stats.no_verdict import NoVerdict, interval_of, why_no_verdict
+from ctbench.analysis.stats.statistics import Estimate
+from ctbench.analysis.stats.summary import Summary
+from ctbench.hostutil.text import counted
+
+_ENOUGH_BOOTS = 3
+_TITLES = device.TITLES | {name: title for name, (title, _) in cuts.SHARES.items()}
+
+
+@dataclass(frozen=True)
+class Fitting:
+    status: Literal["fits", "undecided", "ruled out"]
+    reasons: list[str] = field(default_factory=list)  # Of one that fits: what was let pass.
+    more_boots: int | None = None  # None also where no number of boots would tell.
+    is_candidate: bool = True  # False where the budget is only for other engines.
+
+
+def fitting(findings: Findings, outcomes: list[Outcome]) -> Fitting:
+    """By one engine's outcomes. It fits only if every one of them would pass the gate."""
+    if broken := [outcome for outcome in outcomes if outcome.status == "broken"]:
+        return Fitting("ruled out", _reasons(findings, broken))
+    if doubts := [outcome for outcome in outcomes if not outcome.passes]:
+        boots = [_more_boots(findings, outcome) for outcome in doubts]
+        most = max(filter(None, boots)) if all(boots) else None
+        return Fitting("undecided", _reasons(findings, doubts), most)
+    allowed = [outcome for outcome in outcomes if outcome.status != "holds"]
+    return Fitting("fits", [f"allowed: {reason}" for reason in _reasons(findings, allowed)])
+
+
+def with_second_figures(findings: Findings, fits: Fitting, seconded: list[Outcome]) -> Fitting:
+    """A limit is on the figure that it names, but to fit by one of two alone must be known."""
+    broken = _reasons(findings, [outcome for outcome in seconded if outcome.status == "broken"])
+    notes = [f"fits by one figure only. {reason}" for reason in broken]
+    return replace(fits, reasons=[*fits.reasons, *notes])
+
+
+def unranked(engine: str, basis: Sequence[Contest]) -> Fitting:
+    """With no limit to meet, an engine fits if it can be set against the others."""
+    titles: dict[NoVerdict, list[str]] = {}
+    for contest in basis:
+        if obstacle := contest.flaw(engine):
+            titles.setdefault(obstacle, []).append(contest.title)
+    reasons = [
+        f"{metrics.listed_titles(own, 3)}: no verdict ({obstacle})"
+        for obstacle, own in titles.items()
+    ]
+    if not basis:
+        reasons.append("no metric was measured")
+    boots = _ENOUGH_BOOTS - 1 if NoVerdict.ONE_BOOT in titles else None
+    return Fitting("undecided", reasons, boots) if reasons else Fitting("fits")
+
+
+def would_tell(boots: int) -> str:
+    return f"about {counted(boots, 'more boot')} would tell"
+
+
+def _reasons(findings: Findings, outcomes: list[Outcome]) -> list[str]:
+    """What holds for several metrics is said once."""
+    titles: dict[str, dict[str, None]] = {}
+    for outcome in outcomes:
+        metric = findings.evidence.metrics.get(outcome.metric)
+        title = metrics.title(metric) if metric else _TITLES.get(outcome.metric, outcome.metric)
+        titles.setdefault(_reason(outcome), {})[title] = None
+    return [f"{metrics.listed_titles(own, 3)}: {reason}" for reason, own in titles.items()]
+
+
+def _reason(outcome: Outcome) -> str:
+    if isinstance(outcome.limit, Requirement):
+        return outcome.reason
+    if outcome.status == "broken":
+        is_told = outcome.metric in (device.WEAR, *cuts.SHARES)
+        return f"{outcome.reason if is_told else outcome.room} ({outcome.limit})"
+    if outcome.metric == device.WEAR:
+        return outcome.reason
+    if outcome.status == "missing" and outcome.metric in device.TITLES and outcome.value:
+        return f"{outcome.measured} against {outcome.limit}; {outcome.reason}"
+    if outcome.status == "inconclusive" and outcome.interval and not outcome.is_emulated:
+        return f"{outcome.measured} against {outcome.limit}; {outcome.reason}"
+    return outcome.reason
+
+
+def _more_boots(findings: Findings, outcome: Outcome) -> int | None:
+    """Until the interval leaves out the limit, if means and spreads stay as they are."""
+    found = findings.by_metric.get(outcome.metric)
+    if not found or outcome.status != "inconclusive" or outcome.limit.rule == "max_regression":
+        return None
+    if outcome.no_verdict is NoVerdict.ONE_BOOT:
+        return _ENOUGH_BOOTS - 1
+    if outcome.no_verdict not in (None, NoVerdict.SKEW) or found.metric.is_exact:
+        return None
+    own = next(side for side in found.summaries if side.engine == outcome.engine)
+    against = (one.baseline for one in found.comparisons if one.engine is own)
+    other = next(against, None) if outcome.limit.rule == "max_overhead" else None
+    limit, have = threshold(outcome, found.metric, other), min(own.n, (other or own).n)
+    for more in range(1, statistics.MOST_BOOTS + 1) if outcome.interval else ():
+        ours, theirs = _with_boots(own, have + more), other and _with_boots(other, have + more)
+        interval = interval_of(found.metric, ours, theirs)
+        is_clear = interval and not interval.low <= limit <= interval.high
+        if is_clear and not why_no_verdict(found.metric, ours, theirs, limit=limit):
+            return more
+    return None
+
+
+def _with_boots(side: Summary, n: int) -> Summary:
+    """As if it had at least that many, with the same mean and spread, and in no order."""
+    seen, steps = Estimate.of(side.units), Estimate.of(range(max(n, side.n)))
+    scale = (seen.variance / steps.variance) ** 0.5
+    units = [seen.mean + scale * (step - steps.mean) for step in range(steps.n)]
+    return replace(side, units=units, estimate=Estimate.of(units), places=())

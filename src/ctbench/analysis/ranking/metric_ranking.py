@@ -1,0 +1,161 @@
+"""Engine against engine in one thing that decides. docs/choose.md has the reasoning."""
+
+import math
+from collections.abc import Iterable, Sequence
+from typing import Literal, NamedTuple
+
+from ctbench.analysis.compare.findings import Findings, MetricFindings
+from ctbench.analysis.model import metrics
+from ctbench.analysis.model.evidence import Metric
+from ctbench.analysis.stats.comparison import Comparison, compare
+from ctbench.analysis.stats.margins import Margin, margin_for
+from ctbench.analysis.stats.no_verdict import NoVerdict, why_no_verdict
+from ctbench.analysis.stats.statistics import CONFIDENCE, more_boots, t_quantile
+from ctbench.hostutil.units import Amount
+
+# `split`: two figures of one thing disagree. `open`: the boots so far cannot tell.
+Standing = Literal["ahead", "behind", "level", "split", "open"]
+
+
+class Duel(NamedTuple):
+    standing: Standing
+    obstacle: NoVerdict | None = None
+    more_boots: int | None = None
+
+    @property
+    def is_tie(self) -> bool:
+        return self.standing in ("level", "split")
+
+
+class Figure:
+    """One metric. Every pair of engines has the margin that they have against the baseline."""
+
+    def __init__(self, found: MetricFindings, margins: Sequence[Margin] = ()) -> None:
+        self.found, self.metric = found, found.metric
+        self.sides = {side.engine: side for side in found.summaries}
+        reference = next((side.mean for side in found.summaries if side.mean is not None), 0)
+        self.margin = margin_for(found.metric, reference, margins)
+        self._compared = {(c.engine.engine, c.baseline.engine): c for c in found.comparisons}
+
+    def between(self, engine: str, other: str) -> Comparison:
+        if (engine, other) not in self._compared:
+            sides, margin = (self.sides[engine], self.sides[other]), Amount(self.margin)
+            self._compared[engine, other] = compare(self.metric, *sides, [Margin("*", margin)])
+        return self._compared[engine, other]
+
+    def flaw(self, engine: str) -> NoVerdict | None:
+        """An obstacle that lies in the engine's own values."""
+        return why_no_verdict(self.metric, self.sides[engine])
+
+    def obstacle(self, engine: str) -> NoVerdict | None:
+        """Why it has a verdict neither against the baseline nor against any other engine."""
+        first = self.flaw(engine)
+        for other in self.sides:
+            if other != engine:
+                if not (found := self.between(engine, other).obstacle):
+                    return None
+                first = first or found
+        return first
+
+    def duel(self, engine: str, other: str, tries: int = 1) -> Duel:
+        """With several `tries` at finding a lead, each must be that much surer."""
+        each = self.between(engine, other)
+        if each.verdict == "equivalent" or self._is_hidden_by_step(each):
+            return Duel("level")
+        if each.obstacle:
+            return Duel("open", each.obstacle)
+        if (to_spare := self.margin - abs(each.difference or 0)) >= 0:
+            return Duel("open", more_boots=_boots_to_tie(each, to_spare))
+        if each.verdict in ("better", "worse") and _bears(each, tries):
+            return Duel("ahead" if each.verdict == "better" else "behind")
+        return Duel("open", more_boots=each.more_boots)
+
+    def may_lead(self, engine: str, other: str) -> bool:
+        """Its mean is better by more than the margin, or the other has none to set against it."""
+        ours, theirs = self.sides[engine].mean, self.sides[other].mean
+        if ours is None or theirs is None:
+            return ours is not None
+        return self.metric.sign * (theirs - ours) > self.margin
+
+    def _is_hidden_by_step(self, each: Comparison) -> bool:
+        """A search's step is its margin, so boots that land a step apart show a tie."""
+        if each.obstacle is not NoVerdict.COARSE_STEP:
+            return False
+        found = [*each.engine.units, *each.baseline.units]
+        is_steady = max(found) - min(found) <= self.margin + (self.metric.resolution or 0)
+        return is_steady and abs(each.difference or 0) <= self.margin
+
+
+class Contest:
+    """A metric, with the second figure that must agree where the results have one."""
+
+    def __init__(self, *figures: Figure) -> None:
+        self.figures = figures
+        self.metric = figures[0].metric
+        self.title = metrics.title(self.metric)
+
+    def obstacle(self, engine: str) -> NoVerdict | None:
+        return next(filter(None, (figure.obstacle(engine) for figure in self.figures)), None)
+
+    def flaw(self, engine: str) -> NoVerdict | None:
+        return next(filter(None, (figure.flaw(engine) for figure in self.figures)), None)
+
+    def counts(self, engines: Sequence[str]) -> bool:
+        """A verdict that was withheld leaves the question open; it does not make it go away."""
+        obstacles = (self.obstacle(engine) for engine in engines)
+        return any(not obstacle or obstacle.is_confound for obstacle in obstacles)
+
+    def ranks(self, engines: Iterable[str]) -> bool:
+        return any(not self.obstacle(engine) for engine in engines)
+
+    def duel(self, engine: str, other: str, tries: int = 1) -> Duel:
+        duels = [figure.duel(engine, other, tries) for figure in self.figures]
+        settled = {duel.standing for duel in duels} - {"open"}
+        unsettled = [duel for duel in duels if duel.standing == "open"]
+        if unsettled:
+            return max(unsettled, key=lambda duel: (bool(duel.obstacle), duel.more_boots or 0))
+        return duels[0] if len(settled) == 1 else Duel("split")
+
+    def may_lead(self, engine: str, other: str) -> bool:
+        return any(figure.may_lead(engine, other) for figure in self.figures)
+
+    def beats(self, engine: str, other: str) -> bool:
+        return engine != other and self.duel(engine, other).standing == "ahead"
+
+    def leaders(self, engines: Sequence[str]) -> list[str]:
+        """Ahead of some and behind none: to be too unsteady to lose is no lead."""
+        unbeaten = [e for e in engines if not any(self.beats(other, e) for other in engines)]
+        return [one for one in unbeaten if any(self.beats(one, other) for other in engines)]
+
+
+def contests(findings: Findings, chosen: Iterable[Metric]) -> list[Contest]:
+    """One for each metric, but for a second figure, which joins its first."""
+    chosen = list(dict.fromkeys(chosen))
+    seconds = {metrics.second_of(metric) for metric in chosen}
+    result = []
+    for found in findings.of([metric for metric in chosen if metric.name not in seconds]):
+        second = findings.known([metrics.second_of(found.metric)])
+        pair = [found, *(one for one in second if any(side.n for side in one.summaries))]
+        result.append(Contest(*(Figure(one, findings.margins) for one in pair)))
+    return result
+
+
+def _boots_to_tie(each: Comparison, to_spare: float) -> int | None:
+    ours, theirs = each.engine.estimate, each.baseline.estimate
+    if not ours or not theirs or each.metric.is_exact:
+        return None
+    return more_boots(ours, theirs._replace(mean=ours.mean), to_spare)
+
+
+def _bears(lead: Comparison, tries: int) -> bool:
+    """Whether the verdict stands when the interval is widened by Bonferroni's correction."""
+    if tries == 1 or lead.metric.is_exact or not lead.interval or not lead.difference:
+        return True
+    freedom, tail = min(lead.engine.n, lead.baseline.n) - 1, (1 - CONFIDENCE) / 2
+    wider = t_quantile(freedom, 1 - tail / tries) / t_quantile(freedom)
+    reach = abs(lead.difference) - min(map(abs, lead.interval))
+    if wider * reach >= abs(lead.difference):
+        return False
+    # Drift and skew get as many chances as noise, so the lead must clear them by that much more.
+    added = math.copysign((wider - 1) * reach, lead.difference)
+    return not why_no_verdict(lead.metric, lead.engine, lead.baseline, limit=added)

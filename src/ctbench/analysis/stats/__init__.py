@@ -1,0 +1,1 @@
+"""Means of boots, their intervals, and the reasons why a figure gets no verdict."""

@@ -1,0 +1,1 @@
+"""Samples tables and benchmark tools' saved output, as sources of samples."""

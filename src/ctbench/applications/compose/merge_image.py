@@ -1,0 +1,102 @@
+"""Joins what a compose file asks with what the image says, by Docker's rules."""
+
+import posixpath
+import re
+from collections.abc import Iterator
+
+from ctbench.applications import accounts, layers
+from ctbench.applications.compose.mounts import Wanted, plain_path
+from ctbench.applications.compose.parse import Asked
+from ctbench.applications.compose.resolving import Project
+from ctbench.applications.flat import Root
+from ctbench.applications.images import Image
+from ctbench.applications.listing import Document
+from ctbench.formats.apps.services import Health, Service
+
+_PATH = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
+_SECONDS = {"h": 3600, "m": 60, "s": 1, "ms": 1e-3, "us": 1e-6, "µs": 1e-6, "ns": 1e-9}
+
+
+def service(project: Project, asked: Asked, root: Root) -> Service:
+    """Still without its mounts."""
+    image, own, name = root.image, asked.overrides, asked.service.names[0]
+    account = accounts.resolve(own["user"] or image.setting("User") or "", root)
+    groups = [*account.other_groups.values()] if account.user else []
+    groups += [accounts.resolve(f"0:{group}", root).group for group in own["group_add"] or ()]
+    folder = _followed(own["working_dir"] or image.setting("WorkingDir") or "/", root)
+    command, health = _command(own, image, folder), _health(own, image)
+    if not command:
+        cause = f"{name} has no command, and its image has neither an Entrypoint nor a Cmd."
+        raise project.error(cause, "Give it a command.")
+    if asked.must_be_healthy and not health.command:
+        cause = f"Another service waits for {name} to be healthy, and it has no health check."
+        raise project.error(cause, "Give it a healthcheck, or wait for service_started.")
+    further = tuple(("its further groups", f"--group-add={group}") for group in groups)
+    return asked.service._replace(
+        command=command,
+        environment=tuple(_environment(own, image, account.home)),
+        working_folder=folder,
+        user=str(account),
+        tmpfs=tuple((_followed(place, root), options) for place, options in asked.service.tmpfs),
+        docker_options=asked.service.docker_options + further,
+        health=health,
+    )
+
+
+def mounts(project: Project, asked: Asked, root: Root) -> list[Wanted]:
+    """With a volume of its own wherever the image declares one; each before those inside it."""
+    name = asked.service.names[0]
+
+    def place(path: str) -> str:
+        return plain_path(project, name, _followed(path, root))
+
+    declared = set(map(place, root.image.setting("Volumes") or ()))
+    declared -= {place(path) for path, _ in asked.service.tmpfs}
+    wanted = {path: Wanted(path, volume=f"{name}:{path}") for path in declared}
+    wanted |= {place(one.target): one._replace(target=place(one.target)) for one in asked.mounts}
+    return [wanted[path] for path in sorted(wanted)]
+
+
+def _followed(path: str, root: Root) -> str:
+    """LXC mounts on no path that has a link in it."""
+    return posixpath.normpath(f"/{layers.followed(path, root.headers) or path.lstrip('/')}")
+
+
+def _command(own: Document, image: Image, folder: str) -> list[str]:
+    entrypoint, arguments = own["entrypoint"], own["command"]
+    if not entrypoint:
+        arguments = arguments or image.setting("Cmd")
+    if entrypoint is None:
+        entrypoint = image.setting("Entrypoint")
+    words = [*([] if entrypoint == [""] else entrypoint or []), *(arguments or [])]
+    if words and "/" in words[0]:  # systemd takes no relative path.
+        words[0] = posixpath.normpath(posixpath.join(folder, words[0]))
+    return words
+
+
+def _environment(own: Document, image: Image, home: str) -> Iterator[str]:
+    variables = {"PATH": _PATH, "HOME": home}
+    variables |= dict(variable.partition("=")[::2] for variable in image.setting("Env") or ())
+    variables |= own["environment"] or {}
+    return (f"{name}={value}" for name, value in variables.items() if value is not None)
+
+
+def _health(own: Document, image: Image) -> Health:
+    built = image.setting("Healthcheck") or {}
+    kind, *words = own["test"] or built.get("Test") or ["NONE"]
+    if own["disable"] or kind == "NONE":
+        return Health()
+
+    def seconds(key: str, built_key: str, usual: float) -> float:
+        parts = re.findall(r"([\d.]+)([a-zµ]+)", own[key] or "")
+        given = sum(float(amount) * _SECONDS[unit] for amount, unit in parts)
+        return given or built.get(built_key, 0) / 1e9 or usual
+
+    usual = Health()
+    return Health(
+        ("/bin/sh", "-c", *words) if kind == "CMD-SHELL" else tuple(words),
+        seconds("interval", "Interval", usual.interval_s),
+        seconds("timeout", "Timeout", usual.timeout_s),
+        own["retries"] or built.get("Retries") or usual.retries,
+        seconds("start_period", "StartPeriod", usual.start_s),
+    )

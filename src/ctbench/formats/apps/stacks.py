@@ -1,0 +1,79 @@
+"""A compose file as it lies on the card: resolved into services, with their images and files."""
+
+import json
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from ctbench.formats import card
+from ctbench.formats.apps.services import Health, Limits, Mount, Port, Service
+from ctbench.formats.errors import InputError
+
+FORMAT = 1
+
+
+class Names(NamedTuple):
+    """Below the plan's folder. An application's name has no dot, so none can take these."""
+
+    images: str  # A docker-archive that holds each layer once, and a tag for each service.
+    files: str  # What the volumes and the bind mounts hold at each start.
+    manifest: str
+
+
+def _named(stem: str) -> Names:
+    ends = ("images.tar", "files.tar.gz", "stack.json")
+    return Names(*(f"{card.APPLICATIONS_FOLDER}/{stem}.{end}" for end in ends))
+
+
+# The compose file; for an update, one application's image in its layers, and the next release.
+COMPOSED, LAYERED, NEXT = EVERY = tuple(map(_named, ("compose", "update-from", "update-to")))
+IMAGES, FILES, MANIFEST = COMPOSED
+LABEL = "ctbench-stack"  # On each of those images.
+
+ADD_AGAIN = "On your computer, run: ctbench add CARD --plan PLAN"
+
+
+class Stack(NamedTuple):
+    digest: str  # Of all that runs, however its layers were compressed.
+    checksums: dict[str, str]  # Of IMAGES and FILES.
+    services: list[Service]  # In their order of starting.
+    layers: dict[str, list[str]]  # Each image's, by their names in IMAGES, from the lowest.
+    origins: dict[str, str]  # Each service's image, by its name and its digest.
+    private: list[str]  # Secrets and the environment's values. They are part of the digest.
+
+    def encode(self) -> bytes:
+        services = [service._asdict() for service in self.services]
+        fields = {"format": FORMAT, **self._asdict(), "services": services}
+        return json.dumps(fields, indent=1).encode() + b"\n"
+
+
+def tag(service: Service) -> str:
+    return f"ctbench-{service.image}:{service.name}"
+
+
+def read(folder: Path, names: Names = COMPOSED) -> Stack:
+    path = folder / names.manifest
+    try:
+        fields = json.loads(path.read_bytes())
+        if fields.pop("format") != FORMAT:
+            raise InputError("Another version of ctbench wrote this.", ADD_AGAIN, path)
+        return Stack(**fields | {"services": [*map(service_from, fields["services"])]})
+    except FileNotFoundError:
+        what = "The compose file" if names == COMPOSED else "A release for the update"
+        raise InputError(f"{what} is not on the card.", ADD_AGAIN, path) from None
+    except (ValueError, KeyError, TypeError, AttributeError):
+        raise InputError("This manifest is damaged.", ADD_AGAIN, path) from None
+
+
+def service_from(fields: dict[str, Any]) -> Service:
+    plain = Service(**{key: _as_tuples(value) for key, value in fields.items()})
+    return plain._replace(
+        command=list(plain.command),
+        mounts=tuple(Mount(*one) for one in plain.mounts),
+        ports=tuple(Port(*one) for one in plain.ports),
+        limits=Limits(*plain.limits),
+        health=Health(*plain.health),
+    )
+
+
+def _as_tuples(value: Any) -> Any:
+    return tuple(map(_as_tuples, value)) if isinstance(value, list) else value

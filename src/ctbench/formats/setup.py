@@ -1,8 +1,0 @@
-"""What a setup boot measures. It is no suite: every plan has it."""
-
-from ctbench.formats.metrics import ELAPSED, Measure, Quantity
-
-INTAKE = Quantity("setup.intake", ELAPSED, "Intake")
-WRITTEN = Quantity(
-    "setup.written", Measure("MiB", "writes", "lower"), "Flash writes of the intake", least=0.5
-)

@@ -1,0 +1,96 @@
+"""The table of what each engine asks of the device, with every assumption under it."""
+
+from collections.abc import Mapping, Sequence
+
+from ctbench.analysis.budget import device_check, device_needs, updates
+from ctbench.analysis.budget.device import FLASH, RAM, TITLES, WEAR, Device
+from ctbench.analysis.budget.device_needs import Demand, Demands
+from ctbench.analysis.budget.outcome import Outcome
+from ctbench.analysis.compare.findings import Findings
+from ctbench.analysis.model import metrics
+from ctbench.analysis.model.evidence import Evidence
+from ctbench.formats.suites import update
+from ctbench.hostutil.text import clauses, counted
+from ctbench.output.answer import sheets
+from ctbench.output.answer.sheets import Entry, Sheet
+
+_SIZE_WORDS = {"holds": "fits", "broken": "does not fit"}
+_STATUS_NOTES = {"inconclusive": "too close to tell", "failed": "failed", "missing": "not proved"}
+
+
+def of_device(findings: Findings, device: Device, outcomes: Sequence[Outcome]) -> Sheet:
+    judged = {(outcome.engine, outcome.metric): outcome for outcome in outcomes}
+    each, rows = device_needs.of_engines(findings, device, outcomes), []
+    reasons: dict[str, dict[str, str]] = {aspect: {} for aspect in device.aspects}
+    for engine in sheets.baseline_first(findings.evidence):
+        row = [Entry(engine)]
+        for aspect in device.aspects:
+            demand = each[engine].of(aspect)
+            row.append(_entry(device, aspect, demand, judged.get((engine, aspect))))
+            reasons[aspect][engine] = clauses(demand.lacks, demand.surplus)
+        rows.append(row)
+    notes = [f"{TITLES[a]}, {line}" for a, own in reasons.items() for line in sheets.grouped(own)]
+    notes += assumptions(findings.evidence, device, each)
+    header = ["Engine", *(TITLES[aspect] for aspect in device.aspects)]
+    return Sheet("On the device", header, rows, notes=notes)
+
+
+def assumptions(evidence: Evidence, device: Device, each: Mapping[str, Demands]) -> list[str]:
+    phase, lines = metrics.busy_phase(evidence), []
+    running = "the application" if phase == "application" else "the study's workloads"
+    peak = ", and an update at its peak" if device.updates_per_month else ""
+    if device.ram:
+        what = "memory with programs' code and files in RAM"
+        if device_needs.is_ram_searched(evidence):
+            what = "what the search for headroom found"
+        lines.append(
+            f"RAM: {device.ram}, for {what}{peak}. ctbench's agent and load are taken off. "
+            "Linux must see this much as MemTotal, after firmware and the kernel's image."
+        )
+    if device.flash:
+        lines.append(
+            f"Flash: {device.flash}, for the system and the images of {running}{peak}."
+            f"{_old_releases(device)} Your data and the boot partition are not in it."
+        )
+    if device.endurance:
+        cycles = f"{device.endurance} cycles of {device.flash}, levelled over all of it"
+        starts = f"{device.starts_per_day:g} {'start' if device.starts_per_day == 1 else 'starts'}"
+        lines.append(
+            f"Wear: {f'{device.endurance} written' if device.endurance.unit else cycles}; write "
+            f"amplification {device.write_amplification:g}; {running} all day, with {starts} a day"
+            + ("." if device.updates_per_month else " and no updates.")
+        )
+        lines += sheets.conditions(evidence, phase)
+    if device.updates_per_month:
+        change = device_needs.assumed_change(evidence, device)
+        typical = "" if change == update.OWN_RELEASE else ", a typical change"
+        ways = {e: updates.means(e, each[e].way) for e in sheets.baseline_first(evidence)}
+        lines.append(
+            f"Updates: {device.updates_per_month:g} a month, each {update.TITLES[change]}{typical}"
+            f", by {sheets.by_engines(ways)}. Data is theirs alone, with "
+            f"{100 * (device_needs.ON_A_LINK.likely - 1):.1f} % for a real link's headers, and without "
+            "TLS or retries."
+        )
+    return lines
+
+
+def _old_releases(device: Device) -> str:
+    if not device.updates_per_month or device.old_releases is None:
+        return ""
+    said = f" What an update leaves behind counts for {counted(device.old_releases, 'old release')}"
+    if device.releases_kept is None:
+        return f"{said}; if you remove them, give releases_kept."
+    return f"{said}."
+
+
+def _entry(device: Device, aspect: str, demand: Demand, outcome: Outcome | None) -> Entry:
+    status = outcome.status if outcome else ""
+    if not demand.terms:
+        return Entry("not known", status)
+    words = device_check.in_words(device, aspect, demand)
+    if aspect in (RAM, FLASH) and status in _SIZE_WORDS:
+        return Entry(f"{_SIZE_WORDS[status]}: {words}", status)
+    if status == "broken":
+        return Entry(words, status, "too soon" if aspect == WEAR else "over the allowance")
+    why = outcome.no_verdict if outcome else demand.why_no_verdict()
+    return Entry(words, status, why or _STATUS_NOTES.get(status, ""))

@@ -1,0 +1,52 @@
+"""The board's RAM, the boots and the date, for the line above an answer."""
+
+import re
+from contextlib import suppress
+from datetime import date
+
+from ctbench.analysis.compare.findings import Findings
+from ctbench.analysis.model.runs import Run, load_run
+from ctbench.formats import card
+from ctbench.formats.results import RECORDS_FILE
+from ctbench.hostutil.text import counted
+
+
+def describe(findings: Findings) -> list[str]:
+    """What follows the platform. A table records none of it."""
+    runs = findings.evidence.measuring_runs()
+    if not runs:
+        return []
+    boots = {len(findings.evidence.measuring_runs(engine)) for engine in findings.engines}
+    fewest = f"{min(boots)} to " if len(boots) > 1 else ""
+    each = "" if findings.evidence.tables else f"{fewest}{counted(max(boots), 'boot')} each"
+    return list(filter(None, (_ram(runs), each, _collected(runs))))
+
+
+def _ram(runs: list[Run]) -> str:
+    stated = {run.reality["ram_mib"].partition(".")[0] for run in runs if "ram_mib" in run.reality}
+    sizes = sorted(stated or _mem_total(runs[0]), key=lambda size: (len(size), size))
+    span = " to ".join(dict.fromkeys(sizes[:1] + sizes[-1:]))
+    return f"{span} MiB of RAM" if sizes else "RAM not recorded"
+
+
+def _mem_total(run: Run) -> list[str]:
+    """Older runs have it only among their raw readings, which are not kept in memory."""
+    with suppress(OSError):
+        for record in load_run(run.folder).measurements:
+            meminfo = str(record.get("raw", {}).get("meminfo"))
+            if match := re.search(r"MemTotal:\s+(\d{1,12}) kB", meminfo):
+                return [str(round(int(match[1]) / 1024))]
+    return []
+
+
+def _collected(runs: list[Run]) -> str:
+    """A board has no clock. `collect` writes each file anew, and so may a later copy."""
+    files = [run.folder / RECORDS_FILE for run in runs if not _is_on_card(run)]
+    days = sorted({date.fromtimestamp(file.stat().st_mtime) for file in files if file.exists()})
+    if not days:
+        return f"read from the card on {date.today()}"
+    return f"collected or last copied {' to '.join(map(str, dict.fromkeys((days[0], days[-1]))))}"
+
+
+def _is_on_card(run: Run) -> bool:
+    return any((folder / card.STATUS_FILE).is_file() for folder in run.folder.parents[2:3])

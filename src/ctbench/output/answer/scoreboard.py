@@ -1,0 +1,128 @@
+"""Engines against what decides, as the one table that `choose` and the report show."""
+
+import math
+from dataclasses import dataclass
+
+from ctbench.analysis.budget.outcome import Outcome
+from ctbench.analysis.compare import wording
+from ctbench.analysis.model import metrics
+from ctbench.analysis.ranking.choice import Choice
+from ctbench.analysis.ranking.metric_ranking import Contest, Figure
+from ctbench.analysis.stats import statistics
+from ctbench.analysis.stats.statistics import Interval
+from ctbench.output.answer.sentences import TONES, Fate, fates
+
+_OF_TOTALS = ("max", "min")
+
+
+@dataclass(frozen=True)
+class Score:
+    """With no verdict it has no `value`, and `total` says why."""
+
+    total: str
+    value: float | None = None
+    overhead: str = ""
+    interval: Interval | None = None  # The overhead's, unless a limit is on the total.
+    limits: tuple[float, ...] = ()  # As totals.
+    leads: bool = False
+    is_over: bool = False
+
+
+@dataclass(frozen=True)
+class Column:
+    contest: Contest
+    title: str
+    unit: str
+    higher_is_better: bool
+    margin: str
+    limits: list[str]
+    baseline: float | None
+    scores: dict[str, Score]
+
+
+@dataclass(frozen=True)
+class Scoreboard:
+    rows: dict[str, Fate | None]  # The baseline has no fate.
+    columns: list[Column]
+    left_out: list[str]  # Sentences on what would decide, if it had verdicts.
+
+
+def scoreboard(choice: Choice) -> Scoreboard:
+    ranking, engines = choice.ranking, fates(choice)
+    columns = [_column(choice, one, figure) for one in ranking for figure in one.figures]
+
+    def place(engine: str) -> tuple[int, float]:
+        value = columns[0].scores[engine].value if columns else None
+        sign = -1 if columns and columns[0].higher_is_better else 1
+        return TONES.index(engines[engine].tone), math.inf if value is None else sign * value
+
+    rows: dict[str, Fate | None] = {name: engines[name] for name in sorted(engines, key=place)}
+    if choice.baseline and columns:
+        rows = {choice.baseline: None} | rows
+
+    titles: dict[str, list[str]] = {}
+    for contest in choice.contests:
+        if contest not in ranking and choice.present:
+            why = contest.obstacle(choice.present[0])
+            titles.setdefault(why.with_remedy if why else "", []).append(contest.title)
+    left_out = [
+        f"Not ranked ({why}): {metrics.listed_titles(own, 6)}." for why, own in titles.items()
+    ]
+    return Scoreboard(rows, columns, left_out)
+
+
+def _column(choice: Choice, contest: Contest, figure: Figure) -> Column:
+    metric, digits = figure.metric, wording.Digits.of(figure.found)
+    base = figure.found.baseline.mean if choice.baseline else None
+    outcomes = [outcome for outcome in choice.outcomes if outcome.metric == metric.name]
+    leaders = contest.leaders(choice.fit)
+    compared = {one.engine.engine: one for one in figure.found.comparisons if choice.baseline}
+    scores = {engine: Score("no data") for engine in choice.engines}
+    if choice.baseline:
+        flaw = contest.flaw(choice.baseline)
+        scores[choice.baseline] = Score(flaw) if flaw else Score(digits.mean(base), base)
+    for engine in choice.present:
+        side = figure.sides[engine]
+        obstacle = figure.flaw(engine)
+        if obstacle or not side.estimate:
+            scores[engine] = Score(obstacle or "no data")
+            continue
+        own = [outcome for outcome in outcomes if outcome.engine == engine]
+        overhead, interval = "", statistics.mean_interval(side.estimate)
+        # Where the baseline has several configurations, each engine has the one like its own.
+        against = compared.get(engine)
+        like = against.baseline.mean if against else None
+        if against and like is not None:
+            overhead = "" if against.obstacle else digits.difference(against.difference)
+            overhead = f"±{overhead}" if overhead[:1] == "0" else overhead
+            if against.interval and all(o.limit.rule not in _OF_TOTALS for o in own):
+                interval = Interval(*(like + end for end in against.interval))
+        lines = (_as_total(outcome, like, metric.sign) for outcome in own)
+        scores[engine] = Score(
+            digits.mean(side.mean),
+            side.mean,
+            overhead,
+            None if metric.is_exact else interval,
+            tuple(line for line in lines if line is not None),
+            engine in leaders,
+            any(outcome.status == "broken" for outcome in own),
+        )
+    return Column(
+        contest,
+        metrics.title(metric),
+        wording.with_unit("", metric.unit),
+        metric.better == "higher",
+        wording.with_unit(digits.mean(figure.margin), wording.difference_unit(metric.unit)),
+        list(dict.fromkeys(str(outcome.limit) for outcome in outcomes)),
+        base,
+        scores,
+    )
+
+
+def _as_total(outcome: Outcome, base: float | None, sign: int) -> float | None:
+    if outcome.limit.rule in _OF_TOTALS:
+        return outcome.bound
+    if outcome.limit.rule != "max_overhead" or base is None:
+        return None
+    room = abs(base) * outcome.bound / 100 if outcome.unit == "%" else outcome.bound
+    return base + sign * room

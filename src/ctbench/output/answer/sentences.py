@@ -1,0 +1,224 @@
+"""A choice in words: one sentence, what backs it, and what became of each engine."""
+
+from collections.abc import Sequence
+from itertools import combinations
+from typing import NamedTuple
+
+from ctbench.analysis.budget import cuts
+from ctbench.analysis.notices import facts
+from ctbench.analysis.ranking.choice import Choice
+from ctbench.analysis.ranking.dominance import Loss, tries_at
+from ctbench.analysis.ranking.fitting import would_tell
+from ctbench.analysis.ranking.metric_ranking import Contest
+from ctbench.hostutil.text import counted
+
+TONES = ("best", "fits", "beaten", "undecided", "out")
+
+_MOST_NAMED = 4
+_MOST_LEADS = 2
+_DOMINATED = "behind another in some metric, and ahead of it in none"
+
+
+class Summary(NamedTuple):
+    sentence: str
+    notes: list[str]
+
+
+class Fate(NamedTuple):
+    word: str
+    tone: str  # One of TONES.
+    reasons: list[str]
+
+
+def summary(choice: Choice) -> Summary:
+    if not choice.fit:
+        sentence, notes = Summary(_nobody(choice), [])
+    elif not choice.best:
+        sentence, notes = _no_best(choice)
+    elif len(choice.best) == 1:
+        sentence, notes = _winner(choice)
+    elif _order(choice):
+        sentence, notes = _tie(choice)
+    else:
+        sentence, notes = _trade_off(choice)
+    return Summary(sentence, [*notes, *_rest(choice), *cuts.damage(choice.findings.evidence)])
+
+
+def fates(choice: Choice) -> dict[str, Fate]:
+    leaders = {contest: contest.leaders(choice.fit) for contest in choice.ranking}
+    return {
+        engine: _fate(choice, engine, [_called(c) for c, own in leaders.items() if engine in own])
+        for engine in choice.engines
+    }
+
+
+def _fate(choice: Choice, engine: str, leads_in: list[str]) -> Fate:
+    own = choice.engines[engine]
+    if own.status == "ruled out":
+        return Fate(own.status, "out", own.reasons)
+    if own.status == "undecided":
+        boots = [would_tell(own.more_boots)] if own.more_boots else []
+        return Fate(own.status, "undecided", [*own.reasons, *boots])
+    if loss := choice.losses.get(engine):
+        word = "fits" if choice.outcomes else "beaten"
+        return Fate(word, "beaten", [_lost(choice, engine, loss), *own.reasons])
+    if not choice.best:
+        return Fate("fits" if choice.outcomes else "not beaten", "fits", own.reasons)
+    if len(choice.best) == 1:
+        return Fate("best", "best", own.reasons)
+    if _order(choice):
+        return Fate("joint best", "best", own.reasons)
+    if leads_in:
+        where = leads_in[0] if len(leads_in) == 1 else counted(len(leads_in), "metric")
+        return Fate(f"leads in {where}", "best", own.reasons)
+    return Fate("fits" if choice.outcomes else "no lead", "fits", own.reasons)
+
+
+def _lost(choice: Choice, engine: str, loss: Loss) -> str:
+    if len(loss.contests) > _MOST_LEADS:
+        where = f"{len(loss.contests)} of {counted(len(choice.basis), 'metric')}"
+    else:
+        where = _joined([_called(contest) for contest in loss.contests])
+    said = f"behind {loss.to} in {where}"
+    if choice.order or len(loss.contests) == len(choice.basis):
+        return said
+    others = (contest for contest in choice.basis if contest not in loss.contests)
+    if unsure := [_called(c) for c in others if c.duel(engine, loss.to).standing == "open"]:
+        return f"{said}, and ahead in none so far; not told apart in {_joined(unsure)}"
+    return f"{said}, and ahead in none"
+
+
+def _order(choice: Choice) -> list[Contest]:
+    """One metric alone needs no order of preference."""
+    return choice.basis if choice.order or len(choice.basis) == 1 else []
+
+
+def _nobody(choice: Choice) -> str:
+    if choice.having("undecided"):
+        return f"No engine can be {'shown to fit' if choice.outcomes else 'chosen'} yet."
+    if choice.outcomes and choice.engines:
+        return "No engine fits the budget."
+    return "There is no engine to choose."
+
+
+def _no_best(choice: Choice) -> Summary:
+    fitting = [_told(choice.fit, "within the budget")] if choice.outcomes else []
+    if choice.unmeasured:
+        why = f"The budget's “prefer” cannot be followed: {choice.unmeasured.cause}."
+        return Summary("No engine can be called the best.", [*fitting, why])
+    why = _told(choice.rivals, f"undecided, and may yet be as good as {_joined(choice.unbeaten)}")
+    return Summary("No engine can be called the best yet.", [*fitting, why])
+
+
+def _winner(choice: Choice) -> Summary:
+    (best,) = choice.best
+    if len(choice.engines) == 1 and not choice.outcomes:
+        return Summary(f"{best} is the only engine in these results.", [])
+    if len(choice.fit) == 1:
+        only = "shown to fit" if choice.having("undecided") else "that fits the budget"
+        only = only if choice.outcomes else "that can be chosen"
+        return Summary(f"{best} is the only engine {only}.", [])
+    among = f" of the {len(choice.fit)} engines that fit" if choice.outcomes else ""
+    if not choice.order:
+        return _unordered_winner(choice, best, among)
+    losses = {engine: choice.losses[engine] for engine in choice.fit if engine != best}
+    deepest = max(choice.order.index(loss.contests[0]) for loss in losses.values())
+    *tied, last = choice.order[: deepest + 1]
+    why = f"It leads in {_called(last)}{', by both figures' if len(last.figures) > 1 else ''}"
+    if tied:
+        rivals = _joined([e for e, loss in losses.items() if loss.contests == (last,)])
+        before = _joined([_called(contest) for contest in tied])
+        why = f"It ties with {rivals} in {before}, so {_called(last)} decides"
+    return Summary(f"{best} is the best{among}.", [f"{why}."])
+
+
+def _unordered_winner(choice: Choice, best: str, among: str) -> Summary:
+    is_partial = len(choice.ranking) < len(choice.contests)
+    notes = ["Nothing else that decides has a verdict."] if is_partial else []
+    others = [engine for engine in choice.fit if engine != best]
+    if all(contest.beats(best, other) for contest in choice.basis for other in others):
+        return Summary(f"{best} is the best{among} in {_everything(choice)}.", notes)
+    return Summary(f"{best} is the best{among}.", [_told(others, _DOMINATED), *notes])
+
+
+def _tie(choice: Choice) -> Summary:
+    who, pairs = _joined(choice.best), list(combinations(choice.best, 2))
+    is_among = choice.outcomes and choice.best != choice.fit
+    among = f" of the {len(choice.fit)} that fit" if is_among else ""
+    notes, order = [], _order(choice)
+    for place, contest in enumerate(order):
+        duels = [contest.duel(*pair, tries_at(place, order)) for pair in pairs]
+        if unsettled := [duel for duel in duels if duel.standing == "open"]:
+            boots = [duel.more_boots or 0 for duel in unsettled]
+            if obstacle := next(filter(None, (duel.obstacle for duel in unsettled)), None):
+                why = obstacle.with_remedy
+                notes.append(f"There is no verdict between them in {_called(contest)}: {why}.")
+            else:
+                more = would_tell(max(boots)) if all(boots) else "more boots may tell"
+                notes.append(f"The lead in {_called(contest)} is not sure; {more}.")
+            return Summary(f"{who} cannot be told apart yet as the best{among}.", notes)
+        if any(duel.standing == "split" for duel in duels):
+            notes.append(f"The two figures of {_called(contest)} do not agree on a lead.")
+        else:
+            notes.append(f"They are within the margin of each other in {_called(contest)}.")
+    return Summary(f"{who} tie as the best{among}.", notes)
+
+
+def _trade_off(choice: Choice) -> Summary:
+    leads: dict[str, list[str]] = {}
+    for contest in choice.ranking:
+        if leaders := [one for one in contest.leaders(choice.fit) if one in choice.best]:
+            verb = "leads" if len(leaders) == 1 else "lead"
+            leads.setdefault(f"{_joined(leaders)} {verb}", []).append(_called(contest))
+    said = [f"{who} in {_joined(where)}" for who, where in leads.items()][:_MOST_LEADS]
+    beaten = [engine for engine in choice.fit if engine in choice.losses]
+    notes = [_told(beaten, _DOMINATED)] if beaten else []
+    if not said:
+        fit = " that fit" if choice.outcomes else ""
+        return Summary(f"None of the {len(choice.fit)} engines{fit} has a clear lead.", notes)
+    notes.append("No engine wins in everything: say what matters most with “prefer” in a budget.")
+    return Summary(f"{'; '.join(said)}.", notes)
+
+
+def _rest(choice: Choice) -> list[str]:
+    notes = []
+    # What is true of the baseline too is the plan's doing, not an engine's.
+    unmet = facts.unmet(choice.findings.evidence.runs).values()
+    lax = [e for e in choice.best if any(e in own and choice.baseline not in own for own in unmet)]
+    if lax:
+        notes.append(f"{_joined(lax)} did not honour every setting: see the warnings.")
+    undecided = [engine for engine in choice.having("undecided") if engine not in choice.rivals]
+    for engines, said in (
+        (choice.having("ruled out"), "ruled out"),
+        ([e for e in undecided if e in choice.losses], "undecided, but behind an engine that fits"),
+        ([e for e in undecided if e not in choice.losses], "not covered by the budget"),
+    ):
+        if choice.fit and engines:
+            notes.append(_told(engines, said))
+    return notes
+
+
+def _told(engines: Sequence[str], said: str) -> str:
+    who = _joined(engines) if len(engines) <= 2 else counted(len(engines), "engine")
+    return f"{who} {'is' if len(engines) == 1 else 'are'} {said}."
+
+
+def _everything(choice: Choice) -> str:
+    ranking = choice.ranking
+    if len(ranking) > 2:
+        return f"all {counted(len(ranking), 'metric')}"
+    named = _joined([_called(contest) for contest in ranking])
+    return f"both {named}" if len(ranking) == 2 else named
+
+
+def _called(contest: Contest) -> str:
+    """Its title inside a sentence. A name from a user's table stays as it is."""
+    title = contest.title
+    is_word = title != contest.metric.name and title[1:2].islower()
+    return title[0].lower() + title[1:] if is_word else title
+
+
+def _joined(names: Sequence[str]) -> str:
+    if len(names) > _MOST_NAMED:
+        names = [*names[: _MOST_NAMED - 2], f"{len(names) - _MOST_NAMED + 2} others"]
+    return " and ".join(filter(None, (", ".join(names[:-1]), *names[-1:])))

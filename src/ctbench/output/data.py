@@ -1,0 +1,149 @@
+"""Comparisons for programs: JSON and CSV, with the same keys."""
+
+import csv
+import io
+import json
+import re
+from collections.abc import Iterable, Sequence
+from itertools import pairwise
+
+from ctbench.analysis.compare import releases
+from ctbench.analysis.compare.findings import Findings, MetricFindings
+from ctbench.analysis.compare.trend import Course, Trend
+from ctbench.analysis.model.evidence import Evidence
+from ctbench.analysis.model.notice import sentences
+from ctbench.analysis.notices import facts, platform
+from ctbench.analysis.stats.comparison import Comparison
+from ctbench.analysis.stats.summary import Summary
+from ctbench.output import lifetime
+
+FORMAT = 1
+
+_FORMULA = re.compile(r"'*[=+\-@]")
+
+
+def as_json(findings: Findings, shown: list[MetricFindings]) -> str:
+    document = {
+        "format": FORMAT,
+        "baseline": findings.baseline,
+        "platform": findings.platform,
+        "comparisons": _entries(shown),
+        "growth": [
+            {
+                "engine": growth.engine,
+                "metric": growth.metric.name,
+                "unit": growth.metric.unit,
+                "per_iteration": growth.per_iteration,
+                "owner": growth.owner,
+            }
+            for growth in findings.growth
+        ],
+        "facts": {
+            engine: facts.by_suite(findings.evidence.measuring_runs(engine))
+            for engine in findings.engines
+        },
+        "cuts": lifetime.of_cuts(findings.evidence),
+        "warnings": sentences(findings.caveats + findings.notices),
+    }
+    return json.dumps(document, indent=2, allow_nan=False) + "\n"
+
+
+def cuts_as_json(evidence: Evidence) -> str:
+    """Of results in which nothing can be compared."""
+    document = {
+        "format": FORMAT,
+        "baseline": None,
+        "platform": platform.platform(evidence),
+        "comparisons": [],
+        "cuts": lifetime.of_cuts(evidence),
+        "warnings": sentences(platform.caveats(evidence) + evidence.notices),
+    }
+    return json.dumps(document, indent=2, allow_nan=False) + "\n"
+
+
+def as_csv(shown: list[MetricFindings]) -> str:
+    return _as_csv(_entries(shown))
+
+
+def trend_as_json(trend: Trend, shown: list[Course]) -> str:
+    every, last = _trend_entries(trend, shown), trend.earlier[-1]
+    document = {
+        "format": FORMAT,
+        "against": trend.earlier,
+        "platform": trend.platform,
+        "changes": [
+            {"from": before.name, "to": after.name, **change._asdict()}
+            for before, after in pairwise([*trend.evidence.earlier, trend.evidence])
+            for change in releases.changes(before, after)
+        ],
+        "comparisons": [entry for entry in every if entry["against"] == last],
+        "trend": every,
+        "cuts": lifetime.of_cuts(trend.evidence),
+        "warnings": sentences(trend.caveats + trend.notices),
+    }
+    return json.dumps(document, indent=2, allow_nan=False) + "\n"
+
+
+def trend_as_csv(trend: Trend, shown: list[Course]) -> str:
+    return _as_csv(_trend_entries(trend, shown))
+
+
+def _as_csv(entries: list[dict[str, object]]) -> str:
+    return csv_text(list(entries[0]), (entry.values() for entry in entries)) if entries else ""
+
+
+def _trend_entries(trend: Trend, shown: list[Course]) -> list[dict[str, object]]:
+    return [
+        _entry(comparison) | {"against": release}
+        for course in shown
+        for own in course.by_engine.values()
+        for release, comparison in zip(trend.earlier, own, strict=True)
+    ]
+
+
+def csv_text(header: Sequence[str], rows: Iterable[Iterable[object]]) -> str:
+    """CSV in which no name can be taken for a formula."""
+    text = io.StringIO()
+    writer = csv.writer(text, lineterminator="\n")
+    writer.writerow(header)
+    for row in rows:
+        writer.writerow(f"'{c}" if isinstance(c, str) and _FORMULA.match(c) else c for c in row)
+    return text.getvalue()
+
+
+def _entries(shown: list[MetricFindings]) -> list[dict[str, object]]:
+    return [_entry(comparison) for found in shown for comparison in found.comparisons]
+
+
+def _entry(comparison: Comparison) -> dict[str, object]:
+    low, high = comparison.interval or (None, None)
+    percent_low, percent_high = comparison.percent_interval or (None, None)
+    return {
+        "metric": comparison.metric.name,
+        "unit": comparison.metric.unit,
+        "better": comparison.metric.better,
+        "kind": comparison.metric.kind or None,
+        "engine": comparison.engine.engine,
+        **_side(comparison.engine, ""),
+        "baseline": comparison.baseline.engine,
+        **_side(comparison.baseline, "baseline_"),
+        "difference": comparison.difference,
+        "difference_low": low,
+        "difference_high": high,
+        "percent": comparison.percent,
+        "percent_low": percent_low,
+        "percent_high": percent_high,
+        "margin": comparison.margin,
+        "resolution": comparison.metric.resolution,
+        "verdict": comparison.verdict,
+        "no_verdict": comparison.obstacle,
+        "more_boots": comparison.more_boots,
+        "baseline_metric": comparison.baseline.stand_in or comparison.metric.name,
+    }
+
+
+def _side(side: Summary, prefix: str) -> dict[str, object]:
+    figures = {"n": side.n, "mean": side.mean, "min": side.lowest, "max": side.highest}
+    counts = {status: side.left_out[status] for status in ("failed", "throttled", "missing")}
+    both = figures | {"iterations": side.iterations} | counts
+    return {prefix + key: value for key, value in both.items()}

@@ -1,0 +1,53 @@
+"""Power cuts and the device, as parts of the JSON documents."""
+
+from ctbench.analysis.budget import cuts, device_check, device_needs, updates
+from ctbench.analysis.budget.device import WEAR, Device
+from ctbench.analysis.model.evidence import Evidence
+from ctbench.analysis.ranking.choice import Choice
+from ctbench.formats.cuts import NEEDING_A_VISIT, OUTCOMES
+from ctbench.hostutil.text import clauses
+from ctbench.output.answer import device_sheet
+
+
+def of_cuts(evidence: Evidence) -> dict[str, object] | None:
+    engines = {}
+    for engine, own in cuts.tallies(evidence).items():
+        percent, (low, high) = own.percent(*NEEDING_A_VISIT)
+        engines[engine] = {
+            "n": len(own.judged),
+            **{str(outcome): own.count(outcome) for outcome in OUTCOMES},
+            "needing_a_visit": own.count(*NEEDING_A_VISIT),
+            "percent": percent,
+            "percent_low": low,
+            "percent_high": high,
+        }
+    return {"engines": engines, "not_modelled": cuts.NOT_MODELLED} if engines else None
+
+
+def of_device(choice: Choice) -> dict[str, object] | None:
+    if not (device := choice.device):
+        return None
+    statuses = {(outcome.engine, outcome.metric): outcome.status for outcome in choice.outcomes}
+    each, engines = device_needs.of_engines(choice.findings, device, choice.outcomes), {}
+    for engine, own in each.items():
+        engines[engine] = entry = dict[str, object]()
+        for aspect in device.aspects:
+            status = {"status": statuses.get((engine, aspect))}
+            entry[aspect.partition(".")[2]] = status | _figures(device, aspect, own.of(aspect))
+        if device.updates_per_month:
+            entry["update"] = {"change": own.change, "by": updates.means(engine, own.way)}
+    assumptions = device_sheet.assumptions(choice.findings.evidence, device, each)
+    return {"engines": engines, "assumptions": assumptions}
+
+
+def _figures(device: Device, aspect: str, demand: device_needs.Demand) -> dict[str, object]:
+    is_whole = not demand.lacks
+    life = {"years": device_check.years(device, demand) if is_whole else None}
+    known = device_check.in_words(device, aspect, demand) if demand.terms else ""
+    return {
+        "value": demand.value if is_whole else None,
+        "parts": {term.metric.name: term.value for term in demand.terms},
+        "unit": device_needs.UNITS[aspect],
+        "words": clauses(known, demand.lacks),
+        **(life if aspect == WEAR else {}),
+    }

@@ -1,0 +1,62 @@
+"""Lays out the scoreboard: which columns come first, and where each bar and limit lies."""
+
+from dataclasses import dataclass
+
+from ctbench.analysis.ranking.choice import Choice
+from ctbench.hostutil.text import listed
+from ctbench.output.answer.scoreboard import Column, Scoreboard, scoreboard
+
+_MOST_COLUMNS = 8  # Each bar then still has 100 px of a 1280 px screen.
+_MOST_TABLES = 4
+# A limit that lies further out than this many times the longest bar would shrink them all.
+_FURTHEST_LIMIT = 2.5
+
+
+@dataclass(frozen=True)
+class Axis:
+    """Places a total along a bar's track, in percent of its width. Zero is always on it."""
+
+    low: float
+    high: float
+
+    def __call__(self, value: float) -> float:
+        return round(min(100, max(0, 100 * (value - self.low) / ((self.high - self.low) or 1))), 2)
+
+    def span(self, one: float, other: float) -> str:
+        left, right = sorted((self(one), self(other)))
+        return f"left: {left}%; width: {right - left:.2f}%"
+
+
+@dataclass(frozen=True)
+class Screen:
+    board: Scoreboard
+    tables: list[list[tuple[Column, Axis]]]  # All but the first are folded away.
+    reasons: list[tuple[str, str, str]]  # Engines, their tone, and why.
+    has_limits: bool
+
+
+def laid_out(choice: Choice) -> Screen:
+    board = scoreboard(choice)
+    tables: list[list[tuple[Column, Axis]]] = [[]]
+    for contest in choice.ranking:
+        # Two figures of one thing stand side by side, on one scale.
+        pair = [column for column in board.columns if column.contest is contest]
+        if len(tables[-1]) + len(pair) > _MOST_COLUMNS:
+            tables.append([])
+        tables[-1] += [(column, _axis(pair)) for column in pair]
+
+    alike: dict[tuple[str, str], list[str]] = {}
+    for engine, fate in board.rows.items():
+        if fate and choice.engines[engine].reasons:
+            alike.setdefault((fate.tone, "; ".join(fate.reasons)), []).append(engine)
+    reasons = [(listed(engines, 12), tone, why) for (tone, why), engines in alike.items()]
+    has_limits = any(score.limits for one in board.columns for score in one.scores.values())
+    return Screen(board, tables[:_MOST_TABLES], reasons, has_limits)
+
+
+def _axis(columns: list[Column]) -> Axis:
+    scores = [score for column in columns for score in column.scores.values()]
+    marks = [0, *(score.value for score in scores if score.value is not None)]
+    reach = _FURTHEST_LIMIT * max(map(abs, marks))
+    marks += [limit for score in scores for limit in score.limits if abs(limit) <= reach]
+    return Axis(1.04 * min(marks), 1.04 * max(marks))

@@ -1,0 +1,44 @@
+"""What each engine gave its container, beside what the engine costs."""
+
+from ctbench.analysis.compare import wording
+from ctbench.analysis.notices import facts
+from ctbench.hostutil.text import listed
+from ctbench.output.report import glance
+from ctbench.output.report.blocks import Cell, Part, Section, Subject, Table
+
+_MOST_COSTS = 2
+_COLUMNS = 5  # Of words, that a printed page has room for.
+_INTRODUCTION = "What a running container was seen to have been given; nothing tried to escape."
+
+
+def matrix(subject: Subject) -> Section:
+    findings = subject.findings
+    seen = facts.by_engine(findings.evidence.runs, facts.ISOLATION)
+    keys = list(dict.fromkeys(key for own in seen.values() for key in own))
+    costs = [one.found for contest in subject.choice.ranking for one in contest.figures]
+    costs = costs[:_MOST_COSTS]
+    cost_table = glance.overheads(findings, costs)
+    parts = []
+    for start in range(0, len(keys), _COLUMNS):
+        shown = keys[start : start + _COLUMNS]
+        rows = [
+            [*row, *(_cell(seen.get(engine, {}).get(key, [])) for key in shown)]
+            for engine, row in zip(findings.engines, cost_table.rows, strict=True)
+        ]
+        table = Table([*cost_table.header, *shown], rows, cost_table.figures, style="matrix")
+        parts.append(Part(tables=[table]))
+    return Section(
+        "Isolation",
+        _INTRODUCTION + (f" Its costs stand beside it. {glance.KEY}" if costs else ""),
+        parts,
+    )
+
+
+def _cell(texts: list[str]) -> str | Cell:
+    if len(texts) > 1:
+        return Cell("changed", "inconclusive", listed((f"“{text}”" for text in texts), 4))
+    if not texts:
+        return wording.NOTHING
+    word, _, why = texts[0].partition(": ")
+    tone = {"holds": "holds", "does not hold": "broken"}.get(word)
+    return Cell(word, tone, why) if tone else texts[0]

@@ -1,0 +1,51 @@
+"""What an engine costs over the years: updates, power cuts and flash wear."""
+
+from ctbench.analysis.budget import cuts, updates
+from ctbench.formats.cuts import OUTCOMES, Cut
+from ctbench.hostutil.text import printable
+from ctbench.output.answer import sheets
+from ctbench.output.report.blocks import Cell, Part, Section, Subject, Table, of_sheet
+
+_UPDATES = (
+    "Each engine updates by its own means, from a server on the device that is accounted apart. "
+    "Data is counted at that server. These are averages over the boots; intervals and verdicts are "
+    "under Other metrics."
+)
+_WRITES = (
+    "What Linux wrote to the partitions of the system and the store, before a card's own write "
+    "amplification. A day's figure is a window's, scaled up: it misses what is written more rarely."
+)
+
+
+def update_costs(subject: Subject) -> Section:
+    evidence = subject.findings.evidence
+    each = [sheets.of_update(evidence, change) for change in updates.changes(evidence)]
+    overview = sheets.of_update_data(evidence) if len(each) > 1 else []
+    parts = [Part(sheet.title, tables=[of_sheet(sheet)]) for sheet in (*overview, *each)]
+    return Section("Updates", _UPDATES, parts)
+
+
+def power_cuts(subject: Subject) -> Section:
+    """The counts are on the first screen. Here is each cut that did not end well by itself."""
+    rows = [
+        (engine, _moment(cut), _ending(cut), printable(cut.get("detail", ""))[:400])
+        for engine, own in cuts.tallies(subject.findings.evidence).items()
+        for cut in own.judged
+        if cut["outcome"] not in ("old", "new")
+    ]
+    table = Table(("Engine", "Cut", "Outcome", "What went wrong first"), rows, style="matrix")
+    return Section("Power cuts that did harm", "", [Part(tables=[table])] if rows else [])
+
+
+def flash_writes(subject: Subject) -> Section:
+    each = sheets.of_writes(subject.findings.evidence)
+    parts = [Part(text=" ".join(sheet.notes), tables=[of_sheet(sheet)]) for sheet in each]
+    return Section("Flash writes", _WRITES, parts)
+
+
+def _moment(cut: Cut) -> str:
+    return f"{cut['seconds']:.1f} s {'into' if cut['phase'] == 'during' else 'after'} the update"
+
+
+def _ending(cut: Cut) -> Cell:
+    return Cell(OUTCOMES[cut["outcome"]], "" if cut["outcome"] == "mended" else "broken")

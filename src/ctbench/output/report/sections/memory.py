@@ -1,0 +1,35 @@
+"""Who holds the memory."""
+
+from functools import partial
+
+from ctbench.analysis.compare import wording
+from ctbench.analysis.model import metrics
+from ctbench.output.report.blocks import Chart, Part, Section, Subject, Table
+from ctbench.output.report.figures import owners
+
+_INTRODUCTION = (
+    "The daemon and the helpers are the engine's own; the agent and the peers belong to the "
+    "measurement. Processes are counted by PSS, which includes their cached code, so the totals "
+    "differ from the memory in use above."
+)
+
+
+def by_owner(subject: Subject) -> Section:
+    findings, engines = subject.findings, subject.findings.engines
+    phases: dict[tuple[str, str], dict[str, list[float | None]]] = {}
+    for found in findings.by_metric.values():
+        if owner := metrics.owner(found.metric):
+            key = (metrics.phase(found.metric), found.metric.unit)
+            phases.setdefault(key, {})[owner] = [side.mean for side in found.summaries]
+
+    parts = []
+    for (phase, unit), held in sorted(phases.items(), key=lambda p: p[0][0] == "idle"):
+        draw = partial(owners.draw, engines, held, unit)
+        chart = Chart(f"{phase}.memory-owners", f"Mean memory by owner: {phase}.", draw)
+        rows = [
+            [engine, *(wording.number(sizes[row], 1) for sizes in held.values())]
+            for row, engine in enumerate(engines)
+        ]
+        table = Table(["Engine", *held], rows, figures=range(1, len(held) + 1))
+        parts.append(Part(f"{phase.capitalize()} ({unit})", charts=[chart], tables=[table]))
+    return Section("Memory by owner", _INTRODUCTION, parts)

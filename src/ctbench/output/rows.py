@@ -1,0 +1,77 @@
+"""The comparison as rows of words, which the terminal and Markdown lay out."""
+
+from typing import NamedTuple
+
+from ctbench.analysis.compare import wording
+from ctbench.analysis.compare.findings import MetricFindings
+from ctbench.analysis.compare.wording import Digits
+from ctbench.analysis.model import metrics
+from ctbench.analysis.model.evidence import Metric
+from ctbench.analysis.stats.comparison import Comparison
+from ctbench.analysis.stats.summary import Summary
+from ctbench.hostutil.text import clauses
+
+HEADER = ("Engine", "n", "Mean", "Diff.", "95 % interval", "Change", "Verdict")
+RIGHT_ALIGNED = range(1, 6)
+
+
+class Line(NamedTuple):
+    cells: tuple[str, ...]
+    verdict: str
+    remark: str  # What was left out of this mean; and its range, where there is no interval.
+    is_partial: bool  # Some iterations were left out.
+
+
+class Block(NamedTuple):
+    """One metric's lines."""
+
+    title: str
+    small_print: str
+    lines: list[Line]
+
+    @classmethod
+    def of(cls, metric: Metric, lines: list[Line], *notes: str) -> "Block":
+        title = metrics.title(metric)
+        name = metric.name if title != metric.name else ""
+        direction = "higher is better" if metric.better == "higher" else ""
+        small_print = ", ".join(filter(None, (name, direction, *notes)))
+        return cls(f"{title} ({metric.unit})" if metric.unit else title, small_print, lines)
+
+
+def block(found: MetricFindings) -> Block:
+    digits, base = Digits.of(found), found.baseline
+    result = [
+        Line((*_own(base, digits), "", "", "", ""), "", _remark(base, digits), bool(base.left_out))
+    ]
+    for comparison in found.ranked:
+        cells = (*_own(comparison.engine, digits), *difference_cells(comparison, digits))
+        other = comparison.baseline.engine
+        against = f"against {other}" if other != base.engine else ""
+        remark = clauses(against, _remark(comparison.engine, digits))
+        is_partial = bool(comparison.engine.left_out)
+        result.append(Line(cells, wording.verdict(comparison), remark, is_partial))
+    stand_in = f"against {base.stand_in}" if base.stand_in else ""
+    return Block.of(found.metric, result, digits.margin(found), stand_in)
+
+
+def difference_cells(comparison: Comparison, digits: Digits) -> tuple[str, str, str, str]:
+    """The difference, its interval, the change in percent, and the verdict."""
+    note = wording.verdict_note(comparison)
+    if comparison.obstacle:
+        verdict = f"none: {note}"
+    else:
+        verdict = f"{comparison.verdict} ({note})" if note else comparison.verdict
+    difference = digits.difference(comparison.difference)
+    return difference, digits.span(comparison), wording.percent(comparison.percent), verdict
+
+
+def _own(side: Summary, digits: Digits) -> tuple[str, str, str]:
+    return side.engine, str(side.n), digits.mean(side.mean)
+
+
+def _remark(side: Summary, digits: Digits) -> str:
+    spread = side.n == 1 and side.lowest != side.highest
+    return clauses(
+        f"range {digits.mean(side.lowest)} to {digits.mean(side.highest)}" if spread else "",
+        f"left out: {side.left_out_words}" if side.left_out else "",
+    )

@@ -1,0 +1,119 @@
+"""The comparison for a terminal of 80 columns or more."""
+
+from collections.abc import Sequence
+
+from rich import box
+from rich.cells import cell_len
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+from ctbench.analysis.compare import releases
+from ctbench.analysis.compare.findings import Findings, MetricFindings
+from ctbench.analysis.compare.trend import Course, Trend
+from ctbench.analysis.model import metrics
+from ctbench.analysis.model.notice import sentences
+from ctbench.analysis.notices import facts
+from ctbench.hostutil.text import counted, listed
+from ctbench.output import rows, trend_rows
+from ctbench.output.answer.sheets import Sheet
+
+_STYLES = {"better": "green", "worse": "red", "equivalent": "cyan", "inconclusive": "yellow"}
+_TONES = {"": "", "holds": "green", "broken": "bold red"}
+_MANY = 50
+
+
+def print_comparison(findings: Findings, shown: list[MetricFindings], console: Console) -> None:
+    console.print(Text(f"Against {findings.baseline}: {findings.platform}", "bold"), soft_wrap=True)
+    for caveat in sentences(findings.caveats):
+        console.print(Text(caveat, "yellow"))
+
+    if not shown:
+        return
+
+    blocks = [rows.block(found) for found in shown]
+    _print_blocks(rows.HEADER, rows.RIGHT_ALIGNED, blocks, console)
+
+    footer = "n counts boots. The interval is for the difference."
+    if hidden := len(findings.by_metric) - len(shown):
+        footer += f" --all adds {counted(hidden, 'metric')}."
+        suites = dict.fromkeys(metrics.phase(m) for m in findings.metrics if m.kind)
+        if hidden > _MANY and suites:
+            footer += f"\n--metric 'SUITE.*' shows one of: {listed(suites, 20)}."
+    console.print(Text(footer, "dim"))
+    if any(comparison.more_boots for found in shown for comparison in found.comparisons):
+        console.print(Text("+N boots: about how many more would settle it.", "dim"))
+
+
+def print_trend(trend: Trend, shown: list[Course], console: Console) -> None:
+    console.print(Text(trend_rows.headline(trend, shown), "bold"))
+    for line in (f"Measured: {trend.platform}", *releases.change_lines(trend.evidence)):
+        console.print(Text(line))
+    for caveat in sentences(trend.caveats):
+        console.print(Text(caveat, "yellow"))
+    blocks = [trend_rows.block(trend, course) for course in shown]
+    _print_blocks(trend_rows.HEADER, trend_rows.RIGHT_ALIGNED, blocks, console)
+    hidden = len(trend.courses) - len(shown)
+    more = f" --all adds {counted(hidden, 'metric')}." if hidden else ""
+    console.print(Text(trend_rows.KEY + more, "dim"))
+
+
+def _print_blocks(
+    header: tuple[str, ...], figures: range, blocks: Sequence[rows.Block], console: Console
+) -> None:
+    # One set of widths for all metrics, so that the eye can run down a column.
+    every_row = [header, *(line.cells for block in blocks for line in block.lines)]
+    widths = [max(map(cell_len, column)) for column in zip(*every_row, strict=True)]
+    console.print()
+    console.print(_aligned(header, widths, figures, ""), style="dim", soft_wrap=True)
+    for title, small_print, lines in blocks:
+        console.print(Text.assemble((title, "bold"), (f"  {small_print}".rstrip(), "dim")))
+        for line in lines:
+            text = _aligned(line.cells, widths, figures, _STYLES.get(line.verdict, "dim"))
+            console.print(_with_remark(text, line, console.width), soft_wrap=True)
+        console.print()
+
+
+def print_sheets(sheets: Sequence[Sheet], console: Console) -> None:
+    for sheet in sheets:
+        console.print(Text(f"\n{sheet.title}", "bold"))
+        for alarm in sheet.alarms:
+            console.print(Text(alarm, "bold red"))
+        table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
+        for place, title in enumerate(sheet.header):
+            if place in sheet.figures:  # Its heading wraps, and its figures do not.
+                words = (*title.split(), *(str(row[place]) for row in sheet.rows))
+                table.add_column(Text(title), justify="right", width=max(map(cell_len, words)))
+            else:
+                table.add_column(Text(title), overflow="fold")
+        for row in sheet.rows:
+            table.add_row(*(Text(str(one), _TONES.get(one.tone, "yellow")) for one in row))
+        console.print(table)
+        for note in sheet.notes:
+            console.print(Text(note, "dim"))
+
+
+def print_isolation(isolation: dict[str, facts.Facts], console: Console) -> None:
+    for engine, own in isolation.items():
+        console.print(Text(f"\nIsolation of {engine}", "bold"))
+        for key, texts in own.items():
+            changed = (" (changed between boots)" if len(texts) > 1 else "", "yellow")
+            console.print(Text.assemble((f" {key}: ", "dim"), " / ".join(texts), changed))
+
+
+def _with_remark(text: Text, line: rows.Line, room: int) -> Text:
+    if line.remark:
+        fits = text.cell_len + 2 + cell_len(line.remark) <= room
+        style = "yellow" if line.is_partial else "dim"
+        text.append(f"  {line.remark}" if fits else f"\n    {line.remark}", style)
+    return text
+
+
+def _aligned(cells: tuple[str, ...], widths: list[int], figures: range, last_style: str) -> Text:
+    text = Text()
+    for place, (cell, width) in enumerate(zip(cells[:-1], widths, strict=False)):
+        gap = " " * (width - cell_len(cell))
+        text.append(f"  {gap}{cell}" if place in figures else f" {cell}{gap}")
+    text.append(f"  {cells[-1]}", last_style)
+    text.rstrip()
+    return text

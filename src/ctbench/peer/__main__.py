@@ -1,5 +1,0 @@
-import sys
-
-from ctbench.peer.main import main
-
-sys.exit(main())

@@ -1,0 +1,1 @@
+"""Reads a power meter's log, however its program wrote it."""

@@ -1,1 +1,0 @@
-"""The host's side of measuring a running device. `visit/` is the device's."""

@@ -1,0 +1,19 @@
+"""Keeps two demos from working in one cache folder at the same time."""
+
+import fcntl
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from ctbench.hostutil.progress import Commentary
+
+
+@contextmanager
+def held(folder: Path, commentary: Commentary) -> Iterator[None]:
+    with folder.with_suffix(".lock").open("w") as lock:
+        try:
+            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            commentary.say(f"waiting for another ctbench, which is using {folder}")
+            fcntl.flock(lock, fcntl.LOCK_EX)
+        yield

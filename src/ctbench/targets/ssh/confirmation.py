@@ -1,0 +1,62 @@
+"""What the owner is told before anything is changed."""
+
+from collections.abc import Iterable, Iterator, Mapping
+
+from ctbench.formats import planning, settings
+from ctbench.formats.plan import Plan
+from ctbench.formats.remote import Need, Order, Survey
+from ctbench.hostutil import durations
+from ctbench.targets.forecast import Forecast
+from ctbench.targets.ssh.link import plain
+
+_FATES = {
+    "restarted": "started again at the end",
+    "left": "it comes back if its unit or its engine starts it",
+}
+
+
+def forecast(orders: Mapping[str, Order]) -> Forecast:
+    """By host. They differ only in their engines."""
+    rounds, turn_s = next((order["rounds"], order["turn_s"]) for order in orders.values())
+    estimate = Forecast(list(orders), len(orders), rounds, rounds * turn_s)
+    for host, order in orders.items():
+        estimate.share(host, len(order["engines"]))
+    return estimate
+
+
+def found(host: str, survey: Survey) -> Iterator[str]:
+    yield plain(f"{host} is {survey['board']}: {survey['system']} on {survey['model']}.")
+    if survey["passed_over"]:
+        yield f"  Not measured over SSH: {', '.join(survey['passed_over'])}."
+    yield from (f"  Note: {plain(note)}" for note in survey["notes"])
+
+
+def lacking(needs: Iterable[Need]) -> Iterator[str]:
+    for need in needs:
+        yield f"  Missing: {plain(need['cause'])}"
+        yield f"    {plain(need['remedy'])}"
+
+
+def intent(order: Order, plan: Plan, resumes: bool) -> Iterator[str]:
+    owned, engines = order["household"], order["engines"]
+    turns = len(engines) * (order["rounds"] + 1)
+    time = durations.rough(forecast({"": order}).seconds_left(0))
+    rounds = f"{order['rounds']} shuffled round{'s' * (order['rounds'] > 1)}"
+    yield f"  Measures:  {', '.join(engines)}: calibration, then {rounds}"
+    stores = (f"{name} on {setup['store']}" for name, setup in order["setups"].items())
+    if order["setups"]:
+        yield plain(f"  As yours:  {'; '.join(stores)}")
+    cost = f"{turns + 1} reboots" if order["reboots"] else "no reboot, and so no verdicts"
+    yield f"  Takes:     {time}{' in all' * resumes}, with {cost}"
+    if owned["active"] or (owned["held"] and order["reboots"]):
+        yield plain(f"  Holds off: {', '.join(owned['active'] or owned['held'])}")
+    for one in owned["containers"]:
+        name = f"{one['engine']} container {one['name']}"
+        yield plain(f"  Stops:     the {name} ({_FATES[one['fate']]})")
+    if owned["doors"]:
+        yield "  SSH:       answers only between measurements; a power cycle gives the device back"
+    if (governor := plan[settings.GOVERNOR]) != "unchanged":
+        name = "performance, unless power is measured" if governor == "auto" else governor
+        yield f"  Governor:  {name}; yours is put back after each turn"
+    if "headroom" in plan[planning.SUITES]:
+        yield "  Headroom:  takes memory until something suffers, which may be a service of yours"

@@ -1,0 +1,168 @@
+"""A device as a target. It measures by itself; this follows it, collects, and tidies up."""
+
+import base64
+import re
+import tempfile
+import threading
+import time
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from queue import SimpleQueue
+from typing import Any
+
+from ctbench.cards import collection
+from ctbench.cards.collection import Collected
+from ctbench.formats import card, records
+from ctbench.formats.errors import InputError
+from ctbench.formats.remote import News, Order
+from ctbench.formats.results import RECORDS_FILE
+from ctbench.targets import Ending, Patience
+from ctbench.targets.ssh.link import Unreachable, plain
+from ctbench.targets.ssh.rpc_client import Courier
+
+# While it exists, a device that does not answer may well be measuring.
+UNFINISHED_FILE = "UNFINISHED.txt"
+# ufw's `limit` allows six connections in half a minute.
+KNOCK_EVERY_S = 6
+
+_RESULT_FILE = re.compile(r"[a-z][a-z-]*/\d{4}-[0-9a-f]{8}/\w[\w.-]*")
+_TROUBLE = re.compile(r"\[(.*?)\] ((?:failed|miscalibrated): .*)")
+
+
+class _Abandoned(Exception):
+    """The user has stopped watching."""
+
+
+class Device:
+    def __init__(self, courier: Courier, order: Order, output: Path) -> None:
+        """With no plan put on it, running it ends the visit that it has."""
+        self.name, self._courier, self.order = courier.link.host, courier, order
+        self.folder = output / (order["board"] + "-no-reboot" * (not order["reboots"]))
+        self.log = self.folder / "device.log"
+        self.outcome: Ending | None = None
+        self._card: dict[str, Path | bytes] = {}
+        self._lines: SimpleQueue[str] = SimpleQueue()
+        self._abandoned = threading.Event()
+        self._runs: dict[Path, bool] = {}  # Whether each was new here.
+        self._whole: list[str] = []
+        self._log_text, self._patience_s = "", 0.0
+
+    def put(self, plan: str, applications: Mapping[str, Path] | None = None) -> None:
+        below = f"{card.FOLDER}/"
+        self._card = {name.removeprefix(below): file for name, file in (applications or {}).items()}
+        self._card[card.PLAN_FILE] = plan.encode()
+
+    @contextmanager
+    def run(self, patience: Patience) -> Iterator["Device"]:
+        self._patience_s = patience.next_line
+        self.folder.mkdir(parents=True, exist_ok=True)
+        self.log.touch()
+        note = f"{self.name} is being measured. Run the same command again, or add --restore.\n"
+        (self.folder / UNFINISHED_FILE).write_text(note, encoding="utf-8")
+        thread = threading.Thread(target=self._follow_to_an_end, daemon=True)
+        thread.start()
+        try:
+            yield self
+        finally:
+            self._abandoned.set()
+            self._courier.link.hang_up()
+            thread.join()
+
+    def poll(self) -> list[str]:
+        return [self._lines.get() for _ in range(self._lines.qsize())]
+
+    def collect(self, output: Path) -> Collected:
+        """Each run was stored as soon as the device let the host in."""
+        new, known = ([run for run, is_new in self._runs.items() if is_new == n] for n in (1, 0))
+        return Collected(new=new, known=known)
+
+    def _follow_to_an_end(self) -> None:
+        ending = Ending("broken", "ctbench failed")
+        try:
+            ending = self._follow()
+        except (InputError, OSError) as error:
+            cause = error.cause if isinstance(error, InputError) else str(error)
+            ending = Ending("broken", cause.rstrip("."))
+        except _Abandoned:
+            pass
+        finally:
+            self.outcome = ending
+
+    def _follow(self) -> Ending:
+        self._set_going()
+        stage: str | None = None
+        pauses = 0
+        while (news := self._hear())["state"] != "ended":
+            if news["state"] == "absent":
+                return Ending("broken", "the measurement is no longer on the device")
+            if news["state"] == "paused":
+                if (pauses := pauses + 1) > self.order["retries"] + 1:
+                    return Ending("broken", f"the measurement stopped {pauses} times in a row")
+                self._lines.put("it was interrupted, and has started as usual; going on")
+                self._set_going()
+                continue
+            if news["stage"] != stage:
+                stage, pauses = news["stage"], 0 if stage else pauses
+                self._lines.put(f"[{plain(stage)}] starting" if stage else "putting things back")
+            self._wait(max(news["quiet_s"], KNOCK_EVERY_S))
+        self._ask("remove")
+        (self.folder / UNFINISHED_FILE).unlink(missing_ok=True)
+        troubles = plain("; ".join(news["troubles"]))
+        return Ending("failed" if troubles else "done", troubles)
+
+    def _set_going(self) -> None:
+        if self._card:
+            self._ask("start", card=self._card, order=self.order)
+        else:
+            self._ask("call off")
+
+    def _hear(self) -> News:
+        news: News = self._ask("news", known=self._whole, log_from=len(self._log_text))
+        self._log_text += news["log"]
+        if news["log"]:
+            self.log.write_text(plain(self._log_text), encoding="utf-8")
+        for stage, trouble in _TROUBLE.findall(plain(news["log"])):
+            self._lines.put(f"in {stage}: {trouble}")
+        self._store(news["files"])
+        return news
+
+    def _store(self, files: Mapping[str, str]) -> None:
+        with tempfile.TemporaryDirectory(prefix="ctbench-") as scratch:
+            for name in filter(_RESULT_FILE.fullmatch, files):
+                file, content = Path(scratch, name), base64.b64decode(files[name])
+                file.parent.mkdir(parents=True, exist_ok=True)
+                file.write_bytes(content)
+                ends = (one["type"] == "end" for one in records.decode(content).records)
+                if file.name == RECORDS_FILE and any(ends):
+                    self._whole.append(name.rpartition("/")[0])
+            collected = collection.collect(Path(scratch), self.folder)
+        for run in collected.runs:
+            self._runs.setdefault(run, run not in collected.known)
+        for warning in collected.warnings:
+            self._lines.put(warning)
+
+    def _ask(self, errand: str, **arguments: Any) -> Any:
+        def once() -> Any:
+            self._wait(0)
+            return self._courier.ask(errand, **arguments)
+
+        return patiently(once, self._patience_s, self._wait)
+
+    def _wait(self, seconds: float) -> None:
+        if self._abandoned.wait(seconds):
+            raise _Abandoned
+
+
+def patiently(
+    work: Callable[[], Any], seconds: float, wait: Callable[[float], None] = time.sleep
+) -> Any:
+    """Tries until the device lets the host in, which it does only between measurements."""
+    deadline = time.monotonic() + seconds
+    while True:
+        try:
+            return work()
+        except Unreachable:
+            if time.monotonic() >= deadline:
+                raise
+        wait(KNOCK_EVERY_S)

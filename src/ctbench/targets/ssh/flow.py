@@ -1,0 +1,173 @@
+"""From a host's name to a device that is ready to be measured, or to the reasons why it is not."""
+
+import hashlib
+import json
+import os
+import re
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+from ctbench.applications import room
+from ctbench.applications.preparation import Prepared, prepared
+from ctbench.formats import card, cuts, planning, remote, settings
+from ctbench.formats.apps import stacks
+from ctbench.formats.errors import InputError
+from ctbench.formats.plan import Plan
+from ctbench.formats.remote import Need, Order, Survey
+from ctbench.targets import Patience
+from ctbench.targets.ssh import confirmation, facts
+from ctbench.targets.ssh.device import Device, patiently
+from ctbench.targets.ssh.link import Link, UnknownKey, Unreachable
+from ctbench.targets.ssh.rpc_client import Courier
+
+PLAN = Path(__file__).with_name("ssh.toml")
+
+# Allowances: for making the payload, and for each engine's copy while it takes that in.
+_BYTES, _BYTES_AN_ENGINE = 200_000_000, 100_000_000
+_ARCHITECTURES = {"x86_64": "amd64", "aarch64": "arm64", "armv6l": "arm", "armv7l": "arm"}
+_PASSWORD_TRIES = 3
+_BEGUN = {
+    "running": "This measurement is under way there, and goes on where it is.",
+    "paused": "This measurement was interrupted there, and goes on where it is.",
+    "ended": "This measurement has ended there, and waits to be collected.",
+}
+
+
+@dataclass(frozen=True)
+class User:
+    say: Callable[[str], None]
+    ask_password: Callable[[str], str] | None  # None where there is no terminal.
+
+
+@dataclass(frozen=True)
+class Request:
+    plan: Plan
+    engines: Sequence[str]
+    reboots: bool
+    output: Path
+
+
+@dataclass
+class Prospect:
+    """`lines` say what was found and what would be done. With no `device`, something lacks."""
+
+    lines: list[str]
+    device: Device | None = None
+    interrupts: bool = False  # The device is in its owner's use.
+
+
+def require_harmless(plan: Plan) -> None:
+    if plan[cuts.COUNT]:
+        cause = "The plan cuts the power, which is never done to somebody's own system."
+        raise plan.error(cuts.COUNT.key, cause, "Set it to 0, or use a ctbench image.")
+
+
+def reach(link: Link, user: User, may_be_measuring: bool) -> Courier:
+    """It waits for a device that may be measuring, since that lets nobody in for a while."""
+    try:
+        learnt = facts.learn(link)
+    except Unreachable as error:
+        if not may_be_measuring:
+            raise
+        user.say(f"{link.host}: {error.cause}\nWaiting: it lets SSH in only between measurements.")
+        learnt = patiently(lambda: facts.learn(link), Patience.next_line)
+    except UnknownKey:
+        if not user.ask_password:
+            raise
+        link.introduce()
+        learnt = facts.learn(link)
+    courier = Courier(link, learnt)
+    if user.ask_password and learnt.sudo_asks:
+        for _ in range(_PASSWORD_TRIES):
+            password = user.ask_password(f"Password for sudo on {link.host}")
+            if patiently(partial(courier.try_password, password), Patience.next_line):
+                break
+            user.say("sudo did not accept that.")
+    return courier
+
+
+def consider(courier: Courier, request: Request, user: User, files: ExitStack) -> Prospect:
+    """Changes nothing on the device. The applications last as long as `files`."""
+    host, plan = courier.link.host, request.plan
+    needs: list[Need] = [*courier.facts.needs(courier.password is not None)]
+    if not courier.can_ask:
+        needs += courier.facts.room(_BYTES + 2 * _BYTES_AN_ENGINE)
+        return Prospect([f"{host} cannot be measured yet.", *confirmation.lacking(needs)])
+
+    asking = partial(courier.ask, "survey", engines=request.engines, reboots=request.reboots)
+    found: Survey = patiently(asking, Patience.next_line)
+    _require_name(found["board"], courier)
+    architecture = _ARCHITECTURES.get(found["machine"], found["machine"])
+    added = files.enter_context(prepared(plan, architecture, user.say))
+    order = _order(found, request, added)
+    lines = [*confirmation.found(host, found)]
+    if found["state"] == "absent":
+        each = _BYTES_AN_ENGINE + (room.COPIES + 1) * added.unpacked_bytes
+        needed = _BYTES + added.packed_bytes + len(order["engines"]) * each
+        needs += [*found["needs"], *courier.facts.room(needed)]
+    elif found["order"]["key"] != order["key"]:
+        begun = ", ".join(found["order"]["engines"])
+        cause = f"Another measurement has begun there ({begun}), with another plan or options."
+        remedy = "Give the command that began it. Or --restore collects it, and ends it."
+        needs.append(Need(cause=cause, remedy=remedy))
+    elif found["state"] == "paused" and found["order"]["format"] != remote.FORMAT:
+        cause = "An earlier ctbench began this measurement, with no sandbox around the engines."
+        needs.append(Need(cause=cause, remedy="Collect it with --restore, then measure anew."))
+    if interrupts := found["state"] in ("absent", "paused"):
+        needs += remote.at_risk(found["household"])
+    if needs:
+        return Prospect([*lines, *confirmation.lacking(needs)])
+
+    if interrupts:
+        lines += confirmation.intent(order, plan, resumes=found["state"] == "paused")
+    if found["state"] != "absent":
+        lines.append(f"  {_BEGUN[found['state']]}")
+    device = Device(courier, order, request.output)
+    device.put(plan.text, added.files)
+    return Prospect(lines, device, interrupts)
+
+
+def to_restore(courier: Courier, output: Path, say: Callable[[str], None]) -> Device | None:
+    """None where no measurement has begun; what a broken start brought is then removed."""
+    if not courier.can_ask:
+        need = next(courier.facts.needs(courier.password is not None))
+        raise InputError(need["cause"], need["remedy"], courier.link.host)
+    if order := patiently(partial(courier.ask, "call off"), Patience.next_line):
+        _require_name(order["board"], courier)
+        return Device(courier, order, output)
+    courier.ask("remove")
+    say(f"{courier.link.host}: nothing of ctbench is there.")
+    return None
+
+
+def _require_name(board: str, courier: Courier) -> None:
+    """It names a folder on this computer."""
+    if not re.fullmatch(r"[A-Za-z0-9-]+", board):
+        raise InputError("It gave no usable name.", "Set its host name.", courier.link.host)
+
+
+def _order(found: Survey, request: Request, added: Prepared) -> Order:
+    plan = request.plan
+    rounds = plan.boots if request.reboots else 1
+    digests = [one.sha256 for one in added.manifests.values()]
+    digests += [added.stacked.stack.digest] if added.stacked else []
+    # The plan's digest leaves out `update.to`, since a path says nothing of what lies there.
+    if following := added.files.get(f"{card.FOLDER}/{stacks.NEXT.manifest}"):
+        digests.append(json.loads(following.read_bytes())["digest"])
+    asked = (plan.digest(), plan[settings.HARDENED], digests, sorted(found["engines"]))
+    return Order(
+        format=remote.FORMAT,
+        key=hashlib.sha256(repr((*asked, rounds, request.reboots)).encode()).hexdigest(),
+        board=found["board"],
+        engines=found["engines"],
+        rounds=rounds,
+        retries=plan[settings.RETRIES],
+        seed=plan[settings.SEED] or int.from_bytes(os.urandom(4)),
+        reboots=request.reboots,
+        turn_s=planning.estimate(plan).seconds / (plan.boots + 1),
+        household=found["household"],
+        setups=found["setups"],
+    )

@@ -68,7 +68,7 @@ def test_it_comes_back_with_its_tunables_after_a_failure(stand_in_sysfs):
 def test_it_comes_back_after_sigterm(stand_in_sysfs):
     script = f"""
 import pathlib, time
-from ctbench.agent import governor
+from ctbench.agent.instruments import governor
 from ctbench.formats import planning
 governor.CPUFREQ = pathlib.Path({str(stand_in_sysfs)!r})
 with governor.restored():
@@ -76,7 +76,7 @@ with governor.restored():
     print(governor.current(), flush=True)
     time.sleep(60)
 """
-    source = Path(governor.__file__).parents[2]
+    source = Path(governor.__file__).parents[3]
     with subprocess.Popen(
         [sys.executable, "-c", script], stdout=subprocess.PIPE, cwd=source
     ) as agent:

@@ -134,7 +134,7 @@ def begun(folder, plan, commands):
         (Logging, "dead-container: the container app-store has ended (permission denied)"),
         (Complaining, "command: the container app-store did not start: `sh` ended with status 125"),
         (Hanging, "hung: the container app-store did not start: `sh` gave no answer in 1 s"),
-        (Crashing, "agent-error: ValueError in agent/applications.py, line "),
+        (Crashing, "agent-error: ValueError in agent/services/applications.py, line "),
         (Unmarked, "dead-daemon: the engine's daemon has failed"),
         (NotResetting, "command: the container app-store did not start"),
     ],

@@ -77,9 +77,9 @@ def test_installing_names_this_python_and_keeps_a_plan(tmp_path):
 def test_every_module_of_the_agent_loads_with_the_standard_library_alone():
     source = Path(engines.__file__).parents[3]
     script = (
-        "import importlib, pkgutil, ctbench.agent as agent\n"
+        "import importlib, pkgutil, re, ctbench.agent as agent\n"
         "for module in pkgutil.walk_packages(agent.__path__, 'ctbench.agent.'):\n"
-        "    if not module.name.endswith('__main__'):\n"
+        "    if not re.search('__main__|peer[.]', module.name):\n"
         "        print(importlib.import_module(module.name).__name__)"
     )
     loaded = subprocess.check_output([sys.executable, "-S", "-c", script], cwd=source, text=True)

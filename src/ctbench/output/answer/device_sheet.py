@@ -68,8 +68,8 @@ def assumptions(evidence: Evidence, device: Device, each: Mapping[str, Demands])
         lines.append(
             f"Updates: {device.updates_per_month:g} a month, each {update.TITLES[change]}{typical}"
             f", by {sheets.by_engines(ways)}. Data is theirs alone, with "
-            f"{100 * (device_needs.ON_A_LINK.likely - 1):.1f} % for a real link's headers, and without "
-            "TLS or retries."
+            f"{100 * (device_needs.ON_A_LINK.likely - 1):.1f} % for a real link's headers, "
+            "and without TLS or retries."
         )
     return lines
 

@@ -16,7 +16,7 @@ from ctbench.agent.services import builtin_app, peers, start_probe, tool_exec
 from ctbench.agent.services.containers import Container, own_address, shared, workload
 from ctbench.agent.windows import settling, window
 from ctbench.formats.measuring import counting, phases
-from ctbench.formats.measuring.metrics import Quantity
+from ctbench.formats.measuring.metrics import MetricSpec
 from ctbench.formats.results import Dose, Kind
 from ctbench.formats.suites.calibration import NAME
 
@@ -166,5 +166,5 @@ def dispenser(bench: Bench, seconds: int) -> Iterator[Dispenser]:
         yield made
 
 
-def _of(seen: window.Window, metric: Quantity) -> float:
+def _of(seen: window.Window, metric: MetricSpec) -> float:
     return seen.reading["values"][metric.at(phase=NAME).name]["value"]

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from ctbench.agent.services.tool_exec import Shell
 from ctbench.formats.errors import InputError
-from ctbench.formats.measuring.metrics import Measure, Quantity, value
+from ctbench.formats.measuring.metrics import Measure, MetricSpec, value
 from ctbench.formats.results import Reading, Value
 
 Parser = Callable[[str], list[dict[str, Value]]]
@@ -60,7 +60,7 @@ class Findings:
         except InputError as error:
             return Printed([], error.cause)
 
-    def take(self, metric: Quantity, printed: Printed, ending: str, scale: float = 1) -> None:
+    def take(self, metric: MetricSpec, printed: Printed, ending: str, scale: float = 1) -> None:
         self.values[metric.name] = printed.pick(ending, metric.measure, scale)
 
     def compare_with(self, lacking: str, other: str) -> None:

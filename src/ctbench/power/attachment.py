@@ -4,7 +4,7 @@ import numpy as np
 
 from ctbench.analysis.model.runs import Run
 from ctbench.formats.measuring import phases
-from ctbench.formats.measuring.metrics import Quantity, Values
+from ctbench.formats.measuring.metrics import MetricSpec, Values
 from ctbench.formats.results import FORMAT, Aligned, Attachment, Marker, Measurement, PowerTrace
 from ctbench.formats.suites import described
 from ctbench.power.alignment import Alignment
@@ -49,7 +49,7 @@ def attachment_record(log: Log, alignment: Alignment, measurement: Measurement) 
     integral = log.trace.integral(first_s, last_s)
     coverage = integral.covered_s / (last_s - first_s) if integral.covered_s else 0.0
 
-    def value(metric: Quantity, per_watt: float, least: float) -> Values:
+    def value(metric: MetricSpec, per_watt: float, least: float) -> Values:
         if coverage < least:
             return metric.lacking(f"the meter's log covers {coverage:.0%} of the window")
         values = metric.of(0, log.resolution_w and significant(log.resolution_w * per_watt, 3))

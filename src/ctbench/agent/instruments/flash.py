@@ -8,7 +8,7 @@ from pathlib import Path
 from ctbench.agent import paths
 from ctbench.agent.engines import Engine
 from ctbench.formats.measuring import wear
-from ctbench.formats.measuring.metrics import Quantity, Values
+from ctbench.formats.measuring.metrics import MetricSpec, Values
 
 _EXPIRY = Path("/proc/sys/vm/dirty_expire_centisecs")
 _MEMINFO = Path("/proc/meminfo")
@@ -31,11 +31,11 @@ class Flash:
         before, self._total = self._total, self._read()
         self.kib[name] = max(0, self._total - before)
 
-    def written(self, metric: Quantity, lap: str = "", share: float = 1) -> Values:
+    def written(self, metric: MetricSpec, lap: str = "", share: float = 1) -> Values:
         amount = share * self.kib[lap] / (1024 if metric.measure.unit == "MiB" else 1)
         return metric.of(amount) if self._counters else metric.lacking(_NO_DEVICE)
 
-    def per_day(self, metric: Quantity, seconds: float, period: float = 0) -> Values:
+    def per_day(self, metric: MetricSpec, seconds: float, period: float = 0) -> Values:
         if not self._counters:
             return metric.lacking(_NO_DEVICE)
         period = max(period, int(_EXPIRY.read_text()) / 100, wear.USUAL_PERIOD_SECONDS)

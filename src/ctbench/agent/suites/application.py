@@ -15,7 +15,7 @@ from ctbench.agent.windows import settling, spans, window
 from ctbench.formats.apps import stacks
 from ctbench.formats.apps.applications import COMPOSE
 from ctbench.formats.measuring import phases, wear
-from ctbench.formats.measuring.metrics import Quantity, Values
+from ctbench.formats.measuring.metrics import MetricSpec, Values
 from ctbench.formats.results import Kind, Reading
 from ctbench.formats.suites import application as own
 
@@ -28,10 +28,10 @@ _DRAIN_SECONDS = 3  # For the messages that were under way.
 class UnitMetrics(NamedTuple):
     """A suite's metrics of its units of work."""
 
-    rate: Quantity
-    cpu_each: Quantity
-    cpu_extra: Quantity
-    energy_each: Quantity
+    rate: MetricSpec
+    cpu_each: MetricSpec
+    cpu_extra: MetricSpec
+    energy_each: MetricSpec
 
 
 def measure(bench: Bench) -> Reading:
@@ -114,7 +114,7 @@ def under_load(
 def _fixed_and_extra(
     bench: Bench,
     phase: str,
-    extra: Quantity,
+    extra: MetricSpec,
     loaded: window.Window,
     units: int,
     rest: spans.Span,

@@ -10,7 +10,7 @@ from ctbench.formats.suites import startup as own
 
 
 def measure(bench: Bench) -> Reading:
-    metrics, cores = own.DESCRIPTION.metrics, bench.sampler.cores
+    metrics, cores = own.SPEC.metrics, bench.sampler.cores
     samples: dict[str, list[float]] = {metric.name: [] for metric in metrics}
     throttled: set[str] = set()
     with tool_exec.listening(bench, bench.engine.networks[0]) as door:

@@ -11,7 +11,7 @@ from ctbench.agent.windows import spans
 from ctbench.agent.windows.sampler import Sample
 from ctbench.agent.windows.spans import Span, WorkCounter
 from ctbench.formats.measuring import phases
-from ctbench.formats.measuring.metrics import Quantity, Values, missing
+from ctbench.formats.measuring.metrics import MetricSpec, Values, missing
 from ctbench.formats.results import Kind, Reading, Value
 
 
@@ -90,7 +90,7 @@ def _window(
     used = _mean(one.used_kib for one in samples[1:])
     percpu_free = _mean(one.percpu_free_kib for one in samples[1:])
 
-    def named(metric: Quantity, **fields: str) -> Quantity:
+    def named(metric: MetricSpec, **fields: str) -> MetricSpec:
         return metric.at(phase=phase, **fields)
 
     values = named(phases.CPU).of(100 * busy / capacity)

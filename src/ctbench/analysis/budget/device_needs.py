@@ -18,7 +18,7 @@ from ctbench.analysis.stats.no_verdict import NoVerdict, interval_of, why_no_ver
 from ctbench.analysis.stats.statistics import Interval
 from ctbench.analysis.stats.summary import Summary, summarise
 from ctbench.formats.measuring import phases, setup
-from ctbench.formats.measuring.metrics import Quantity
+from ctbench.formats.measuring.metrics import MetricSpec
 from ctbench.formats.suites import headroom, storage, update
 from ctbench.hostutil import units
 
@@ -181,7 +181,7 @@ class Demands:
     def _add(
         self,
         demand: Demand,
-        asked: Quantity,
+        asked: MetricSpec,
         times: float = 1,
         *,
         unit: str = "MiB",
@@ -205,10 +205,10 @@ class Demands:
         demand.terms.append(Term(metric, side, times * scale, share))
         return True
 
-    def _side(self, metric: Quantity) -> Summary:
+    def _side(self, metric: MetricSpec) -> Summary:
         return summarise(self._engine, self._evidence.of(self._engine, metric.name))
 
-    def _updating(self, metric: Quantity) -> Quantity:
+    def _updating(self, metric: MetricSpec) -> MetricSpec:
         return metric.at(change=self.change, means=self.way)
 
 

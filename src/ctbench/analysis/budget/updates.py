@@ -5,7 +5,7 @@ from collections.abc import Collection
 from ctbench.analysis.model import metrics
 from ctbench.analysis.model.evidence import Evidence
 from ctbench.analysis.stats.summary import Summary, summarise
-from ctbench.formats.measuring.metrics import Quantity
+from ctbench.formats.measuring.metrics import MetricSpec
 from ctbench.formats.suites import update
 
 WAYS: tuple[update.Way, ...] = ("plain", "delta")
@@ -13,7 +13,7 @@ WAYS: tuple[update.Way, ...] = ("plain", "delta")
 _ANY_ENGINE = {"plain": "a full update", "delta": "a delta"}
 
 
-def figure(evidence: Evidence, engine: str, metric: Quantity, change: str, way: str) -> Summary:
+def figure(evidence: Evidence, engine: str, metric: MetricSpec, change: str, way: str) -> Summary:
     return summarise(engine, evidence.of(engine, metric.at(change=change, means=way).name))
 
 

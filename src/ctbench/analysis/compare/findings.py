@@ -15,7 +15,7 @@ from ctbench.analysis.stats.margins import Margin, require_used
 from ctbench.analysis.stats.no_verdict import NoVerdict
 from ctbench.analysis.stats.summary import Summary, summaries
 from ctbench.formats.errors import InputError
-from ctbench.formats.measuring.metrics import Quantity
+from ctbench.formats.measuring.metrics import MetricSpec
 from ctbench.formats.suites import storage
 from ctbench.hostutil.text import listed, quoted, suggestion
 
@@ -77,7 +77,7 @@ class Findings:
     def of(self, chosen: Sequence[Metric]) -> list[MetricFindings]:
         return [self.by_metric[metric.name] for metric in chosen]
 
-    def declared_as(self, *families: Quantity) -> list[MetricFindings]:
+    def declared_as(self, *families: MetricSpec) -> list[MetricFindings]:
         every = self.by_metric.items()
         return [found for one in families for name, found in every if catalogue.is_of(one, name)]
 

@@ -7,7 +7,7 @@ from string import Formatter
 from typing import NamedTuple
 
 from ctbench.formats.measuring import phases, setup
-from ctbench.formats.measuring.metrics import Quantity
+from ctbench.formats.measuring.metrics import MetricSpec
 from ctbench.formats.plan import NAME
 from ctbench.formats.suites import described
 
@@ -18,7 +18,7 @@ class Entry(NamedTuple):
     fields: dict[str, str]
     title: str
     place: tuple[int, ...]
-    declared: Quantity
+    declared: MetricSpec
     suite: str
 
 
@@ -35,7 +35,7 @@ def entry(name: str) -> Entry | None:
     return None
 
 
-def declarations() -> Iterator[tuple[str, Quantity]]:
+def declarations() -> Iterator[tuple[str, MetricSpec]]:
     """Each with its suite."""
     for suite, description in described().items():
         yield from ((suite, metric) for metric in description.metrics)
@@ -46,7 +46,7 @@ def declarations() -> Iterator[tuple[str, Quantity]]:
     yield from (("setup", metric) for metric in (setup.INTAKE, setup.WRITTEN))
 
 
-def is_of(family: Quantity, name: str) -> bool:
+def is_of(family: MetricSpec, name: str) -> bool:
     return bool(_pattern(family).fullmatch(name))
 
 
@@ -56,11 +56,11 @@ def current_name(name: str) -> str:
 
 
 @cache
-def _patterns() -> list[tuple[str, Quantity, re.Pattern[str]]]:
+def _patterns() -> list[tuple[str, MetricSpec, re.Pattern[str]]]:
     return [(suite, declared, _pattern(declared)) for suite, declared in declarations()]
 
 
-def _pattern(declared: Quantity) -> re.Pattern[str]:
+def _pattern(declared: MetricSpec) -> re.Pattern[str]:
     pattern = ""
     for text, key, *_ in Formatter().parse(declared.name):
         choices = "|".join(declared.words.get(key or "", ["[0-9]{1,12}"]) or [NAME])
@@ -68,7 +68,7 @@ def _pattern(declared: Quantity) -> re.Pattern[str]:
     return re.compile(pattern)
 
 
-def _rank(declared: Quantity, key: str, word: str) -> int:
+def _rank(declared: MetricSpec, key: str, word: str) -> int:
     if key not in declared.words:
         return int(word)
     return list(declared.words[key] or [word]).index(word)

@@ -8,7 +8,7 @@ from ctbench.analysis.model import catalogue
 from ctbench.analysis.model.configuration import Configuration
 from ctbench.analysis.model.notice import Notice
 from ctbench.analysis.model.runs import Run
-from ctbench.formats.measuring.metrics import Quantity
+from ctbench.formats.measuring.metrics import MetricSpec
 from ctbench.formats.results import SURVIVING
 
 if TYPE_CHECKING:
@@ -29,7 +29,7 @@ class Metric:
     resolution: float | None = None  # The coarsest step of a meter or a search, in `unit`.
 
     @property
-    def declared(self) -> Quantity | None:
+    def declared(self) -> MetricSpec | None:
         """None also for a namesake in a table that ctbench did not write."""
         entry = catalogue.entry(self.name)
         return entry.declared if entry and self.kind else None

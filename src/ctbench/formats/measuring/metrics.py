@@ -41,7 +41,7 @@ LATENCY = Measure("us", "time", "lower")
 RATE = Measure("1/s")
 
 
-class Quantity(NamedTuple):
+class MetricSpec(NamedTuple):
     """A metric, or with fields in its name a family of them, as in `disk.{place}.seeks`."""
 
     name: str
@@ -56,7 +56,7 @@ class Quantity(NamedTuple):
     seconded_by: str = ""  # Another honest figure of the same thing: a winner must lead in both.
     formerly: str = ""  # A second name under which it was released.
 
-    def at(self, **fields: object) -> "Quantity":
+    def at(self, **fields: object) -> "MetricSpec":
         def filled(name: str) -> str:
             for field, word in fields.items():
                 name = name.replace(f"{{{field}}}", str(word))

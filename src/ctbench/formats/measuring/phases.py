@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from ctbench.formats.measuring.metrics import MEMORY, Measure, Quantity, words
+from ctbench.formats.measuring.metrics import MEMORY, Measure, MetricSpec, words
 from ctbench.formats.results import OWNERS
 
 # The least before a window. The kernel frees a stopped container some seconds after its end, and
@@ -15,23 +15,23 @@ _WRITES = Measure("KiB", "writes", "lower")
 ENERGY_EACH = Measure("mJ", "power", "lower")
 
 # A meter's log gives these to every suite that records its window.
-POWER = Quantity("{phase}.power", Measure("W", "power", "lower"), "power")
-ENERGY = Quantity("{phase}.energy", Measure("J", "power", "lower"), "energy")
+POWER = MetricSpec("{phase}.power", Measure("W", "power", "lower"), "power")
+ENERGY = MetricSpec("{phase}.energy", Measure("J", "power", "lower"), "energy")
 
-CPU = Quantity("{phase}.cpu", _LOAD, "CPU load")
-CPU_APART = Quantity("{phase}.cpu_apart", _LOAD, "CPU load of the agent and peers")
-USED = Quantity("{phase}.memory_used", MEMORY, "memory, by the study's formula")
-WITH_CODE = Quantity("{phase}.memory_with_code", MEMORY, "memory, with programs' code")
-CORRECTED = Quantity("{phase}.memory_corrected", MEMORY, "memory", seconded_by=WITH_CODE.name)
-OWNED = Quantity("{phase}.memory.{owner}", MEMORY, "memory: {owner}", {"owner": words(*OWNERS)})
-WRITTEN = Quantity("{phase}.flash_written", _WRITES, "flash writes")
-DAILY = Quantity("{phase}.flash_per_day", _WRITES._replace(unit="MiB/day"), "flash writes a day")
+CPU = MetricSpec("{phase}.cpu", _LOAD, "CPU load")
+CPU_APART = MetricSpec("{phase}.cpu_apart", _LOAD, "CPU load of the agent and peers")
+USED = MetricSpec("{phase}.memory_used", MEMORY, "memory, by the study's formula")
+WITH_CODE = MetricSpec("{phase}.memory_with_code", MEMORY, "memory, with programs' code")
+CORRECTED = MetricSpec("{phase}.memory_corrected", MEMORY, "memory", seconded_by=WITH_CODE.name)
+OWNED = MetricSpec("{phase}.memory.{owner}", MEMORY, "memory: {owner}", {"owner": words(*OWNERS)})
+WRITTEN = MetricSpec("{phase}.flash_written", _WRITES, "flash writes")
+DAILY = MetricSpec("{phase}.flash_per_day", _WRITES._replace(unit="MiB/day"), "flash writes a day")
 EVERY = (CPU, CPU_APART, USED, CORRECTED, WITH_CODE, OWNED, WRITTEN, DAILY, POWER, ENERGY)
 
 # Around the window, where an application runs in it.
-START_WRITTEN = Quantity("{phase}.start_written", _WRITES, "flash writes to start", percent=10)
-STOP_WRITTEN = Quantity("{phase}.stop_written", _WRITES, "flash writes to stop", percent=10)
-CPU_FIXED = Quantity("{phase}.cpu_fixed", _LOAD, "CPU load with the work paused")
+START_WRITTEN = MetricSpec("{phase}.start_written", _WRITES, "flash writes to start", percent=10)
+STOP_WRITTEN = MetricSpec("{phase}.stop_written", _WRITES, "flash writes to stop", percent=10)
+CPU_FIXED = MetricSpec("{phase}.cpu_fixed", _LOAD, "CPU load with the work paused")
 WITH_APPLICATION = (*EVERY, START_WRITTEN, STOP_WRITTEN, CPU_FIXED)
 
 
@@ -46,11 +46,11 @@ def seconds_under_load(window_seconds: int, iterations: int) -> float:
 
 
 def metrics_of(
-    phase: str, lead: str, deciding: Mapping[str, int] = {}, every: tuple[Quantity, ...] = EVERY
-) -> tuple[Quantity, ...]:
+    phase: str, lead: str, deciding: Mapping[str, int] = {}, every: tuple[MetricSpec, ...] = EVERY
+) -> tuple[MetricSpec, ...]:
     """`lead` opens each title; `deciding` has the places of those that decide, by their names."""
 
-    def own(one: Quantity) -> Quantity:
+    def own(one: MetricSpec) -> MetricSpec:
         title = f"{lead} {one.title}".strip()
         place = deciding.get(one.name, 0)
         return one.at(phase=phase)._replace(title=title[0].upper() + title[1:], decides=place)

@@ -1,6 +1,6 @@
 """Makes a day's writes of a window's, or says why the window cannot tell. See docs/wear.md."""
 
-from ctbench.formats.measuring.metrics import Quantity, Values
+from ctbench.formats.measuring.metrics import MetricSpec, Values
 
 # Linux keeps a written page this long by default, and Docker checks health as often.
 USUAL_PERIOD_SECONDS = 30
@@ -18,7 +18,7 @@ _DAY_SECONDS = 86_400
 
 
 def per_day(
-    metric: Quantity, kib: float, seconds: float, period: float = USUAL_PERIOD_SECONDS
+    metric: MetricSpec, kib: float, seconds: float, period: float = USUAL_PERIOD_SECONDS
 ) -> Values:
     """`period` is the longest that is known to lie between two writes."""
     if round(seconds) < (least := _PERIODS * period):

@@ -1,4 +1,4 @@
-"""Each module here defines the `DESCRIPTION` of a suite. Its namesake in the agent measures."""
+"""Each module here defines the `SPEC` of a suite. Its namesake in the agent measures."""
 
 import importlib
 from collections.abc import Callable, Mapping
@@ -6,7 +6,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
-from ctbench.formats.measuring.metrics import Quantity
+from ctbench.formats.measuring.metrics import MetricSpec
 from ctbench.formats.plan import Plan, Setting
 
 # Once as soon as the system is up, in every iteration, once after them, or after even those.
@@ -15,17 +15,17 @@ When = Literal["start", "iteration", "end", "last"]
 START_AND_STOP_SECONDS = 5  # An allowance, for one container.
 
 
-class Description(NamedTuple):
+class SuiteSpec(NamedTuple):
     when: When
     seconds: Callable[[Plan], float]  # What it takes on a Pi 4.
     settings: tuple[Setting[Any], ...] = ()
-    metrics: tuple[Quantity, ...] = ()
+    metrics: tuple[MetricSpec, ...] = ()
     # While there is room beside those that decide, these speak for it, by their places.
-    typical: Mapping[int, Quantity] = {}
-    energy_each: Quantity | None = None  # For each unit of its work.
+    typical: Mapping[int, MetricSpec] = {}
+    energy_each: MetricSpec | None = None  # For each unit of its work.
 
 
 @cache
-def described() -> dict[str, Description]:
+def described() -> dict[str, SuiteSpec]:
     names = sorted(path.stem for path in Path(__file__).parent.glob("[a-z]*.py"))
-    return {name: importlib.import_module(f"{__name__}.{name}").DESCRIPTION for name in names}
+    return {name: importlib.import_module(f"{__name__}.{name}").SPEC for name in names}

@@ -2,7 +2,7 @@
 
 from ctbench.formats.plan import Plan, whole
 from ctbench.formats.results import Dose
-from ctbench.formats.suites import START_AND_STOP_SECONDS, Description
+from ctbench.formats.suites import START_AND_STOP_SECONDS, SuiteSpec
 
 NAME = "calibration"
 SECONDS = whole("calibration.seconds", 5, 1, 600)
@@ -19,4 +19,4 @@ def misreading(dose: Dose) -> str:
 
 
 # Last, so that its writes and its pages are in no other figure.
-DESCRIPTION = Description("last", seconds, (SECONDS,))
+SPEC = SuiteSpec("last", seconds, (SECONDS,))

@@ -1,8 +1,8 @@
 """Bonnie++ and sysbench's random file I/O, on a bind mount, a volume and the container's layer."""
 
-from ctbench.formats.measuring.metrics import Measure, Quantity, words
+from ctbench.formats.measuring.metrics import Measure, MetricSpec, words
 from ctbench.formats.plan import Plan, choices, whole
-from ctbench.formats.suites import Description
+from ctbench.formats.suites import SuiteSpec
 
 _PLACES = words(bind="bind mount", volume="volume", layer="container's layer")
 PLACES = choices("disk.places", [*_PLACES], [*_PLACES])
@@ -11,10 +11,10 @@ KILOFILES = whole("disk.kilofiles", 16, 1, 1024)
 SECONDS = whole("disk.seconds", 30, 1, 3600)
 
 
-def _tests(unit: str, *tests: str) -> Quantity:
+def _tests(unit: str, *tests: str) -> MetricSpec:
     fields = {"place": _PLACES, "operation": words(*tests)}
     title = "Disk {operation}, {place}"
-    return Quantity("disk.{place}.{operation}", Measure(unit), title, fields, percent=10)
+    return MetricSpec("disk.{place}.{operation}", Measure(unit), title, fields, percent=10)
 
 
 _FILES = (f"{o}_{t}" for o in ("sequential", "random") for t in ("create", "stat", "delete"))
@@ -40,7 +40,7 @@ def seconds(plan: Plan) -> float:
     return len(plan[PLACES]) * (passes + 2 * plan[SECONDS] + 2 * plan[KILOFILES])
 
 
-DESCRIPTION = Description(
+SPEC = SuiteSpec(
     "iteration",
     seconds,
     (PLACES, SIZE_MIB, KILOFILES, SECONDS),

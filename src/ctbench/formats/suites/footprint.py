@@ -1,16 +1,16 @@
 """Memory with more and more idle containers, and the time to recover from a killed process."""
 
-from ctbench.formats.measuring.metrics import ELAPSED, MEMORY, Quantity, words
+from ctbench.formats.measuring.metrics import ELAPSED, MEMORY, MetricSpec, words
 from ctbench.formats.plan import Plan, whole
-from ctbench.formats.suites import START_AND_STOP_SECONDS, Description
+from ctbench.formats.suites import START_AND_STOP_SECONDS, SuiteSpec
 
 CONTAINERS = whole("footprint.containers", 8, 2, 200)
 SECONDS = whole("footprint.seconds", 5, 1, 3600)
 
-FIXED = Quantity("footprint.fixed", MEMORY, "Memory, fixed cost")
-EACH = Quantity("footprint.each", MEMORY, "Memory for each further container", decides=100)
-WITH_IDLE = Quantity("footprint.{n}_containers", MEMORY, "Memory with {n} idle containers")
-RECOVERY = Quantity(
+FIXED = MetricSpec("footprint.fixed", MEMORY, "Memory, fixed cost")
+EACH = MetricSpec("footprint.each", MEMORY, "Memory for each further container", decides=100)
+WITH_IDLE = MetricSpec("footprint.{n}_containers", MEMORY, "Memory with {n} idle containers")
+RECOVERY = MetricSpec(
     "footprint.{victim}_recovery",
     ELAPSED,
     "Recovery of a killed {victim}",
@@ -30,4 +30,4 @@ def seconds(plan: Plan) -> float:
 
 
 _METRICS = (FIXED, EACH, WITH_IDLE, RECOVERY)
-DESCRIPTION = Description("iteration", seconds, (CONTAINERS, SECONDS), _METRICS)
+SPEC = SuiteSpec("iteration", seconds, (CONTAINERS, SECONDS), _METRICS)

@@ -1,15 +1,17 @@
 """How much memory can be taken from the whole system before the application suffers."""
 
-from ctbench.formats.measuring.metrics import MEMORY, Measure, Quantity
+from ctbench.formats.measuring.metrics import MEMORY, Measure, MetricSpec
 from ctbench.formats.plan import Plan, number, whole
-from ctbench.formats.suites import Description, application
+from ctbench.formats.suites import SuiteSpec, application
 
 STEP_MIB = whole("headroom.step_mib", 8, 1, 1024)
 STEP_SECONDS = whole("headroom.step_seconds", 10, 1, 600)
 TOLERANCE = number("headroom.tolerance_percent", 10, 1, 99)
 
-TAKEN = Quantity("headroom.memory", Measure("MiB", "memory"), "Headroom", decides=40, searched=True)
-NEEDED = Quantity("headroom.needed", MEMORY, "Memory needed", searched=True)
+TAKEN = MetricSpec(
+    "headroom.memory", Measure("MiB", "memory"), "Headroom", decides=40, searched=True
+)
+NEEDED = MetricSpec("headroom.needed", MEMORY, "Memory needed", searched=True)
 ENDED_BY = "headroom ended by"
 
 _MOST_RECLAIMED_MIB = 256  # An allowance.
@@ -21,4 +23,4 @@ def seconds(plan: Plan) -> float:
 
 
 # Last, since it leaves the caches empty and may have had daemons killed.
-DESCRIPTION = Description("last", seconds, (STEP_MIB, STEP_SECONDS, TOLERANCE), (TAKEN, NEEDED))
+SPEC = SuiteSpec("last", seconds, (STEP_MIB, STEP_SECONDS, TOLERANCE), (TAKEN, NEEDED))

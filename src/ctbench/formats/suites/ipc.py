@@ -1,16 +1,16 @@
 """Round trips from a container to the host, over D-Bus, a Unix socket and TCP."""
 
-from ctbench.formats.measuring.metrics import LATENCY, Quantity, words
+from ctbench.formats.measuring.metrics import LATENCY, MetricSpec, words
 from ctbench.formats.plan import Plan, whole
-from ctbench.formats.suites import START_AND_STOP_SECONDS, Description
+from ctbench.formats.suites import START_AND_STOP_SECONDS, SuiteSpec
 
 ROUND_TRIPS = whole("ipc.round_trips", 5000, 100, 1_000_000)
 
 
-def _trip(rank: str, said: str, percent: float) -> Quantity:
+def _trip(rank: str, said: str, percent: float) -> MetricSpec:
     fields = {"channel": words(dbus="D-Bus", unix="a Unix socket", tcp="TCP")}
     title = "Round trip over {channel}, " + said
-    return Quantity("ipc.{channel}." + rank, LATENCY, title, fields, percent)
+    return MetricSpec("ipc.{channel}." + rank, LATENCY, title, fields, percent)
 
 
 TRIPS = {
@@ -25,6 +25,6 @@ def seconds(plan: Plan) -> float:
     return plan[ROUND_TRIPS] / 300 + START_AND_STOP_SECONDS
 
 
-DESCRIPTION = Description(
+SPEC = SuiteSpec(
     "iteration", seconds, (ROUND_TRIPS,), (*TRIPS.values(),), {8: TRIPS["p50"].at(channel="dbus")}
 )

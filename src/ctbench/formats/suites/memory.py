@@ -1,8 +1,8 @@
 """Memory bandwidth: STREAM's four kernels, and mbw's three ways to copy."""
 
-from ctbench.formats.measuring.metrics import Measure, Quantity, words
+from ctbench.formats.measuring.metrics import Measure, MetricSpec, words
 from ctbench.formats.plan import Plan, whole
-from ctbench.formats.suites import START_AND_STOP_SECONDS, Description
+from ctbench.formats.suites import START_AND_STOP_SECONDS, SuiteSpec
 
 STREAM_ELEMENTS = whole("memory.stream_elements", 10_000_000, 10_000, 100_000_000)
 MBW_MIB = whole("memory.mbw_mib", 100, 1, 4096)
@@ -10,8 +10,10 @@ REPEATS = whole("memory.repeats", 10, 2, 100)
 
 KERNELS = words("copy", "scale", "add", "triad")
 METHODS = words("memcpy", "dumb", mcblock="block")
-STREAM = Quantity("memory.stream.{kernel}", Measure("MB/s"), "STREAM {kernel}", {"kernel": KERNELS})
-MBW = Quantity("memory.mbw.{method}", Measure("MiB/s"), "mbw {method}", {"method": METHODS})
+STREAM = MetricSpec(
+    "memory.stream.{kernel}", Measure("MB/s"), "STREAM {kernel}", {"kernel": KERNELS}
+)
+MBW = MetricSpec("memory.mbw.{method}", Measure("MiB/s"), "mbw {method}", {"method": METHODS})
 
 
 def seconds(plan: Plan) -> float:
@@ -20,6 +22,4 @@ def seconds(plan: Plan) -> float:
 
 
 _KEYS = (STREAM_ELEMENTS, MBW_MIB, REPEATS)
-DESCRIPTION = Description(
-    "iteration", seconds, _KEYS, (STREAM, MBW), {2: STREAM.at(kernel="triad")}
-)
+SPEC = SuiteSpec("iteration", seconds, _KEYS, (STREAM, MBW), {2: STREAM.at(kernel="triad")})

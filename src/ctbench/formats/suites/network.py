@@ -1,8 +1,8 @@
 """iperf3 and netperf from containers in host and bridge mode, to a peer and to each other."""
 
-from ctbench.formats.measuring.metrics import LATENCY, Measure, Quantity, words
+from ctbench.formats.measuring.metrics import LATENCY, Measure, MetricSpec, words
 from ctbench.formats.plan import Plan, choices, text, whole, wholes
-from ctbench.formats.suites import START_AND_STOP_SECONDS, Description
+from ctbench.formats.suites import START_AND_STOP_SECONDS, SuiteSpec
 
 PEER = text("network.peer", "", r"(\d{1,3}(\.\d{1,3}){3})?", 'an address such as "192.0.2.10"')
 MODES = choices("network.modes", ["host", "bridge"], ("host", "bridge"))
@@ -22,8 +22,8 @@ _WORDS = {
 }
 
 
-def _metric(name: str, measure: Measure, title: str, percent: float = 5) -> Quantity:
-    return Quantity("network.{mode}." + name, measure, title, _WORDS, percent)
+def _metric(name: str, measure: Measure, title: str, percent: float = 5) -> MetricSpec:
+    return MetricSpec("network.{mode}." + name, measure, title, _WORDS, percent)
 
 
 _SPEED, _EVENTS = Measure("Mbit/s"), Measure("1/s", "count", "lower")
@@ -45,7 +45,7 @@ def seconds(plan: Plan) -> float:
     return len(plan[MODES]) * (each + max(plan[CONTAINERS]) * START_AND_STOP_SECONDS)
 
 
-DESCRIPTION = Description(
+SPEC = SuiteSpec(
     "iteration",
     seconds,
     (PEER, MODES, TESTS, SECONDS, CONTAINERS, MESSAGE_BYTES),

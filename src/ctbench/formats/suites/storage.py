@@ -1,11 +1,11 @@
 """The flash that the system and the engine's store take."""
 
-from ctbench.formats.measuring.metrics import STORAGE, Quantity
-from ctbench.formats.suites import Description
+from ctbench.formats.measuring.metrics import STORAGE, MetricSpec
+from ctbench.formats.suites import SuiteSpec
 
-STORE = Quantity("storage.store", STORAGE, "Storage of the payload")
-SYSTEM = Quantity("storage.system", STORAGE, "Storage of the system")
-TOTAL = Quantity("storage.total", STORAGE, "Storage", decides=120)
-PAYLOAD = Quantity("storage.payload", STORAGE, "Storage of ctbench's payload beside yours")
+STORE = MetricSpec("storage.store", STORAGE, "Storage of the payload")
+SYSTEM = MetricSpec("storage.system", STORAGE, "Storage of the system")
+TOTAL = MetricSpec("storage.total", STORAGE, "Storage", decides=120)
+PAYLOAD = MetricSpec("storage.payload", STORAGE, "Storage of ctbench's payload beside yours")
 
-DESCRIPTION = Description("end", lambda _: 5, (), (STORE, SYSTEM, TOTAL, PAYLOAD))
+SPEC = SuiteSpec("end", lambda _: 5, (), (STORE, SYSTEM, TOTAL, PAYLOAD))

@@ -4,9 +4,16 @@ from typing import Any, Literal
 
 from ctbench.formats import cuts
 from ctbench.formats.apps import applications
-from ctbench.formats.measuring.metrics import CPU_TIME, ELAPSED, MEMORY, STORAGE, Measure, Quantity
+from ctbench.formats.measuring.metrics import (
+    CPU_TIME,
+    ELAPSED,
+    MEMORY,
+    STORAGE,
+    Measure,
+    MetricSpec,
+)
 from ctbench.formats.plan import Plan, Setting, choices
-from ctbench.formats.suites import Description
+from ctbench.formats.suites import SuiteSpec
 
 NAME = "update"
 
@@ -36,9 +43,9 @@ RSYNC_MODULE, COUNT_SOCKET = "releases", "wire.socket"
 _WORDS = {"change": TITLES, "means": {"plain": "in full", "delta": "as a delta"}}
 
 
-def _figure(name: str, measure: Measure, title: str, least: float) -> Quantity:
+def _figure(name: str, measure: Measure, title: str, least: float) -> MetricSpec:
     full = f"Update of {{change}} {{means}}: {title}"
-    return Quantity(f"update.{{change}}.{{means}}.{name}", measure, full, _WORDS, 5, least)
+    return MetricSpec(f"update.{{change}}.{{means}}.{name}", measure, full, _WORDS, 5, least)
 
 
 WIRE = _figure("wire", STORAGE, "data", 0.01)
@@ -62,4 +69,4 @@ def seconds(plan: Plan) -> float:
 
 
 # Last, since it leaves traces in the store.
-DESCRIPTION = Description("last", seconds, KEYS, FIGURES)
+SPEC = SuiteSpec("last", seconds, KEYS, FIGURES)

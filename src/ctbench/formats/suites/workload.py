@@ -1,10 +1,10 @@
 """The study's serial logger, TCP server and TCP client run together."""
 
 from ctbench.formats.measuring import metrics, phases
-from ctbench.formats.measuring.metrics import CPU_TIME, Quantity
+from ctbench.formats.measuring.metrics import CPU_TIME, MetricSpec
 from ctbench.formats.plan import Plan, choice, number, private, text, whole
 from ctbench.formats.settings import ITERATIONS
-from ctbench.formats.suites import Description
+from ctbench.formats.suites import SuiteSpec
 
 SIMULATED = "simulated"
 SECONDS = whole("workload.seconds", 120, 2, 86_400)
@@ -29,10 +29,10 @@ TOKEN = private(
 )
 SETTINGS = (RATE, NETWORK, PORT, BAUD, URL, API, NAME, ORG, TOKEN)
 
-MESSAGES = Quantity("workload.messages", metrics.RATE, "Messages")
-CPU_EACH = Quantity("workload.cpu_per_message", CPU_TIME, "CPU per message", decides=70)
-CPU_EXTRA = Quantity("workload.cpu_per_extra_message", CPU_TIME, "CPU for each further message")
-ENERGY_EACH = Quantity(
+MESSAGES = MetricSpec("workload.messages", metrics.RATE, "Messages")
+CPU_EACH = MetricSpec("workload.cpu_per_message", CPU_TIME, "CPU per message", decides=70)
+CPU_EXTRA = MetricSpec("workload.cpu_per_extra_message", CPU_TIME, "CPU for each further message")
+ENERGY_EACH = MetricSpec(
     "workload.energy_per_message", phases.ENERGY_EACH, "Energy per message", decides=140
 )
 _DECIDING = {
@@ -51,7 +51,7 @@ def seconds(plan: Plan) -> float:
     return watching + plan[WARMUP_SECONDS] + START_AND_STOP_SECONDS
 
 
-DESCRIPTION = Description(
+SPEC = SuiteSpec(
     "iteration",
     seconds,
     (SECONDS, WARMUP_SECONDS, *SETTINGS),

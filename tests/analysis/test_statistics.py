@@ -7,13 +7,13 @@ from hypothesis import strategies as st
 from scipy import stats
 
 from ctbench.analysis.stats.statistics import (
-    Estimate,
+    MeanEstimate,
     difference_interval,
     more_boots,
     percent_interval,
 )
 
-boots = st.lists(st.integers(900, 1100).map(float), min_size=2, max_size=8).map(Estimate.of)
+boots = st.lists(st.integers(900, 1100).map(float), min_size=2, max_size=8).map(MeanEstimate.of)
 
 
 @pytest.mark.parametrize("counts", list(itertools.product((2, 3, 4, 5), repeat=2)))
@@ -24,7 +24,7 @@ def test_intervals_cover_the_truth_with_few_boots_and_unequal_spreads(counts):
         for mean, spread, n in zip((130, 100), spreads, counts, strict=True):
             drawn = rng.normal(mean, spread, (trials, n))
             moments = zip(drawn.mean(1).tolist(), drawn.var(1, ddof=1).tolist(), strict=True)
-            sides.append([Estimate(*pair, n) for pair in moments])
+            sides.append([MeanEstimate(*pair, n) for pair in moments])
         for interval in (difference_interval, percent_interval):
             covered = sum(low <= 30 <= high for low, high in map(interval, *sides))
             assert covered / trials >= 0.93, (interval.__name__, spreads)
@@ -33,11 +33,13 @@ def test_intervals_cover_the_truth_with_few_boots_and_unequal_spreads(counts):
 def test_equal_counts_give_welchs_interval():
     a, b = [10.1, 10.9, 10.4, 11.6], [8.0, 8.2, 8.1, 7.7]
     expected = stats.ttest_ind(a, b, equal_var=False).confidence_interval()
-    assert difference_interval(Estimate.of(a), Estimate.of(b)) == pytest.approx(tuple(expected))
+    assert difference_interval(MeanEstimate.of(a), MeanEstimate.of(b)) == pytest.approx(
+        tuple(expected)
+    )
 
 
 def test_a_baseline_that_may_be_zero_bounds_no_ratio():
-    assert percent_interval(Estimate.of([5, 6, 7]), Estimate.of([0.1, 1, 2])) is None
+    assert percent_interval(MeanEstimate.of([5, 6, 7]), MeanEstimate.of([0.1, 1, 2])) is None
 
 
 @given(boots, boots)
@@ -51,14 +53,16 @@ def test_swapping_the_sides_mirrors_the_interval(a, b):
 def test_the_percentage_lies_in_its_interval_whatever_the_unit(a, b):
     if interval := percent_interval(a, b):
         assert interval.low - 1e-9 <= 100 * (a.mean / b.mean - 1) <= interval.high + 1e-9
-        scaled = (Estimate(side.mean * 1024, side.variance * 1024**2, side.n) for side in (a, b))
+        scaled = (
+            MeanEstimate(side.mean * 1024, side.variance * 1024**2, side.n) for side in (a, b)
+        )
         assert percent_interval(*scaled) == pytest.approx(interval)
 
 
 def test_more_boots_is_the_least_that_settles_it():
     def low_with(n):
-        return difference_interval(Estimate(103, 9, n), Estimate(100, 9, n)).low
+        return difference_interval(MeanEstimate(103, 9, n), MeanEstimate(100, 9, n)).low
 
-    more = more_boots(Estimate(103, 9, 3), Estimate(100, 9, 3), margin=1)
+    more = more_boots(MeanEstimate(103, 9, 3), MeanEstimate(100, 9, 3), margin=1)
     assert low_with(3 + more) > 0 > low_with(2 + more)
-    assert more_boots(Estimate(100.1, 900, 3), Estimate(100, 900, 3), margin=0.1) is None
+    assert more_boots(MeanEstimate(100.1, 900, 3), MeanEstimate(100, 900, 3), margin=0.1) is None

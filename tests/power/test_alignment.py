@@ -3,11 +3,11 @@ import pytest
 from support.synthetic_power import Bench, as_log
 
 from ctbench.power.alignment import ClockJumpError, fit
-from ctbench.power.search import Marker, Search
+from ctbench.power.search import PlayedMarker, Search
 
 
 def markers_of(boot):
-    return [Marker.of(record) for record in boot.records if record["type"] == "marker"]
+    return [PlayedMarker.of(record) for record in boot.records if record["type"] == "marker"]
 
 
 def aligned(bench, boot, log):

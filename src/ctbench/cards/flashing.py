@@ -10,7 +10,7 @@ from typing import BinaryIO, NamedTuple
 from ctbench.cards import blockmap, contents, gpt, image
 from ctbench.cards.blockmap import BlockMap
 from ctbench.cards.fat import BootPartition
-from ctbench.cards.target import Target
+from ctbench.cards.target import FlashTarget
 from ctbench.formats.errors import InputError
 from ctbench.hostutil import programs, space
 from ctbench.hostutil.progress import byte_bar
@@ -27,7 +27,7 @@ class _Additions(NamedTuple):
 def flash(
     source: Path,
     blocks: BlockMap,
-    target: Target,
+    target: FlashTarget,
     plan: str | None,
     applications: contents.Applications | None = None,
 ) -> None:
@@ -50,7 +50,9 @@ def _flash_device(source: Path, blocks: BlockMap, device: Path, added: _Addition
             _finish(blocks, device, held, added)
 
 
-def _flash_file(source: Path, blocks: BlockMap, target: Target, added: _Additions | None) -> None:
+def _flash_file(
+    source: Path, blocks: BlockMap, target: FlashTarget, added: _Additions | None
+) -> None:
     """The old file stays until the new one is whole."""
     file = target.path.resolve()
     file.parent.mkdir(parents=True, exist_ok=True)

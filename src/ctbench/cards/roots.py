@@ -10,12 +10,12 @@ _SUPERBLOCK = 1024
 _MAGIC = b"\x53\xef"
 
 
-class Root(NamedTuple):
+class RootPartition(NamedTuple):
     label: str
     free_bytes: int
 
 
-def of_engines(disk: Path) -> list[Root]:
+def of_engines(disk: Path) -> list[RootPartition]:
     """Those after a shootout card's selector. Among a board's own partitions, the roomiest."""
     roots = []
     extents = image.partitions(disk)
@@ -25,7 +25,7 @@ def of_engines(disk: Path) -> list[Root]:
             if len(block) == _SUPERBLOCK and block[56:58] == _MAGIC:
                 free_blocks, doublings = struct.unpack_from("<I8xI", block, 12)
                 label = block[120:136].rstrip(b"\0").decode(errors="replace")
-                roots.append(Root(label, free_blocks * (1024 << min(doublings, 6))))
+                roots.append(RootPartition(label, free_blocks * (1024 << min(doublings, 6))))
     labels = [root.label for root in roots]
     if "selector" in labels:
         return roots[labels.index("selector") + 1 :]

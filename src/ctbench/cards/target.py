@@ -24,7 +24,7 @@ _FIND_THE_CARD = "Find the card with lsblk: it is the disk that appears when you
 
 
 @dataclass(frozen=True)
-class Target:
+class FlashTarget:
     """`size` is None for a file that is new or empty, which grows to fit."""
 
     path: Path
@@ -32,7 +32,7 @@ class Target:
     description: str
 
 
-def examine(path: Path) -> Target:
+def examine(path: Path) -> FlashTarget:
     """Refuses anything but a file, or a whole removable disk that nothing is using."""
     if not path.is_block_device():
         return _examine_file(path)
@@ -47,7 +47,7 @@ def examine(path: Path) -> Target:
     return target
 
 
-def examine_disk(path: Path, disk: Device) -> Target:
+def examine_disk(path: Path, disk: Device) -> FlashTarget:
     family = list(_family(disk))
     mounts = {point: part["path"] for part in family for point in part["mountpoints"] if point}
     # A built-in card reader, and many a USB one, does not call itself removable.
@@ -73,18 +73,18 @@ def examine_disk(path: Path, disk: Device) -> Target:
     else:
         labels = [repr(part["label"]) for part in family if part["label"]]
         facts = [(disk["model"] or "").strip(), space.gb(disk["size"]), *labels]
-        return Target(path, disk["size"], ", ".join(filter(None, facts)))
+        return FlashTarget(path, disk["size"], ", ".join(filter(None, facts)))
     raise InputError(cause, remedy, path)
 
 
-def require_room(target: Target, image_size: int) -> None:
+def require_room(target: FlashTarget, image_size: int) -> None:
     if target.size is not None and target.size < image_size:
         sizes = f"it holds {space.gb(target.size)}, and the image is {space.gb(image_size)}"
         remedy = "Name a new file." if target.path.is_file() else "Use a larger card."
         raise InputError(f"It is too small: {sizes}.", remedy, target.path)
 
 
-def require_collected(target: Target) -> None:
+def require_collected(target: FlashTarget) -> None:
     programs.require("mdir")
     if not target.size:
         return
@@ -130,7 +130,7 @@ def _require_foreign(disk: Path, damage: str) -> None:
         raise InputError("It holds results, in files that cannot be listed.", remedy, disk)
 
 
-def _examine_file(path: Path) -> Target:
+def _examine_file(path: Path) -> FlashTarget:
     if path.is_dir():
         cause, remedy = "This is a folder.", f"Give the card's device. {_FIND_THE_CARD}"
     elif not path.is_file() and (path.exists() or path.resolve().parent.is_relative_to("/dev")):
@@ -142,7 +142,7 @@ def _examine_file(path: Path) -> Target:
         remedy = f"Unmount it, then detach it: losetup -d {loops[0]}"
     else:
         size = path.stat().st_size if path.exists() else 0
-        return Target(path, size or None, f"a file of {space.gb(size)}")
+        return FlashTarget(path, size or None, f"a file of {space.gb(size)}")
     raise InputError(cause, remedy, path)
 
 

@@ -13,7 +13,7 @@ from ctbench.formats.traits import TRAITS
 if TYPE_CHECKING:
     from ctbench.analysis.model.evidence import Evidence
     from ctbench.analysis.model.notice import Notice
-    from ctbench.output.answer.sheets import Sheet
+    from ctbench.output.answer.sheets import EngineTable
 
 Command = Callable[..., None]
 
@@ -95,13 +95,13 @@ def reads_results(function: Command) -> Command:
         encoding: str | None,
         **others: Any,
     ) -> None:
-        from ctbench.analysis.load.sources import Reading
+        from ctbench.analysis.load.sources import ReadOptions
         from ctbench.analysis.tables.reader import Spelling
 
         # Windows gives a pipe its own code page, which cannot hold every name.
         if reconfigure := getattr(sys.stdout, "reconfigure", None):
             reconfigure(encoding="utf-8")
-        reading = Reading(allow_unlike, only_plan, Spelling(encoding, decimal), allow_different)
+        reading = ReadOptions(allow_unlike, only_plan, Spelling(encoding, decimal), allow_different)
         function(reading=reading, **others)
 
     return with_reading
@@ -118,7 +118,7 @@ def warn(warnings: Iterable[str]) -> None:
         click.echo(f"{click.style('Warning:', fg='yellow')} {warning}", err=True)
 
 
-def show_sheets(sheets: "Sequence[Sheet]", output_format: str) -> None:
+def show_sheets(sheets: "Sequence[EngineTable]", output_format: str) -> None:
     """After the rest. JSON has keys of its own for them, and CSV holds only one table."""
     from rich.console import Console
 

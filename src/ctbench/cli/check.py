@@ -9,7 +9,7 @@ import click
 from ctbench.cli import _analysis
 
 if TYPE_CHECKING:
-    from ctbench.analysis.load.sources import Reading
+    from ctbench.analysis.load.sources import ReadOptions
 
 
 class _Check(click.Command):
@@ -51,7 +51,7 @@ def _remove_report(junit: Path) -> None:
 @_analysis.format_option("markdown", help="Markdown is for a job's summary.")
 def command(
     paths: tuple[Path, ...],
-    reading: "Reading",
+    reading: "ReadOptions",
     budget_file: Path,
     baseline: str | None,
     earlier_paths: tuple[Path, ...],

@@ -8,7 +8,7 @@ import click
 from ctbench.cli import _analysis
 
 if TYPE_CHECKING:
-    from ctbench.analysis.load.sources import Reading
+    from ctbench.analysis.load.sources import ReadOptions
 
 
 @click.command("choose")
@@ -25,7 +25,7 @@ if TYPE_CHECKING:
 @_analysis.margin_option
 def command(
     paths: tuple[Path, ...],
-    reading: "Reading",
+    reading: "ReadOptions",
     budget_file: Path | None,
     output_format: str,
     earlier_paths: tuple[Path, ...],

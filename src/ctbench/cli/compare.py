@@ -9,7 +9,7 @@ from ctbench.cli import _analysis
 
 if TYPE_CHECKING:
     from ctbench.analysis.compare.trend import Trend
-    from ctbench.analysis.load.sources import Reading
+    from ctbench.analysis.load.sources import ReadOptions
 
 
 @click.command("compare")
@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 @_analysis.margin_option
 def command(
     paths: tuple[Path, ...],
-    reading: "Reading",
+    reading: "ReadOptions",
     baseline: str | None,
     earlier_paths: tuple[Path, ...],
     output_format: str,

@@ -8,13 +8,13 @@ import click
 from ctbench.cli import _analysis
 
 if TYPE_CHECKING:
-    from ctbench.analysis.load.sources import Reading
+    from ctbench.analysis.load.sources import ReadOptions
 
 
 @click.command("export")
 @_analysis.reads_results
 @_analysis.table_output_option
-def command(paths: tuple[Path, ...], reading: "Reading", output: Path | None) -> None:
+def command(paths: tuple[Path, ...], reading: "ReadOptions", output: Path | None) -> None:
     """Print results as a samples table: CSV with a row for each metric and iteration.
 
     PATH is a results folder, a mounted card, an image file or a samples table.

@@ -8,7 +8,7 @@ import click
 from ctbench.cli import _analysis
 
 if TYPE_CHECKING:
-    from ctbench.analysis.load.sources import Reading
+    from ctbench.analysis.load.sources import ReadOptions
 
 
 @click.command("report")
@@ -30,7 +30,7 @@ if TYPE_CHECKING:
 @_analysis.margin_option
 def command(
     paths: tuple[Path, ...],
-    reading: "Reading",
+    reading: "ReadOptions",
     output: Path,
     title: str,
     figures: Path | None,

@@ -13,7 +13,7 @@ from ctbench.analysis.ranking.choice import Choice
 from ctbench.output import lifetime, markdown
 from ctbench.output.answer import provenance
 from ctbench.output.answer.answer import Answer
-from ctbench.output.answer.scoreboard import Column, Score, Scoreboard, scoreboard
+from ctbench.output.answer.scoreboard import Score, Scoreboard, ScoreColumn, scoreboard
 from ctbench.output.answer.sentences import fates
 from ctbench.output.terminal import print_sheets
 
@@ -111,8 +111,8 @@ def _context(choice: Choice, board: Scoreboard) -> list[str]:
     return [f"Measured: {measured}.", *sentences(findings.caveats), *board.left_out]
 
 
-def _side_by_side(columns: list[Column], room: int) -> list[list[Column]]:
-    groups: list[list[Column]] = []
+def _side_by_side(columns: list[ScoreColumn], room: int) -> list[list[ScoreColumn]]:
+    groups: list[list[ScoreColumn]] = []
     for column in columns:
         if not groups or sum(_width(one) + 3 for one in (*groups[-1], column)) > room:
             groups.append([])
@@ -120,11 +120,11 @@ def _side_by_side(columns: list[Column], room: int) -> list[list[Column]]:
     return groups
 
 
-def _width(column: Column) -> int:
+def _width(column: ScoreColumn) -> int:
     return max(map(cell_len, (*map(_cell, column.scores.values()), *_heading(column).split())))
 
 
-def _heading(column: Column) -> str:
+def _heading(column: ScoreColumn) -> str:
     direction = "higher is better" if column.higher_is_better else ""
     about = ", ".join(filter(None, (column.unit, direction)))
     return f"{column.title} ({about})" if about else column.title

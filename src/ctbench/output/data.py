@@ -9,7 +9,7 @@ from itertools import pairwise
 
 from ctbench.analysis.compare import releases
 from ctbench.analysis.compare.findings import Findings, MetricFindings
-from ctbench.analysis.compare.trend import Course, Trend
+from ctbench.analysis.compare.trend import MetricTrend, Trend
 from ctbench.analysis.model.evidence import Evidence
 from ctbench.analysis.model.notice import sentences
 from ctbench.analysis.notices import facts, platform
@@ -65,7 +65,7 @@ def as_csv(shown: list[MetricFindings]) -> str:
     return _as_csv(_entries(shown))
 
 
-def trend_as_json(trend: Trend, shown: list[Course]) -> str:
+def trend_as_json(trend: Trend, shown: list[MetricTrend]) -> str:
     every, last = _trend_entries(trend, shown), trend.earlier[-1]
     document = {
         "format": FORMAT,
@@ -84,7 +84,7 @@ def trend_as_json(trend: Trend, shown: list[Course]) -> str:
     return json.dumps(document, indent=2, allow_nan=False) + "\n"
 
 
-def trend_as_csv(trend: Trend, shown: list[Course]) -> str:
+def trend_as_csv(trend: Trend, shown: list[MetricTrend]) -> str:
     return _as_csv(_trend_entries(trend, shown))
 
 
@@ -92,7 +92,7 @@ def _as_csv(entries: list[dict[str, object]]) -> str:
     return csv_text(list(entries[0]), (entry.values() for entry in entries)) if entries else ""
 
 
-def _trend_entries(trend: Trend, shown: list[Course]) -> list[dict[str, object]]:
+def _trend_entries(trend: Trend, shown: list[MetricTrend]) -> list[dict[str, object]]:
     return [
         _entry(comparison) | {"against": release}
         for course in shown

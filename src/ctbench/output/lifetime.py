@@ -1,7 +1,7 @@
 """Power cuts and the device, as parts of the JSON documents."""
 
 from ctbench.analysis.budget import cuts, device_check, device_needs, updates
-from ctbench.analysis.budget.device import WEAR, Device
+from ctbench.analysis.budget.device import WEAR, DeviceSpec
 from ctbench.analysis.model.evidence import Evidence
 from ctbench.analysis.ranking.choice import Choice
 from ctbench.formats.cuts import NEEDING_A_VISIT, OUTCOMES
@@ -40,7 +40,7 @@ def of_device(choice: Choice) -> dict[str, object] | None:
     return {"engines": engines, "assumptions": assumptions}
 
 
-def _figures(device: Device, aspect: str, demand: device_needs.Demand) -> dict[str, object]:
+def _figures(device: DeviceSpec, aspect: str, demand: device_needs.Need) -> dict[str, object]:
     is_whole = not demand.lacks
     life = {"years": device_check.years(device, demand) if is_whole else None}
     known = device_check.in_words(device, aspect, demand) if demand.terms else ""

@@ -6,10 +6,10 @@ from collections.abc import Container, Iterable, Sequence
 from ctbench.analysis.budget.outcome import Outcome
 from ctbench.analysis.compare import releases
 from ctbench.analysis.compare.findings import Findings, MetricFindings
-from ctbench.analysis.compare.trend import Course, Trend
+from ctbench.analysis.compare.trend import MetricTrend, Trend
 from ctbench.analysis.model.notice import sentences
 from ctbench.output import rows, trend_rows
-from ctbench.output.answer.sheets import Sheet
+from ctbench.output.answer.sheets import EngineTable
 from ctbench.output.outcomes import conclusion, limit_words
 
 # Marks that mean something within a line, and the starts of what renderers link by themselves.
@@ -25,7 +25,7 @@ def as_markdown(findings: Findings, shown: list[MetricFindings]) -> str:
     return document(blocks)
 
 
-def trend_as_markdown(trend: Trend, shown: list[Course]) -> str:
+def trend_as_markdown(trend: Trend, shown: list[MetricTrend]) -> str:
     said = (f"Measured: {trend.platform}", *releases.change_lines(trend.evidence))
     blocks = [escaped(trend_rows.headline(trend, shown))]
     blocks.append("\n".join(f"- {escaped(line)}" for line in said))
@@ -36,7 +36,7 @@ def trend_as_markdown(trend: Trend, shown: list[Course]) -> str:
     return document([*blocks, trend_rows.KEY])
 
 
-def _of_metric(block: rows.Block, header: Sequence[str], figures: range) -> list[str]:
+def _of_metric(block: rows.MetricTable, header: Sequence[str], figures: range) -> list[str]:
     cells = ([*line.cells, line.remark] for line in block.lines)
     laid_out = table([*header, "Notes"], cells, figures)
     return [f"### {escaped(block.title)}", escaped(block.small_print), laid_out]
@@ -52,7 +52,7 @@ def outcomes_as_markdown(outcomes: list[Outcome], notices: list[str]) -> str:
     return document(blocks)
 
 
-def sheets_as_markdown(sheets: Sequence[Sheet]) -> str:
+def sheets_as_markdown(sheets: Sequence[EngineTable]) -> str:
     """To follow any of the above."""
     blocks = []
     for sheet in sheets:

@@ -15,22 +15,22 @@ HEADER = ("Engine", "n", "Mean", "Diff.", "95 % interval", "Change", "Verdict")
 RIGHT_ALIGNED = range(1, 6)
 
 
-class Line(NamedTuple):
+class MetricRow(NamedTuple):
     cells: tuple[str, ...]
     verdict: str
     remark: str  # What was left out of this mean; and its range, where there is no interval.
     is_partial: bool  # Some iterations were left out.
 
 
-class Block(NamedTuple):
+class MetricTable(NamedTuple):
     """One metric's lines."""
 
     title: str
     small_print: str
-    lines: list[Line]
+    lines: list[MetricRow]
 
     @classmethod
-    def of(cls, metric: Metric, lines: list[Line], *notes: str) -> "Block":
+    def of(cls, metric: Metric, lines: list[MetricRow], *notes: str) -> "MetricTable":
         title = metrics.title(metric)
         name = metric.name if title != metric.name else ""
         direction = "higher is better" if metric.better == "higher" else ""
@@ -38,10 +38,12 @@ class Block(NamedTuple):
         return cls(f"{title} ({metric.unit})" if metric.unit else title, small_print, lines)
 
 
-def block(found: MetricFindings) -> Block:
+def block(found: MetricFindings) -> MetricTable:
     digits, base = Digits.of(found), found.baseline
     result = [
-        Line((*_own(base, digits), "", "", "", ""), "", _remark(base, digits), bool(base.left_out))
+        MetricRow(
+            (*_own(base, digits), "", "", "", ""), "", _remark(base, digits), bool(base.left_out)
+        )
     ]
     for comparison in found.ranked:
         cells = (*_own(comparison.engine, digits), *difference_cells(comparison, digits))
@@ -49,9 +51,9 @@ def block(found: MetricFindings) -> Block:
         against = f"against {other}" if other != base.engine else ""
         remark = clauses(against, _remark(comparison.engine, digits))
         is_partial = bool(comparison.engine.left_out)
-        result.append(Line(cells, wording.verdict(comparison), remark, is_partial))
+        result.append(MetricRow(cells, wording.verdict(comparison), remark, is_partial))
     stand_in = f"against {base.stand_in}" if base.stand_in else ""
-    return Block.of(found.metric, result, digits.margin(found), stand_in)
+    return MetricTable.of(found.metric, result, digits.margin(found), stand_in)
 
 
 def difference_cells(comparison: Comparison, digits: Digits) -> tuple[str, str, str, str]:

@@ -10,13 +10,13 @@ from rich.text import Text
 
 from ctbench.analysis.compare import releases
 from ctbench.analysis.compare.findings import Findings, MetricFindings
-from ctbench.analysis.compare.trend import Course, Trend
+from ctbench.analysis.compare.trend import MetricTrend, Trend
 from ctbench.analysis.model import metrics
 from ctbench.analysis.model.notice import sentences
 from ctbench.analysis.notices import facts
 from ctbench.hostutil.text import counted, listed
 from ctbench.output import rows, trend_rows
-from ctbench.output.answer.sheets import Sheet
+from ctbench.output.answer.sheets import EngineTable
 
 _STYLES = {"better": "green", "worse": "red", "equivalent": "cyan", "inconclusive": "yellow"}
 _TONES = {"": "", "holds": "green", "broken": "bold red"}
@@ -45,7 +45,7 @@ def print_comparison(findings: Findings, shown: list[MetricFindings], console: C
         console.print(Text("+N boots: about how many more would settle it.", "dim"))
 
 
-def print_trend(trend: Trend, shown: list[Course], console: Console) -> None:
+def print_trend(trend: Trend, shown: list[MetricTrend], console: Console) -> None:
     console.print(Text(trend_rows.headline(trend, shown), "bold"))
     for line in (f"Measured: {trend.platform}", *releases.change_lines(trend.evidence)):
         console.print(Text(line))
@@ -59,7 +59,7 @@ def print_trend(trend: Trend, shown: list[Course], console: Console) -> None:
 
 
 def _print_blocks(
-    header: tuple[str, ...], figures: range, blocks: Sequence[rows.Block], console: Console
+    header: tuple[str, ...], figures: range, blocks: Sequence[rows.MetricTable], console: Console
 ) -> None:
     # One set of widths for all metrics, so that the eye can run down a column.
     every_row = [header, *(line.cells for block in blocks for line in block.lines)]
@@ -74,7 +74,7 @@ def _print_blocks(
         console.print()
 
 
-def print_sheets(sheets: Sequence[Sheet], console: Console) -> None:
+def print_sheets(sheets: Sequence[EngineTable], console: Console) -> None:
     for sheet in sheets:
         console.print(Text(f"\n{sheet.title}", "bold"))
         for alarm in sheet.alarms:
@@ -101,7 +101,7 @@ def print_isolation(isolation: dict[str, facts.Facts], console: Console) -> None
             console.print(Text.assemble((f" {key}: ", "dim"), " / ".join(texts), changed))
 
 
-def _with_remark(text: Text, line: rows.Line, room: int) -> Text:
+def _with_remark(text: Text, line: rows.MetricRow, room: int) -> Text:
     if line.remark:
         fits = text.cell_len + 2 + cell_len(line.remark) <= room
         style = "yellow" if line.is_partial else "dim"

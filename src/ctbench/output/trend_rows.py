@@ -4,12 +4,12 @@ from collections.abc import Sequence
 
 from ctbench.analysis.compare import wording
 from ctbench.analysis.compare.findings import MetricFindings
-from ctbench.analysis.compare.trend import Course, Trend
+from ctbench.analysis.compare.trend import MetricTrend, Trend
 from ctbench.analysis.compare.wording import Digits
 from ctbench.analysis.model import metrics
 from ctbench.analysis.stats.comparison import Comparison
 from ctbench.hostutil.text import counted, listed
-from ctbench.output.rows import Block, Line, difference_cells
+from ctbench.output.rows import MetricRow, MetricTable, difference_cells
 
 HEADER = ("Engine", "Release", "n", "Mean", "Diff.", "95 % interval", "Change", "Now it is")
 RIGHT_ALIGNED = range(2, 7)
@@ -18,7 +18,7 @@ KEY = "n counts boots. An earlier release's row says how now differs from then."
 _NOW = "now"
 
 
-def headline(trend: Trend, shown: Sequence[Course]) -> str:
+def headline(trend: Trend, shown: Sequence[MetricTrend]) -> str:
     """What became better or worse since the last release, and what only since one before."""
     latest = [one for course in shown for one in course.latest]
     said = [
@@ -46,7 +46,7 @@ def _named(comparisons: list[Comparison]) -> str:
     return listed((f"{engine} ({listed(own, 3)})" for engine, own in titles.items()), 3)
 
 
-def block(trend: Trend, course: Course) -> Block:
+def block(trend: Trend, course: MetricTrend) -> MetricTable:
     metric = course.metric
     digits = Digits.of(MetricFindings(metric, course.latest[0].baseline, course.latest))
     lines = []
@@ -55,14 +55,14 @@ def block(trend: Trend, course: Course) -> Block:
         now = own[-1].engine
         cells = (engine, _NOW, str(now.n), digits.mean(now.mean), "", "", "", "")
         remark = now.left_out_words and f"left out: {now.left_out_words}"
-        lines.append(Line(cells, "", remark, bool(remark)))
-    return Block.of(metric, lines)
+        lines.append(MetricRow(cells, "", remark, bool(remark)))
+    return MetricTable.of(metric, lines)
 
 
-def _then(release: str, comparison: Comparison, digits: Digits) -> Line:
+def _then(release: str, comparison: Comparison, digits: Digits) -> MetricRow:
     then = comparison.baseline
     *figures, verdict = difference_cells(comparison, digits)
     verdict = verdict if then.n else "none: no data"
     cells = (then.engine, release, str(then.n), digits.mean(then.mean), *figures, verdict)
     remark = then.left_out_words and f"left out: {then.left_out_words}"
-    return Line(cells, wording.verdict(comparison), remark, bool(remark))
+    return MetricRow(cells, wording.verdict(comparison), remark, bool(remark))

@@ -3,7 +3,7 @@
 import re
 
 from ctbench.parsers import values
-from ctbench.parsers.values import NUMBER, Run, Values
+from ctbench.parsers.values import NUMBER, ToolRun, Values
 
 SAMPLES_ONE_RUN = False
 
@@ -29,4 +29,4 @@ def _run(line: int, text: str) -> Values:
     settings["TLS"] = "on" if "SSL/TLS Protocol" in text else "off"
     settings["request body"] = "sent" if "Total body sent" in text else "none"
     found = {f"ab.{clients[1]}_clients.requests": values.rate(values.number(rate[1]), "1/s")}
-    return Run(found, settings)
+    return ToolRun(found, settings)

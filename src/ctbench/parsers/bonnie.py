@@ -4,7 +4,7 @@ import re
 
 from ctbench.formats.errors import InputError
 from ctbench.parsers import values
-from ctbench.parsers.values import Run, Values
+from ctbench.parsers.values import ToolRun, Values
 
 SAMPLES_ONE_RUN = False
 
@@ -58,4 +58,4 @@ def _run(line: int, cells: list[str]) -> Values:
             raise values.unfinished("Bonnie++", line)
     files = ":".join(cells[count - 29 : count - 24]).rstrip(":")  # As -n takes them.
     settings = {"concurrency": cells[3], "size": ":".join(cells[5:7]).rstrip(":"), "files": files}
-    return Run(found, {key: value or None for key, value in settings.items()})
+    return ToolRun(found, {key: value or None for key, value in settings.items()})

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import NamedTuple, Self
 
 from ctbench.parsers import values
-from ctbench.parsers.values import Run
+from ctbench.parsers.values import ToolRun
 
 # The text rounds byte counts to three digits.
 _ROUNDING_PERCENT = 2
@@ -24,9 +24,9 @@ class Flow(NamedTuple):
 
 def run_of(
     protocol: str, flows: Mapping[str, Flow], settings: Mapping[str, object], ports: list[str]
-) -> Run:
+) -> ToolRun:
     """`ports` are the local and the remote one of the first stream."""
-    run = Run({}, settings)
+    run = ToolRun({}, settings)
     run.ends = tuple(ports)
     for direction, flow in flows.items():
         name = f"iperf3.{protocol}.{direction}".rstrip(".")

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from ctbench.formats.errors import InputError
 from ctbench.parsers import values
 from ctbench.parsers.iperf3_flow import Flow, run_of
-from ctbench.parsers.values import NUMBER, Run, Values
+from ctbench.parsers.values import NUMBER, ToolRun, Values
 
 _START = "Connecting to host |Accepted connection from "
 _OWN_WORDS = re.compile(rf"{_START}|Reverse mode|\[ ?(\d+|SUM)\](\[\S+\])? (local |Sent |\S+ sec )")
@@ -44,7 +44,7 @@ def _by_title(text: str) -> dict[str, dict[int, str]]:
     return found
 
 
-def _run(line: int, text: str) -> Run:
+def _run(line: int, text: str) -> ToolRun:
     rows, streams = list(_ROW.finditer(text)), _PORTS.findall(text)
     # With several streams their sum comes last, and so is the one that stays.
     sent, received = (

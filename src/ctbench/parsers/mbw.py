@@ -3,7 +3,7 @@
 import re
 
 from ctbench.parsers import values
-from ctbench.parsers.values import NUMBER, Run, Values
+from ctbench.parsers.values import NUMBER, ToolRun, Values
 
 SAMPLES_ONE_RUN = True
 
@@ -35,7 +35,7 @@ def parse(text: str) -> list[Values]:
             "MiB": re.sub(r"[.,]0*$", "", size),
             "block": block if "BLOCK" in method else None,
         }
-        samples.append(Run({f"mbw.{method.lower()}": value}, settings))
+        samples.append(ToolRun({f"mbw.{method.lower()}": value}, settings))
     if not samples:
         raise values.foreign("mbw", 'row with a "Method"', "mbw 64")
     return samples

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from ctbench.formats.errors import InputError
 from ctbench.parsers import values
-from ctbench.parsers.values import NUMBER, Run, Values
+from ctbench.parsers.values import NUMBER, ToolRun, Values
 
 SAMPLES_ONE_RUN = True
 
@@ -35,12 +35,12 @@ def parse(text: str) -> list[Values]:
     return samples
 
 
-def _busy(idle: str, settings: dict[str, str | None]) -> Run:
+def _busy(idle: str, settings: dict[str, str | None]) -> ToolRun:
     busy = round(100 - values.number(idle), 6)
-    return Run({"mpstat.cpu": values.measured(busy, "%", "cpu")}, settings)
+    return ToolRun({"mpstat.cpu": values.measured(busy, "%", "cpu")}, settings)
 
 
-def _rows(text: str) -> Iterator[tuple[int, Run | None]]:
+def _rows(text: str) -> Iterator[tuple[int, ToolRun | None]]:
     """Each sample with its line; None for one that counts from boot."""
     # Columns are counted from "CPU": the time before it takes one or more, by the locale.
     columns: list[str] = []

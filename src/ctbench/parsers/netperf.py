@@ -4,7 +4,7 @@ import re
 
 from ctbench.formats.errors import InputError
 from ctbench.parsers import values
-from ctbench.parsers.values import NUMBER, Run, Values
+from ctbench.parsers.values import NUMBER, ToolRun, Values
 
 SAMPLES_ONE_RUN = False
 
@@ -44,13 +44,13 @@ def _run(line: int, text: str) -> Values:
             burst = re.search(r"first burst (\d+)", text)
             settings["burst"] = burst[1] if burst else "0"
             settings["request and response"] = "{:.0f} and {:.0f} bytes".format(*rows[0][2:4])
-            return Run(_round_trips(name, rows[0], text, line, settings["burst"]), settings)
+            return ToolRun(_round_trips(name, rows[0], text, line, settings["burst"]), settings)
         if protocol == "UDP":
-            return Run(_datagrams(name, rows[0], rows[1], _megabits(text)), {})
+            return ToolRun(_datagrams(name, rows[0], rows[1], _megabits(text)), {})
         _, socket, message, _, speed = rows[0][:5]
         name += _size(message, usual=socket)
         found = {f"{name}.throughput": values.rate(speed * _megabits(text), "Mbit/s")}
-        return Run(found, settings | {"send socket": f"{socket:.0f}"})
+        return ToolRun(found, settings | {"send socket": f"{socket:.0f}"})
     except (IndexError, ValueError, ZeroDivisionError):
         raise values.unfinished("netperf", line) from None
 

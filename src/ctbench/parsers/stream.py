@@ -3,7 +3,7 @@
 import re
 
 from ctbench.parsers import values
-from ctbench.parsers.values import NUMBER, Run, Values
+from ctbench.parsers.values import NUMBER, ToolRun, Values
 
 SAMPLES_ONE_RUN = False
 
@@ -30,7 +30,7 @@ def parse(text: str) -> list[Values]:
     # A run's settings stand above its table, after the table before it.
     above = re.split(_TABLE, text, flags=re.M)[:-1:2]
     return [
-        Run(_rates(line, table), values.settings_in(head, _SETTINGS))
+        ToolRun(_rates(line, table), values.settings_in(head, _SETTINGS))
         for (line, table), head in zip(tables, above, strict=True)
     ]
 

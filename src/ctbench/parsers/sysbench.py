@@ -4,7 +4,7 @@ import re
 
 from ctbench.formats.errors import InputError
 from ctbench.parsers import values
-from ctbench.parsers.values import NUMBER, Run, Values
+from ctbench.parsers.values import NUMBER, ToolRun, Values
 
 SAMPLES_ONE_RUN = False
 
@@ -81,7 +81,7 @@ def _run(line: int, text: str, above: str) -> Values:
             "below the 0.01 ms that is printed", "ms", "time", "lower"
         )
     named = {f"sysbench.{_variant(test, text)}.{name}": value for name, value in found.items()}
-    run = Run(named, _settings(test, text, above, count))
+    run = ToolRun(named, _settings(test, text, above, count))
     run.doubt = _UNNAMED if test == "test" else ""
     return run
 

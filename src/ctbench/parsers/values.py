@@ -15,7 +15,7 @@ NUMBER = r"\d{1,20}(?:[.,]\d{1,20})?"
 _COLOUR = re.compile(r"\x1b\[[0-9;]*[mK]")
 
 
-class Run(Values):
+class ToolRun(Values):
     """Values, with what else the output tells of the run that they come from."""
 
     doubt = ""  # What the user should know of it.

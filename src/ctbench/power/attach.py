@@ -15,7 +15,7 @@ from ctbench.hostutil.text import counted, listed, printable
 from ctbench.power import attachment
 from ctbench.power.alignment import ASSUMED_DRIFT_PPM, Alignment, ClockJumpError, fit
 from ctbench.power.logs.meter_log import Log
-from ctbench.power.search import Marker, Search
+from ctbench.power.search import PlayedMarker, Search
 
 _WELL_COVERED = 0.99
 _BY_HAND = "For one boot, --offset gives the alignment by hand."
@@ -90,7 +90,7 @@ def attach(log: Log, runs: Sequence[Run], by_hand: Alignment | None = None) -> A
 
 
 def _align(search: Search, run: Run) -> Alignment:
-    markers = [Marker.of(record) for record in run.every(results.Marker)]
+    markers = [PlayedMarker.of(record) for record in run.every(results.Marker)]
     if not markers:
         raise _NotInLogError("no markers were played")
     if not (sightings := list(filter(None, map(search.find, markers)))):

@@ -20,7 +20,7 @@ _LEAST_EDGES = 5
 
 
 @dataclass(frozen=True)
-class Marker:
+class PlayedMarker:
     """A pattern of load as the agent played it, on the board's clock."""
 
     chip_s: float
@@ -63,7 +63,7 @@ class Search:
         self._trace = trace
         self._bins: dict[tuple[float, int], _Bins] = {}
 
-    def find(self, marker: Marker) -> Sighting | None:
+    def find(self, marker: PlayedMarker) -> Sighting | None:
         for offset_s in self._candidates(marker):
             part = self._trace.around(marker.start_s + offset_s, marker.end_s + offset_s)
             threshold_w = _threshold(part, marker, offset_s)
@@ -71,7 +71,7 @@ class Search:
                 return sighting
         return None
 
-    def _candidates(self, marker: Marker) -> Iterator[float]:
+    def _candidates(self, marker: PlayedMarker) -> Iterator[float]:
         """The offsets at which the trace looks most like the marker, the best first."""
         width_s = marker.chip_s / _BINS_A_CHIP
         length = round((marker.end_s - marker.start_s) / marker.chip_s) * _BINS_A_CHIP
@@ -118,7 +118,7 @@ def _correlation(bins: _Bins, pattern: Floats) -> Floats:
     return np.where(enough, covariance / np.sqrt(variances.clip(min=1e-9)), 0)
 
 
-def _threshold(part: Trace, marker: Marker, offset_s: float) -> float | None:
+def _threshold(part: Trace, marker: PlayedMarker, offset_s: float) -> float | None:
     """The power halfway between quiet and load, if it sorts the chips as the code has them."""
     levels: tuple[list[float], list[float]] = ([], [])
     chips = 0
@@ -141,7 +141,9 @@ def _threshold(part: Trace, marker: Marker, offset_s: float) -> float | None:
     return threshold if wrong <= _MOST_CHIPS_WRONG * seen else None
 
 
-def _edges(part: Trace, marker: Marker, offset_s: float, threshold_w: float) -> Sighting | None:
+def _edges(
+    part: Trace, marker: PlayedMarker, offset_s: float, threshold_w: float
+) -> Sighting | None:
     bounds = marker.bounds_s + offset_s
     margin = marker.chip_s / _BINS_A_CHIP
     found = []

@@ -10,7 +10,7 @@ from typing import Annotated, Any
 
 import msgspec
 
-from ctbench.analysis.budget.device import MEANS, Device
+from ctbench.analysis.budget.device import MEANS, DeviceSpec
 from ctbench.formats import toml_limits
 from ctbench.formats.errors import InputError
 from ctbench.formats.suites import update
@@ -83,7 +83,7 @@ class Budget:
     limits: Sequence[Condition]
     prefer: tuple[str, ...] = ()  # Metrics, the one that matters most first.
     prefer_line: int | None = None
-    device: Device | None = None
+    device: DeviceSpec | None = None
 
 
 @dataclass(frozen=True)
@@ -220,8 +220,8 @@ def _device_table(top: _Section) -> _Section | None:
     return _table(top, "[device]", table, [line for line in top.lines if line[0] >= first])
 
 
-def _device(section: _Section) -> Device:
-    section.require_known(*(field.name for field in fields(Device)), *_INHERITED)
+def _device(section: _Section) -> DeviceSpec:
+    section.require_known(*(field.name for field in fields(DeviceSpec)), *_INHERITED)
     is_cycles = "endurance" in section.keys and section.amount("endurance").unit in ("", "cycles")
     cycles = section.number("endurance", 1, "cycles") if is_cycles else None
     given: dict[str, Any] = {
@@ -248,7 +248,7 @@ def _device(section: _Section) -> Device:
         if given[key] is not None and (lacking := [other for other in others if not given[other]]):
             cause = f"{key} says nothing without {' and '.join(lacking)}"
             raise section.error(key, cause, _DEVICE_EXAMPLE)
-    device = Device(**{key: value for key, value in given.items() if value is not None})
+    device = DeviceSpec(**{key: value for key, value in given.items() if value is not None})
     if not device.aspects:
         raise section.error("device", "[device] says nothing of the device", _DEVICE_EXAMPLE)
     return device

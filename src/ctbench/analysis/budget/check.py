@@ -105,7 +105,7 @@ class _Judge:
 
     def _by_way(self, limit: Condition, engine: str, way: str) -> Iterator[Outcome]:
         if isinstance(limit, DeviceLimit) and (device := self.budget.device):
-            demand = device_needs.Demands(self.findings, device, engine, way).of(limit.metric)
+            demand = device_needs.EngineNeeds(self.findings, device, engine, way).of(limit.metric)
             asked = Outcome(engine, limit.metric, limit, way=way)
             own = run_defects.of_engine(self.evidence, engine)
             yield device_check.judged(asked, device, demand, own)

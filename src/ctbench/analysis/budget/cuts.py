@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from ctbench.analysis.budget import updates
 from ctbench.analysis.budget.outcome import Outcome
-from ctbench.analysis.model.evidence import Evidence, Lapse
+from ctbench.analysis.model.evidence import Defect, Evidence
 from ctbench.analysis.model.notice import Notice, shortened
 from ctbench.analysis.model.runs import Run, failures, planned
 from ctbench.analysis.notices import facts
@@ -30,9 +30,9 @@ _MOST_CUTS = 1000
 
 
 @dataclass(frozen=True)
-class Tally:
+class CutCounts:
     judged: list[cuts.Cut]
-    lapses: list[Lapse]  # Why these may not be all the cuts that were made.
+    lapses: list[Defect]  # Why these may not be all the cuts that were made.
 
     def count(self, *outcomes: cuts.Outcome) -> int:
         return sum(cut["outcome"] in outcomes for cut in self.judged)
@@ -43,13 +43,13 @@ class Tally:
         return 100 * hits / tries, Interval(100 * low, 100 * high)
 
 
-def tally(evidence: Evidence, engine: str) -> Tally:
+def tally(evidence: Evidence, engine: str) -> CutCounts:
     runs = _runs(evidence, engine)
     judged = [record["cut"] for run in runs for record in run.measurements if "cut" in record]
-    return Tally(judged, [*_unjudged(runs), *_lost(runs, len(judged))])
+    return CutCounts(judged, [*_unjudged(runs), *_lost(runs, len(judged))])
 
 
-def tallies(evidence: Evidence) -> dict[str, Tally]:
+def tallies(evidence: Evidence) -> dict[str, CutCounts]:
     """Of the engines that have had a cut judged."""
     return {engine: own for engine in evidence.engines if (own := tally(evidence, engine)).judged}
 
@@ -76,7 +76,7 @@ def notices(evidence: Evidence) -> Iterator[Notice]:
             yield Notice.of(engine, f"it is not proved that damage would be seen, since {line}")
 
 
-def judged(outcome: Outcome, own: Tally, ways: Collection[str] = ()) -> Outcome:
+def judged(outcome: Outcome, own: CutCounts, ways: Collection[str] = ()) -> Outcome:
     """`outcome` names a share, and has its bound in per cent.
 
     `ways` are the means of updating that the rest of the budget counts on. Others say nothing.
@@ -110,7 +110,7 @@ def _more_cuts(share: float, tries: int, bound: float) -> int | None:
     return None
 
 
-def _other_means(engine: str, own: Tally, wanted: str) -> str:
+def _other_means(engine: str, own: CutCounts, wanted: str) -> str:
     made = printable(updates.means(engine, own.judged[0]["means"]))
     return (
         f"the cuts interrupted {made}, but its data is counted for {updates.means(engine, wanted)}"
@@ -123,30 +123,30 @@ def _runs(evidence: Evidence, engine: str) -> list[Run]:
     return sorted(own, key=lambda run: run.counter)
 
 
-def _unjudged(runs: list[Run]) -> Iterator[Lapse]:
+def _unjudged(runs: list[Run]) -> Iterator[Defect]:
     """The cut that kills the boot after it may be the worst of all."""
     if troubles := [words for run in runs for words in _troubles(run)]:
         causes = listed(map(shortened, dict.fromkeys(troubles)), 2)
-        yield Lapse("failed", f"{counted(len(troubles), 'failure')} among its cuts ({causes})")
+        yield Defect("failed", f"{counted(len(troubles), 'failure')} among its cuts ({causes})")
     # The first run has no cut to judge.
     silent = [run for run in runs[1:] if not _has_cut(run) and not run.torn_lines]
     if died := [run.name for run in silent if run.status == "interrupted"]:
         said = f"{counted(len(died), 'boot')} after a cut ended before judging it"
-        yield Lapse("failed", f"{said} ({listed(died, 3)})")
+        yield Defect("failed", f"{said} ({listed(died, 3)})")
 
 
-def _lost(runs: list[Run], count: int) -> Iterator[Lapse]:
+def _lost(runs: list[Run], count: int) -> Iterator[Defect]:
     if torn := [run.name for run in runs if run.torn_lines and not _has_cut(run)]:
-        yield Lapse("missing", f"the record of a cut is torn ({listed(torn, 3)})")
+        yield Defect("missing", f"the record of a cut is torn ({listed(torn, 3)})")
     if headless := [run.name for run in runs if not run.first and _has_cut(run)]:
-        yield Lapse("missing", f"a cut's run has lost its first record ({listed(headless, 3)})")
+        yield Defect("missing", f"a cut's run has lost its first record ({listed(headless, 3)})")
     if doubled := [run.name for run in runs if run.differing_copy]:
-        yield Lapse("missing", f"two copies of a cut's run differ ({listed(doubled, 3)})")
+        yield Defect("missing", f"two copies of a cut's run differ ({listed(doubled, 3)})")
     numbers = [one["iteration"] for run in runs for one in run.measurements if "cut" in one]
     if count < (due := planned(runs, cuts.COUNT.key)):
-        yield Lapse("missing", f"only {count} of the plan's {due} power cuts are here")
+        yield Defect("missing", f"only {count} of the plan's {due} power cuts are here")
     elif count < max(numbers, default=0):
-        yield Lapse("missing", f"only {count} of its {max(numbers)} power cuts are here")
+        yield Defect("missing", f"only {count} of its {max(numbers)} power cuts are here")
 
 
 def _has_cut(run: Run) -> bool:

@@ -11,7 +11,7 @@ MEANS = ("own", "plain", "any")
 
 
 @dataclass(frozen=True)
-class Device:
+class DeviceSpec:
     """Amounts are as the user wrote them. What is None was not given, and limits nothing."""
 
     ram: Amount | None = None

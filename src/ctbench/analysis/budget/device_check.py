@@ -3,18 +3,18 @@
 from dataclasses import replace
 
 from ctbench.analysis.budget import device_needs, run_defects
-from ctbench.analysis.budget.device import DATA, WEAR, Device
-from ctbench.analysis.budget.device_needs import Demand
+from ctbench.analysis.budget.device import DATA, WEAR, DeviceSpec
+from ctbench.analysis.budget.device_needs import Need
 from ctbench.analysis.budget.outcome import Outcome, decided
 from ctbench.analysis.compare import wording
-from ctbench.analysis.model.evidence import Lapse
+from ctbench.analysis.model.evidence import Defect
 from ctbench.hostutil import units
 from ctbench.hostutil.text import clauses, counted
 
 _MOST_YEARS = 100
 
 
-def judged(outcome: Outcome, device: Device, demand: Demand, own: list[Lapse]) -> Outcome:
+def judged(outcome: Outcome, device: DeviceSpec, demand: Need, own: list[Defect]) -> Outcome:
     """`outcome` names the aspect, and `own` are the engine's lapses."""
     aspect = outcome.metric
     bound = device.bound(aspect, demand.once_mib) or 0
@@ -27,7 +27,7 @@ def judged(outcome: Outcome, device: Device, demand: Demand, own: list[Lapse]) -
     return run_defects.applied(outcome, [*demand.lapses, *own])
 
 
-def _against_bound(outcome: Outcome, demand: Demand) -> Outcome:
+def _against_bound(outcome: Outcome, demand: Need) -> Outcome:
     known = replace(outcome, value=demand.value, interval=demand.interval, reason="")
     why, main = demand.why_no_verdict(outcome.bound), demand.terms[0]
     result = decided(known, why, main.metric, [term.side for term in demand.terms])
@@ -39,14 +39,14 @@ def _against_bound(outcome: Outcome, demand: Demand) -> Outcome:
     return replace(result, reason=clauses(result.reason, demand.lacks))
 
 
-def years(device: Device, demand: Demand) -> float | None:
+def years(device: DeviceSpec, demand: Need) -> float | None:
     """Until the flash wears out."""
     if device.writable_mib is None or demand.value <= 0:
         return None
     return max(0, device.writable_mib - demand.once_mib) / demand.value / units.DAYS_A_YEAR
 
 
-def in_words(device: Device, aspect: str, demand: Demand) -> str:
+def in_words(device: DeviceSpec, aspect: str, demand: Need) -> str:
     """If a term is lacking, this is of the others."""
     if aspect == WEAR and (life := years(device, demand)) is not None:
         return f"wears out in {_lifetime(life, is_whole=not demand.lacks)}"

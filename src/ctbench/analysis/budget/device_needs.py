@@ -6,11 +6,11 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from ctbench.analysis.budget import run_defects, updates
-from ctbench.analysis.budget.device import DATA, FLASH, RAM, WEAR, Device
+from ctbench.analysis.budget.device import DATA, FLASH, RAM, WEAR, DeviceSpec
 from ctbench.analysis.budget.outcome import Outcome
 from ctbench.analysis.compare.findings import Findings
 from ctbench.analysis.model import metrics
-from ctbench.analysis.model.evidence import Evidence, Lapse, Metric, Sample
+from ctbench.analysis.model.evidence import Defect, Evidence, Metric, Sample
 from ctbench.analysis.model.notice import shortened
 from ctbench.analysis.notices.growth import Growth
 from ctbench.analysis.stats import meter_step
@@ -70,12 +70,12 @@ class Term(NamedTuple):
 
 
 @dataclass
-class Demand:
+class Need:
     terms: list[Term] = field(default_factory=list)
     lacks: str = ""  # Why the true demand may be more than the terms.
     surplus: str = ""  # Why it may be less, by up to `surplus_mib`.
     surplus_mib: float = 0
-    lapses: list[Lapse] = field(default_factory=list)  # Of what it is made of.
+    lapses: list[Defect] = field(default_factory=list)  # Of what it is made of.
     once_mib: float = 0
 
     @property
@@ -100,22 +100,22 @@ class Demand:
         self.lacks = self.lacks or why
 
 
-class Demands:
+class EngineNeeds:
     """One engine's, when it is updated by `way`; unless given, by the one that sends least."""
 
-    def __init__(self, findings: Findings, device: Device, engine: str, way: str = "") -> None:
+    def __init__(self, findings: Findings, device: DeviceSpec, engine: str, way: str = "") -> None:
         self._evidence, self._device, self._engine = findings.evidence, device, engine
         self._growth = [one for one in findings.growth if one.engine == engine]
         self.change = assumed_change(self._evidence, device)
         self.phase = metrics.busy_phase(self._evidence)
         self.way = way or allowed_ways(self._evidence, device, engine)[0]
 
-    def of(self, aspect: str) -> Demand:
-        demand = Demand()
+    def of(self, aspect: str) -> Need:
+        demand = Need()
         {RAM: self._ram, FLASH: self._flash, WEAR: self._wear, DATA: self._data}[aspect](demand)
         return demand
 
-    def _ram(self, demand: Demand) -> None:
+    def _ram(self, demand: Need) -> None:
         is_searched = is_ram_searched(self._evidence)
         total = headroom.NEEDED if is_searched else phases.WITH_CODE.at(phase=self.phase)
         if not self._add(demand, total, at_peak=True):
@@ -137,7 +137,7 @@ class Demands:
         for growth in filter(_is_the_products, self._growth):
             demand.lack(unbounded(growth))
 
-    def _flash(self, demand: Demand) -> None:
+    def _flash(self, demand: Need) -> None:
         if not self._add(demand, storage.TOTAL):
             return
         if self._side(storage.PAYLOAD).n:
@@ -159,7 +159,7 @@ class Demands:
         else:
             demand.lack(f"each update leaves {each:.3g} MiB behind; give years or releases_kept")
 
-    def _wear(self, demand: Demand) -> None:
+    def _wear(self, demand: Need) -> None:
         device = self._device
         self._add(demand, phases.DAILY.at(phase=self.phase), unit=UNITS[WEAR])
         for metric in (phases.START_WRITTEN, phases.STOP_WRITTEN) if device.starts_per_day else ():
@@ -174,13 +174,13 @@ class Demands:
             demand.lack(f"no {setup.WRITTEN.name}: give the engine's set-up run too")
         demand.once_mib = once or 0
 
-    def _data(self, demand: Demand) -> None:
+    def _data(self, demand: Need) -> None:
         times = self._device.updates_per_month
         self._add(demand, self._updating(update.WIRE), times, share=ON_A_LINK)
 
     def _add(
         self,
-        demand: Demand,
+        demand: Need,
         asked: MetricSpec,
         times: float = 1,
         *,
@@ -213,17 +213,17 @@ class Demands:
 
 
 def of_engines(
-    findings: Findings, device: Device, outcomes: Sequence[Outcome]
-) -> dict[str, Demands]:
+    findings: Findings, device: DeviceSpec, outcomes: Sequence[Outcome]
+) -> dict[str, EngineNeeds]:
     """Each by the way of updating that its outcomes are for."""
     ways = {outcome.engine: outcome.way for outcome in outcomes if outcome.way}
     return {
-        engine: Demands(findings, device, engine, ways.get(engine, ""))
+        engine: EngineNeeds(findings, device, engine, ways.get(engine, ""))
         for engine in findings.evidence.engines
     }
 
 
-def allowed_ways(evidence: Evidence, device: Device, engine: str) -> list[str]:
+def allowed_ways(evidence: Evidence, device: DeviceSpec, engine: str) -> list[str]:
     """Those that were measured, the one that sends least first."""
     change, means = assumed_change(evidence, device), device.means
     sent: dict[str, float] = {
@@ -234,7 +234,7 @@ def allowed_ways(evidence: Evidence, device: Device, engine: str) -> list[str]:
     return sorted(sent, key=sent.__getitem__) or ["plain"]
 
 
-def assumed_change(evidence: Evidence, device: Device) -> str:
+def assumed_change(evidence: Evidence, device: DeviceSpec) -> str:
     """The same for every engine."""
     measured = updates.changes(evidence)
     likeliest = (one for one in (update.OWN_RELEASE, _USUAL_CHANGE, *measured) if one in measured)

@@ -6,7 +6,7 @@ from dataclasses import replace
 from ctbench.analysis.budget.outcome import Outcome
 from ctbench.analysis.compare import releases
 from ctbench.analysis.model import metrics
-from ctbench.analysis.model.evidence import Evidence, Lapse, Metric
+from ctbench.analysis.model.evidence import Defect, Evidence, Metric
 from ctbench.analysis.model.notice import Notice, shortened
 from ctbench.analysis.model.runs import Run, failures, planned
 from ctbench.analysis.stats.summary import Summary
@@ -27,18 +27,18 @@ def add_lapses(evidence: Evidence) -> None:
         # Where all have stopped at one count, someone chose to stop there.
         if 0 < done < min(due, most):
             reason = f"only {done} of the plan's {due} boots are here"
-            evidence.add_lapse(engine, Lapse("missing", reason))
+            evidence.add_lapse(engine, Defect("missing", reason))
             evidence.notices.append(Notice.of(engine, reason))
 
 
-def of_engine(evidence: Evidence, engine: str, where: str = "") -> list[Lapse]:
+def of_engine(evidence: Evidence, engine: str, where: str = "") -> list[Defect]:
     """`where` ends each reason."""
     engine = releases.spelling(evidence.engines, engine) or ""
     own = [*filter(None, [nothing_ran(evidence, engine)]), *evidence.lapses.get(engine, [])]
     return [lapse._replace(reason=lapse.reason + where) for lapse in own]
 
 
-def nothing_ran(evidence: Evidence, engine: str) -> Lapse | None:
+def nothing_ran(evidence: Evidence, engine: str) -> Defect | None:
     """The engine could not be given what the plan has it run, so its other figures flatter it."""
     phase = metrics.busy_phase(evidence)
     # The agent then gives one of these as missing, with the reason.
@@ -46,21 +46,21 @@ def nothing_ran(evidence: Evidence, engine: str) -> Lapse | None:
     names += [workload.MESSAGES.name] if phase == "workload" else []
     samples = [sample for name in names for sample in evidence.of(engine, name)]
     if samples and all(sample.status == "missing" for sample in samples):
-        return Lapse("failed", f"nothing ran: {shortened(samples[0].note)}")
+        return Defect("failed", f"nothing ran: {shortened(samples[0].note)}")
     return None
 
 
-def of_samples(metric: Metric, side: Summary, where: str = "") -> list[Lapse]:
+def of_samples(metric: Metric, side: Summary, where: str = "") -> list[Defect]:
     """A search has no value when its very first step did harm, so that boot was the worst."""
     found = []
     if count := side.left_out["failed"]:
-        found.append(Lapse("failed", f"{counted(count, 'iteration')} failed{where}"))
+        found.append(Defect("failed", f"{counted(count, 'iteration')} failed{where}"))
     if metric.declared and metric.declared.searched and side.n and side.left_out["missing"]:
-        found.append(Lapse("failed", f"a search found no value{where} ({side.why_left_out})"))
+        found.append(Defect("failed", f"a search found no value{where} ({side.why_left_out})"))
     return found
 
 
-def applied(outcome: Outcome, lapses: list[Lapse]) -> Outcome:
+def applied(outcome: Outcome, lapses: list[Defect]) -> Outcome:
     """Allowing one kind of trouble must not hide another."""
     every = [replace(outcome, status=lapse.status, reason=lapse.reason) for lapse in lapses]
     refused = [each for each in every if each.status not in each.limit.allow]
@@ -74,7 +74,7 @@ def applied(outcome: Outcome, lapses: list[Lapse]) -> Outcome:
     return next(iter(refused + every)) if outcome.passes and every else outcome
 
 
-def _failed(runs: list[Run]) -> Iterator[Lapse]:
+def _failed(runs: list[Run]) -> Iterator[Defect]:
     # A set-up that went wrong is made good by a later one.
     tried = [run for run in runs if not run.is_setup or run.root_failed or run is runs[-1]]
     failed = [
@@ -82,12 +82,12 @@ def _failed(runs: list[Run]) -> Iterator[Lapse]:
     ]
     if failed:
         first = next((f" ({shortened(words)})" for run in failed for _, words in failures(run)), "")
-        yield Lapse("failed", f"{counted(len(failed), 'boot')} failed{first}")
+        yield Defect("failed", f"{counted(len(failed), 'boot')} failed{first}")
     ended = [run for run in tried if run.status == "interrupted" and not _is_repeated(run, runs)]
     if cut := [run.name for run in ended if run.records]:
-        yield Lapse("failed", f"{counted(len(cut), 'boot')} cut short ({listed(cut, 3)})")
+        yield Defect("failed", f"{counted(len(cut), 'boot')} cut short ({listed(cut, 3)})")
     if lost := [run.name for run in ended if not run.records]:
-        yield Lapse("failed", f"{counted(len(lost), 'boot')} left no records ({listed(lost, 3)})")
+        yield Defect("failed", f"{counted(len(lost), 'boot')} left no records ({listed(lost, 3)})")
 
 
 def _is_repeated(run: Run, runs: list[Run]) -> bool:
@@ -97,16 +97,16 @@ def _is_repeated(run: Run, runs: list[Run]) -> bool:
     return _finished([one for one in runs if one.counter > run.counter]) > 0
 
 
-def _incomplete(runs: list[Run]) -> Iterator[Lapse]:
+def _incomplete(runs: list[Run]) -> Iterator[Defect]:
     measuring = [run for run in runs if not run.is_setup]
     if not any(run.measurements for run in measuring):
-        yield Lapse("missing", "nothing was measured")
+        yield Defect("missing", "nothing was measured")
     if torn := [run.name for run in measuring if run.torn_lines and run.status != "interrupted"]:
-        yield Lapse("missing", f"records are torn ({listed(torn, 3)})")
+        yield Defect("missing", f"records are torn ({listed(torn, 3)})")
     elif headless := [run.name for run in measuring if run.records and not run.first]:
-        yield Lapse("missing", f"a first record is lost ({listed(headless, 3)})")
+        yield Defect("missing", f"a first record is lost ({listed(headless, 3)})")
     if doubled := [run.name for run in measuring if run.differing_copy]:
-        yield Lapse("missing", f"two copies of a run differ ({listed(doubled, 3)})")
+        yield Defect("missing", f"two copies of a run differ ({listed(doubled, 3)})")
 
 
 def _finished(runs: list[Run]) -> int:

@@ -18,7 +18,7 @@ from ctbench.hostutil.text import listed
 
 
 @dataclass(frozen=True)
-class Course:
+class MetricTrend:
     """One metric through the releases. A comparison's `baseline` is the engine as it was."""
 
     metric: Metric
@@ -32,7 +32,7 @@ class Course:
 @dataclass(frozen=True)
 class Trend:
     evidence: Evidence
-    courses: dict[str, Course]
+    courses: dict[str, MetricTrend]
     platform: str
     caveats: list[Notice]
     notices: list[Notice]
@@ -49,7 +49,7 @@ class Trend:
     def deciding(self) -> list[Metric]:
         return metrics.deciding(self.metrics)
 
-    def of(self, chosen: Sequence[Metric]) -> list[Course]:
+    def of(self, chosen: Sequence[Metric]) -> list[MetricTrend]:
         return [self.courses[metric.name] for metric in chosen]
 
 
@@ -68,7 +68,7 @@ def follow(evidence: Evidence, margins: Sequence[Margin] = ()) -> Trend:
             if now.n or now.left_out["failed"] or any(side.n for side in then):
                 by_engine[engine] = [compare(metric, now, side, margins) for side in then]
         if by_engine:
-            courses[metric.name] = Course(metric, by_engine)
+            courses[metric.name] = MetricTrend(metric, by_engine)
 
     every = [one for course in courses.values() for own in course.by_engine.values() for one in own]
     if not any(one.difference is not None for one in every):

@@ -4,7 +4,7 @@ from collections import Counter
 
 from ctbench.analysis.model.notice import Notice
 from ctbench.analysis.model.runs import Run
-from ctbench.analysis.tables.reader import Row, Table
+from ctbench.analysis.tables.reader import Row, SamplesTable
 from ctbench.hostutil import units
 from ctbench.hostutil.text import listed, printable
 
@@ -44,11 +44,11 @@ def _statements(run: Run) -> dict[object, object]:
     return said
 
 
-def each_row_once(tables: list[Table]) -> list[Table]:
+def each_row_once(tables: list[SamplesTable]) -> list[SamplesTable]:
     """Without the rows that another table has too, in whatever order, spelling or unit."""
     readings = [_by_engine(table) for table in tables] if len(tables) > 1 else [{}] * len(tables)
     kept: list[int] = []
-    result: dict[int, Table] = {}
+    result: dict[int, SamplesTable] = {}
     for place in sorted(range(len(tables)), key=lambda place: -len(tables[place].rows)):
         table, own = tables[place], readings[place]
         repeated: set[str] = set()
@@ -66,7 +66,7 @@ def each_row_once(tables: list[Table]) -> list[Table]:
     return [result[place] for place in sorted(result)]
 
 
-def _by_engine(table: Table) -> dict[str, _Readings]:
+def _by_engine(table: SamplesTable) -> dict[str, _Readings]:
     found: dict[str, _Readings] = {}
     for row in table.rows:
         reading = row.metric.casefold(), row.boot_name, _amount(row)

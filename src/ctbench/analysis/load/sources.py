@@ -13,13 +13,13 @@ from ctbench.analysis.compare import releases
 from ctbench.analysis.load import copies
 from ctbench.analysis.load.run_samples import add_runs
 from ctbench.analysis.model import configuration
-from ctbench.analysis.model.evidence import BASELINE_NAMES, Evidence, Lapse
+from ctbench.analysis.model.evidence import BASELINE_NAMES, Defect, Evidence
 from ctbench.analysis.model.notice import Notice
 from ctbench.analysis.model.runs import Run, load_run
 from ctbench.analysis.notices import comparability
 from ctbench.analysis.notices.run_warnings import run_notices
 from ctbench.analysis.tables import configurations
-from ctbench.analysis.tables.reader import Spelling, Table, read_table
+from ctbench.analysis.tables.reader import SamplesTable, Spelling, read_table
 from ctbench.analysis.tables.table_samples import add_tables
 from ctbench.cards import layout
 from ctbench.cards.image import is_image
@@ -35,7 +35,7 @@ METRIC_LIMIT = 2000
 
 
 @dataclass(frozen=True)
-class Reading:
+class ReadOptions:
     """The user's say in how the paths are read."""
 
     allow_unlike: bool = False
@@ -51,18 +51,18 @@ class Reading:
 @dataclass
 class _Found:
     runs: list[Run] = field(default_factory=list)
-    tables: list[Table] = field(default_factory=list)
+    tables: list[SamplesTable] = field(default_factory=list)
     lost: dict[str, str] = field(default_factory=dict)  # Engines without a run, and their trace.
     packed: list[Path] = field(default_factory=list)
     notices: list[Notice] = field(default_factory=list)
 
 
-def load(paths: Sequence[Path], reading: Reading | None = None) -> Evidence:
-    reading = reading or Reading()
+def load(paths: Sequence[Path], reading: ReadOptions | None = None) -> Evidence:
+    reading = reading or ReadOptions()
     return _evidence(paths, [_read(path, reading) for path in paths], reading)
 
 
-def load_earlier(paths: Sequence[Path], reading: Reading, current: Evidence) -> Evidence | None:
+def load_earlier(paths: Sequence[Path], reading: ReadOptions, current: Evidence) -> Evidence | None:
     """The last of the earlier releases. `current` gets them all, and what must be said of them."""
     groups: list[tuple[list[Path], list[_Found]]] = []
     measured: set[tuple[str, str]] = set()
@@ -92,7 +92,7 @@ def _subjects(path: Path, found: _Found) -> set[tuple[str, str]]:
     }
 
 
-def _evidence(paths: Sequence[Path], parts: list[_Found], reading: Reading) -> Evidence:
+def _evidence(paths: Sequence[Path], parts: list[_Found], reading: ReadOptions) -> Evidence:
     evidence = Evidence(name=listed(map(printable, paths), 2))
     runs = copies.each_run_once([run for part in parts for run in part.runs])
     for run in runs:
@@ -134,7 +134,7 @@ def _evidence(paths: Sequence[Path], parts: list[_Found], reading: Reading) -> E
         e: why for part in parts for e, why in part.lost.items() if e.casefold() not in present
     }
     for engine, why in lost.items():
-        evidence.add_lapse(engine, Lapse("missing", why))
+        evidence.add_lapse(engine, Defect("missing", why))
         evidence.notices.append(Notice.of(engine, why))
     given = {path.resolve() for path in paths}
     if unread := [
@@ -148,7 +148,7 @@ def _evidence(paths: Sequence[Path], parts: list[_Found], reading: Reading) -> E
     return evidence
 
 
-def _read(path: Path, reading: Reading) -> _Found:
+def _read(path: Path, reading: ReadOptions) -> _Found:
     if path.name == RECORDS_FILE:
         return _Found([_slimmed(load_run(path.parent.resolve()))])
     if path.is_dir():
@@ -202,7 +202,7 @@ def _drop_figures(run: Run) -> None:
         record["values"], record["series"], record["samples"] = {}, {}, {}
 
 
-def _check_size(tables: list[Table]) -> None:
+def _check_size(tables: list[SamplesTable]) -> None:
     for column, limit in (("engine", ENGINE_LIMIT), ("metric", METRIC_LIMIT)):
         names: set[str] = set()
         for table in tables:

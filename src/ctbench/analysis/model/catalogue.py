@@ -14,7 +14,7 @@ from ctbench.formats.suites import described
 _ONE_OF_MANY = re.compile(r"\b(1 (?:idle )?(?:container|thread|client))s")
 
 
-class Entry(NamedTuple):
+class CatalogueEntry(NamedTuple):
     fields: dict[str, str]
     title: str
     place: tuple[int, ...]
@@ -23,7 +23,7 @@ class Entry(NamedTuple):
 
 
 @cache
-def entry(name: str) -> Entry | None:
+def entry(name: str) -> CatalogueEntry | None:
     for row, (suite, declared, pattern) in enumerate(_patterns()):
         if match := pattern.fullmatch(name):
             fields, words = match.groupdict(), declared.words
@@ -31,7 +31,7 @@ def entry(name: str) -> Entry | None:
             keys = (key for _, key, *_ in Formatter().parse(declared.title) if key)
             ranks = (_rank(declared, key, fields[key]) for key in keys)
             title = _ONE_OF_MANY.sub(r"\1", declared.title.format(**worded))
-            return Entry(fields, title, (row, *ranks), declared, suite)
+            return CatalogueEntry(fields, title, (row, *ranks), declared, suite)
     return None
 
 

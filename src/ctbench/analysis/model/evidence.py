@@ -77,7 +77,7 @@ class Sample(NamedTuple):
         return self._replace(emulated=cpu in SURVIVING, counted=cpu == "counted")
 
 
-class Lapse(NamedTuple):
+class Defect(NamedTuple):
     """Why an engine's samples are not the whole story, whichever metric is asked for."""
 
     status: Literal["failed", "missing"]
@@ -92,7 +92,7 @@ class Evidence:
     runs: list[Run] = field(default_factory=list)
     tables: list[str] = field(default_factory=list)
     notices: list[Notice] = field(default_factory=list)
-    lapses: dict[str, list[Lapse]] = field(default_factory=dict)  # By engine.
+    lapses: dict[str, list[Defect]] = field(default_factory=dict)  # By engine.
     name: str = ""  # Of a release: the path that it was read from.
     earlier: list["Evidence"] = field(default_factory=list)  # The releases before, oldest first.
     cut_runs: list[Run] = field(default_factory=list)  # These are not among `runs`.
@@ -106,7 +106,7 @@ class Evidence:
     def add(self, engine: str, metric: str, sample: Sample) -> None:
         self.samples.setdefault((engine, metric), []).append(sample)
 
-    def add_lapse(self, engine: str, lapse: Lapse) -> None:
+    def add_lapse(self, engine: str, lapse: Defect) -> None:
         if engine not in self.engines:
             self.engines.append(engine)
         if lapse not in self.lapses.setdefault(engine, []):

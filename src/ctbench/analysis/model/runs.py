@@ -23,7 +23,7 @@ _SHAPES = {get_args(shape.__annotations__["type"])[0]: shape for shape in get_ar
 _REMEDY = "Collect the run again, or move it aside."
 
 
-class Place(NamedTuple):
+class RoundPosition(NamedTuple):
     seed: int
     round: int
     position: int
@@ -106,10 +106,12 @@ class Run:
         return self.is_setup and self.failed_with(FAILED_ROOT)
 
     @property
-    def place(self) -> Place | None:
+    def place(self) -> RoundPosition | None:
         """On a card with several engines."""
         stated = self.first.get("shootout") if self.first else None
-        return Place(stated["seed"], stated["round"], stated["position"]) if stated else None
+        return (
+            RoundPosition(stated["seed"], stated["round"], stated["position"]) if stated else None
+        )
 
     @property
     def identity(self) -> dict[str, str]:

@@ -7,13 +7,13 @@ from ctbench.analysis.model.runs import Run
 from ctbench.hostutil.text import listed
 
 
-class Card(NamedTuple):
+class CardRounds(NamedTuple):
     seed: int
     order: dict[int, list[str]]  # Each round's measured engines, as they booted.
     absent: list[str]  # From the last round.
 
 
-def cards(runs: list[Run]) -> list[Card]:
+def cards(runs: list[Run]) -> list[CardRounds]:
     placed = [(place, run) for run in runs if (place := run.place)]
     placed.sort(key=lambda each: (each[0], each[1].counter))
     found = []
@@ -29,7 +29,7 @@ def cards(runs: list[Run]) -> list[Card]:
         latest = {run.engine: run for _, run in own}
         due = [engine for engine, run in latest.items() if not _given_up(run)]
         absent = [engine for engine in due if engine not in finished] if rounds else []
-        found.append(Card(seed, {n: list(engines) for n, engines in rounds.items()}, absent))
+        found.append(CardRounds(seed, {n: list(engines) for n, engines in rounds.items()}, absent))
     return found
 
 

@@ -8,15 +8,15 @@ from pathlib import Path
 from ctbench.analysis.budget import run_defects
 from ctbench.analysis.budget.budget_file import Budget, Condition, Limit
 from ctbench.analysis.budget.check import check
-from ctbench.analysis.budget.device import Device
+from ctbench.analysis.budget.device import DeviceSpec
 from ctbench.analysis.budget.outcome import Outcome
 from ctbench.analysis.compare.findings import Findings
 from ctbench.analysis.model import metrics
 from ctbench.analysis.model.evidence import Metric
 from ctbench.analysis.ranking import dominance
 from ctbench.analysis.ranking.dominance import Loss
-from ctbench.analysis.ranking.fitting import Fitting, fitting, unranked, with_second_figures
-from ctbench.analysis.ranking.metric_ranking import Contest, contests
+from ctbench.analysis.ranking.fitting import BudgetFit, fitting, unranked, with_second_figures
+from ctbench.analysis.ranking.metric_ranking import MetricRanking, contests
 from ctbench.formats.errors import InputError
 from ctbench.hostutil.units import Amount
 
@@ -26,13 +26,13 @@ class Choice:
     findings: Findings
     baseline: str | None  # None if the results have none, and the findings' is just an engine.
     outcomes: list[Outcome]
-    contests: list[Contest]  # All that may decide, whether they have verdicts or not.
-    order: list[Contest]  # The budget's order of preference.
-    basis: list[Contest]  # What the best are found by: that order, or else all that count.
-    engines: dict[str, Fitting]
+    contests: list[MetricRanking]  # All that may decide, whether they have verdicts or not.
+    order: list[MetricRanking]  # The budget's order of preference.
+    basis: list[MetricRanking]  # What the best are found by: that order, or else all that count.
+    engines: dict[str, BudgetFit]
     losses: dict[str, Loss]  # Of those that fit, and of undecided ones.
     rivals: list[str]  # Undecided and not beaten, so each may yet be the best.
-    device: Device | None = None
+    device: DeviceSpec | None = None
     unmeasured: InputError | None = None  # The budget prefers a metric that the results lack.
 
     def having(self, status: str) -> list[str]:
@@ -52,7 +52,7 @@ class Choice:
         return [] if self.rivals or self.unmeasured else self.unbeaten
 
     @property
-    def ranking(self) -> list[Contest]:
+    def ranking(self) -> list[MetricRanking]:
         return [contest for contest in self.contests if contest.ranks(self.present)]
 
     @property
@@ -87,13 +87,13 @@ def choose(
     for engine in dict.fromkeys([*present, *absent]):
         own, lacks = ([o for o in some if o.engine == engine] for some in (outcomes, gaps))
         if nothing_ran := run_defects.nothing_ran(findings.evidence, engine):
-            its = Fitting("ruled out", [nothing_ran.reason])
+            its = BudgetFit("ruled out", [nothing_ran.reason])
         elif outcomes and not own:
-            its = Fitting("undecided", ["the budget has no limit for it"], is_candidate=False)
+            its = BudgetFit("undecided", ["the budget has no limit for it"], is_candidate=False)
         else:
             its = _fitting(findings, engine, own, lacks, needed)
         if its.status == "fits" and engine not in present:
-            its = Fitting("undecided", ["it has no results"])
+            its = BudgetFit("undecided", ["it has no results"])
         elif its.status == "fits":
             its = with_second_figures(findings, its, [o for o in seconded if o.engine == engine])
         engines[engine] = its
@@ -118,8 +118,12 @@ def choose(
 
 
 def _fitting(
-    findings: Findings, engine: str, own: list[Outcome], gaps: list[Outcome], needed: list[Contest]
-) -> Fitting:
+    findings: Findings,
+    engine: str,
+    own: list[Outcome],
+    gaps: list[Outcome],
+    needed: list[MetricRanking],
+) -> BudgetFit:
     allowed = {status for outcome in own for status in outcome.limit.allow}
     musts = [figure.metric.name for one in needed for figure in one.figures]
     troubles = [
@@ -140,7 +144,7 @@ def _preferred(findings: Findings, budget: Budget | None) -> tuple[list[Metric],
         return [], InputError(error.cause, error.remedy, budget.path, budget.prefer_line)
 
 
-def _gaps(findings: Findings, baseline: str | None, basis: list[Contest]) -> list[Outcome]:
+def _gaps(findings: Findings, baseline: str | None, basis: list[MetricRanking]) -> list[Outcome]:
     """What failed or is missing in these: all that a gate would hold against a boundless limit."""
     names = [figure.metric.name for contest in basis for figure in contest.figures]
     outcomes = _checked(findings, baseline, [Limit(n, "max", Amount(math.inf)) for n in names])

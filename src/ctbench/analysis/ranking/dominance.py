@@ -3,20 +3,22 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from ctbench.analysis.ranking.metric_ranking import Contest
+from ctbench.analysis.ranking.metric_ranking import MetricRanking
 
 
 class Loss(NamedTuple):
     to: str
-    contests: tuple[Contest, ...]  # Where it is behind.
+    contests: tuple[MetricRanking, ...]  # Where it is behind.
 
 
-def tries_at(place: int, order: Sequence[Contest]) -> int:
+def tries_at(place: int, order: Sequence[MetricRanking]) -> int:
     """Each tie-breaker is one more chance for noise to name a winner, so they share theirs."""
     return len(order) if place else 1
 
 
-def by_preference(fit: list[str], undecided: list[str], order: list[Contest]) -> dict[str, Loss]:
+def by_preference(
+    fit: list[str], undecided: list[str], order: list[MetricRanking]
+) -> dict[str, Loss]:
     """A later metric decides only between engines that tie in all before it.
 
     Here and below, an undecided engine can be beaten, but it beats nobody.
@@ -33,7 +35,9 @@ def by_preference(fit: list[str], undecided: list[str], order: list[Contest]) ->
     return losses
 
 
-def by_dominance(fit: list[str], undecided: list[str], basis: list[Contest]) -> dict[str, Loss]:
+def by_dominance(
+    fit: list[str], undecided: list[str], basis: list[MetricRanking]
+) -> dict[str, Loss]:
     """An engine is beaten if it is behind another in one metric, and ahead of it in none."""
     wins = {
         (one, other): where
@@ -51,7 +55,7 @@ def by_dominance(fit: list[str], undecided: list[str], basis: list[Contest]) -> 
     return losses
 
 
-def _dominates(one: str, other: str, basis: list[Contest]) -> tuple[Contest, ...]:
+def _dominates(one: str, other: str, basis: list[MetricRanking]) -> tuple[MetricRanking, ...]:
     if any(contest.may_lead(other, one) for contest in basis):
         return ()
     # Each metric is one more chance for noise to show a lead.

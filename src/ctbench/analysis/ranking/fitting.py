@@ -9,10 +9,10 @@ from ctbench.analysis.budget.budget_file import Requirement
 from ctbench.analysis.budget.outcome import Outcome, threshold
 from ctbench.analysis.compare.findings import Findings
 from ctbench.analysis.model import metrics
-from ctbench.analysis.ranking.metric_ranking import Contest
+from ctbench.analysis.ranking.metric_ranking import MetricRanking
 from ctbench.analysis.stats import statistics
 from ctbench.analysis.stats.no_verdict import NoVerdict, interval_of, why_no_verdict
-from ctbench.analysis.stats.statistics import Estimate
+from ctbench.analysis.stats.statistics import MeanEstimate
 from ctbench.analysis.stats.summary import Summary
 from ctbench.hostutil.text import counted
 
@@ -21,33 +21,33 @@ _TITLES = device.TITLES | {name: title for name, (title, _) in cuts.SHARES.items
 
 
 @dataclass(frozen=True)
-class Fitting:
+class BudgetFit:
     status: Literal["fits", "undecided", "ruled out"]
     reasons: list[str] = field(default_factory=list)  # Of one that fits: what was let pass.
     more_boots: int | None = None  # None also where no number of boots would tell.
     is_candidate: bool = True  # False where the budget is only for other engines.
 
 
-def fitting(findings: Findings, outcomes: list[Outcome]) -> Fitting:
+def fitting(findings: Findings, outcomes: list[Outcome]) -> BudgetFit:
     """By one engine's outcomes. It fits only if every one of them would pass the gate."""
     if broken := [outcome for outcome in outcomes if outcome.status == "broken"]:
-        return Fitting("ruled out", _reasons(findings, broken))
+        return BudgetFit("ruled out", _reasons(findings, broken))
     if doubts := [outcome for outcome in outcomes if not outcome.passes]:
         boots = [_more_boots(findings, outcome) for outcome in doubts]
         most = max(filter(None, boots)) if all(boots) else None
-        return Fitting("undecided", _reasons(findings, doubts), most)
+        return BudgetFit("undecided", _reasons(findings, doubts), most)
     allowed = [outcome for outcome in outcomes if outcome.status != "holds"]
-    return Fitting("fits", [f"allowed: {reason}" for reason in _reasons(findings, allowed)])
+    return BudgetFit("fits", [f"allowed: {reason}" for reason in _reasons(findings, allowed)])
 
 
-def with_second_figures(findings: Findings, fits: Fitting, seconded: list[Outcome]) -> Fitting:
+def with_second_figures(findings: Findings, fits: BudgetFit, seconded: list[Outcome]) -> BudgetFit:
     """A limit is on the figure that it names, but to fit by one of two alone must be known."""
     broken = _reasons(findings, [outcome for outcome in seconded if outcome.status == "broken"])
     notes = [f"fits by one figure only. {reason}" for reason in broken]
     return replace(fits, reasons=[*fits.reasons, *notes])
 
 
-def unranked(engine: str, basis: Sequence[Contest]) -> Fitting:
+def unranked(engine: str, basis: Sequence[MetricRanking]) -> BudgetFit:
     """With no limit to meet, an engine fits if it can be set against the others."""
     titles: dict[NoVerdict, list[str]] = {}
     for contest in basis:
@@ -60,7 +60,7 @@ def unranked(engine: str, basis: Sequence[Contest]) -> Fitting:
     if not basis:
         reasons.append("no metric was measured")
     boots = _ENOUGH_BOOTS - 1 if NoVerdict.ONE_BOOT in titles else None
-    return Fitting("undecided", reasons, boots) if reasons else Fitting("fits")
+    return BudgetFit("undecided", reasons, boots) if reasons else BudgetFit("fits")
 
 
 def would_tell(boots: int) -> str:
@@ -116,7 +116,7 @@ def _more_boots(findings: Findings, outcome: Outcome) -> int | None:
 
 def _with_boots(side: Summary, n: int) -> Summary:
     """As if it had at least that many, with the same mean and spread, and in no order."""
-    seen, steps = Estimate.of(side.units), Estimate.of(range(max(n, side.n)))
+    seen, steps = MeanEstimate.of(side.units), MeanEstimate.of(range(max(n, side.n)))
     scale = (seen.variance / steps.variance) ** 0.5
     units = [seen.mean + scale * (step - steps.mean) for step in range(steps.n)]
-    return replace(side, units=units, estimate=Estimate.of(units), places=())
+    return replace(side, units=units, estimate=MeanEstimate.of(units), places=())

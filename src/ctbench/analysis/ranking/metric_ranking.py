@@ -17,7 +17,7 @@ from ctbench.hostutil.units import Amount
 Standing = Literal["ahead", "behind", "level", "split", "open"]
 
 
-class Duel(NamedTuple):
+class PairResult(NamedTuple):
     standing: Standing
     obstacle: NoVerdict | None = None
     more_boots: int | None = None
@@ -27,7 +27,7 @@ class Duel(NamedTuple):
         return self.standing in ("level", "split")
 
 
-class Figure:
+class RankedMetric:
     """One metric. Every pair of engines has the margin that they have against the baseline."""
 
     def __init__(self, found: MetricFindings, margins: Sequence[Margin] = ()) -> None:
@@ -57,18 +57,18 @@ class Figure:
                 first = first or found
         return first
 
-    def duel(self, engine: str, other: str, tries: int = 1) -> Duel:
+    def duel(self, engine: str, other: str, tries: int = 1) -> PairResult:
         """With several `tries` at finding a lead, each must be that much surer."""
         each = self.between(engine, other)
         if each.verdict == "equivalent" or self._is_hidden_by_step(each):
-            return Duel("level")
+            return PairResult("level")
         if each.obstacle:
-            return Duel("open", each.obstacle)
+            return PairResult("open", each.obstacle)
         if (to_spare := self.margin - abs(each.difference or 0)) >= 0:
-            return Duel("open", more_boots=_boots_to_tie(each, to_spare))
+            return PairResult("open", more_boots=_boots_to_tie(each, to_spare))
         if each.verdict in ("better", "worse") and _bears(each, tries):
-            return Duel("ahead" if each.verdict == "better" else "behind")
-        return Duel("open", more_boots=each.more_boots)
+            return PairResult("ahead" if each.verdict == "better" else "behind")
+        return PairResult("open", more_boots=each.more_boots)
 
     def may_lead(self, engine: str, other: str) -> bool:
         """Its mean is better by more than the margin, or the other has none to set against it."""
@@ -86,10 +86,10 @@ class Figure:
         return is_steady and abs(each.difference or 0) <= self.margin
 
 
-class Contest:
+class MetricRanking:
     """A metric, with the second figure that must agree where the results have one."""
 
-    def __init__(self, *figures: Figure) -> None:
+    def __init__(self, *figures: RankedMetric) -> None:
         self.figures = figures
         self.metric = figures[0].metric
         self.title = metrics.title(self.metric)
@@ -108,13 +108,13 @@ class Contest:
     def ranks(self, engines: Iterable[str]) -> bool:
         return any(not self.obstacle(engine) for engine in engines)
 
-    def duel(self, engine: str, other: str, tries: int = 1) -> Duel:
+    def duel(self, engine: str, other: str, tries: int = 1) -> PairResult:
         duels = [figure.duel(engine, other, tries) for figure in self.figures]
         settled = {duel.standing for duel in duels} - {"open"}
         unsettled = [duel for duel in duels if duel.standing == "open"]
         if unsettled:
             return max(unsettled, key=lambda duel: (bool(duel.obstacle), duel.more_boots or 0))
-        return duels[0] if len(settled) == 1 else Duel("split")
+        return duels[0] if len(settled) == 1 else PairResult("split")
 
     def may_lead(self, engine: str, other: str) -> bool:
         return any(figure.may_lead(engine, other) for figure in self.figures)
@@ -128,7 +128,7 @@ class Contest:
         return [one for one in unbeaten if any(self.beats(one, other) for other in engines)]
 
 
-def contests(findings: Findings, chosen: Iterable[Metric]) -> list[Contest]:
+def contests(findings: Findings, chosen: Iterable[Metric]) -> list[MetricRanking]:
     """One for each metric, but for a second figure, which joins its first."""
     chosen = list(dict.fromkeys(chosen))
     seconds = {metrics.second_of(metric) for metric in chosen}
@@ -136,7 +136,7 @@ def contests(findings: Findings, chosen: Iterable[Metric]) -> list[Contest]:
     for found in findings.of([metric for metric in chosen if metric.name not in seconds]):
         second = findings.known([metrics.second_of(found.metric)])
         pair = [found, *(one for one in second if any(side.n for side in one.summaries))]
-        result.append(Contest(*(Figure(one, findings.margins) for one in pair)))
+        result.append(MetricRanking(*(RankedMetric(one, findings.margins) for one in pair)))
     return result
 
 

@@ -8,7 +8,7 @@ from ctbench.analysis.model.evidence import Metric
 from ctbench.analysis.stats import statistics
 from ctbench.analysis.stats.margins import Margin, floor, margin_for
 from ctbench.analysis.stats.no_verdict import NoVerdict, interval_of, why_no_verdict
-from ctbench.analysis.stats.statistics import Estimate, Interval
+from ctbench.analysis.stats.statistics import Interval, MeanEstimate
 from ctbench.analysis.stats.summary import Summary
 
 Verdict = Literal["better", "worse", "equivalent", "inconclusive"]
@@ -67,7 +67,7 @@ def compare(
     return replace(result, verdict=verdict)
 
 
-def _near_zero(metric: Metric, baseline: Estimate, difference: float) -> bool:
+def _near_zero(metric: Metric, baseline: MeanEstimate, difference: float) -> bool:
     """Within two standard deviations of zero, below what matters, or dwarfed by the difference."""
     least = max(2 * baseline.variance**0.5, floor(metric), abs(difference) / 10_000)
     return bool(abs(baseline.mean) <= least)

@@ -4,7 +4,7 @@ import math
 from decimal import Decimal
 
 from ctbench.analysis.stats import statistics
-from ctbench.analysis.stats.statistics import Estimate
+from ctbench.analysis.stats.statistics import MeanEstimate
 from ctbench.analysis.stats.summary import Summary
 
 # Set by benchmarks/false_verdicts.py, for an exponential's skew. Two boots are held back already.
@@ -16,10 +16,10 @@ def rounding_may_explain(own: Summary, other: Summary | None, limit: float) -> b
     units = [side.units for side in (own, other) if side]
     if all(len(set(side)) == len(side) for side in units):
         return False
-    a = Estimate.of(own.units)
+    a = MeanEstimate.of(own.units)
     if not other:  # A limit that is met to the last digit is met.
         return 0 < abs(a.mean - limit) < _last_digit(own.units) / 2
-    b = Estimate.of(other.units)
+    b = MeanEstimate.of(other.units)
     step = _common_step([unit for side in units for unit in side])
     difference = a.mean - b.mean - limit
     # Where neither side varies, any two values are one step apart: only a last digit is credible.
@@ -35,7 +35,7 @@ def rounding_may_explain(own: Summary, other: Summary | None, limit: float) -> b
 
 def skew_may_explain(own: Summary, other: Summary, limit: float, better: str) -> bool:
     """Boots go badly wrong more often than very well, so a few that miss the tail look too good."""
-    a, b = Estimate.of(own.units), Estimate.of(other.units)
+    a, b = MeanEstimate.of(own.units), MeanEstimate.of(other.units)
     b = b._replace(mean=b.mean + limit)
     ahead, behind = sorted((a, b), key=lambda side: side.mean, reverse=better == "higher")
     if ahead.n < behind.n:
@@ -51,7 +51,7 @@ def skew_may_explain(own: Summary, other: Summary, limit: float, better: str) ->
     return abs(a.mean - b.mean) <= min(wanted, enough)
 
 
-def _floored(side: Estimate, variance: float) -> Estimate:
+def _floored(side: MeanEstimate, variance: float) -> MeanEstimate:
     return side._replace(variance=max(side.variance, variance))
 
 

@@ -9,7 +9,7 @@ from ctbench.hostutil import units
 from ctbench.hostutil.numbers import LARGEST
 
 
-class Description(NamedTuple):
+class Distribution(NamedTuple):
     mean: float
     median: float
     deviation: float | None
@@ -33,10 +33,10 @@ def pooled(evidence: Evidence, engine: str, metric: Metric) -> np.ndarray:
     return np.concatenate(pieces)
 
 
-def describe(samples: np.ndarray) -> Description:
+def describe(samples: np.ndarray) -> Distribution:
     lowest, first, median, third, highest = np.percentile(samples, range(0, 101, 25)).tolist()
     deviation = float(samples.std(ddof=1)) if len(samples) > 1 else None
     spread = float(np.median(np.abs(samples - median)))
-    return Description(
+    return Distribution(
         float(samples.mean()), median, deviation, spread, first, third, lowest, highest
     )

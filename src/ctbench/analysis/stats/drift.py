@@ -20,7 +20,7 @@ _NOISIEST_PEER = 10  # Times the usual variance. A noisier one would only blur t
 _PEER_ERRORS = 1.5  # How many standard errors from its mean a peer's level may lie.
 
 
-class Trend(NamedTuple):
+class DriftFit(NamedTuple):
     """One slope through the boots of several engines, each at its own level."""
 
     slope: float
@@ -100,7 +100,7 @@ def _peers(a: Summary, b: Summary) -> list[Summary]:
     return [one for one in a.peers or b.peers if one.n and one.engine not in (a.engine, b.engine)]
 
 
-def _trend_between(a: Summary, b: Summary, peers: list[Summary]) -> Trend | None:
+def _trend_between(a: Summary, b: Summary, peers: list[Summary]) -> DriftFit | None:
     """None where there is no drift between the two, or their boots cannot show one."""
     if a.counted and b.counted:
         return None
@@ -116,7 +116,7 @@ def _trend_between(a: Summary, b: Summary, peers: list[Summary]) -> Trend | None
     return _fitted(alike) if peers or min(a.n, b.n) > 2 else None
 
 
-def _fitted(sides: Sequence[Summary]) -> Trend:
+def _fitted(sides: Sequence[Summary]) -> DriftFit:
     points = [
         point
         for side in sides
@@ -125,7 +125,9 @@ def _fitted(sides: Sequence[Summary]) -> Trend:
     leverage = math.fsum(x * x for x, _ in points)
     slope = math.fsum(x * y for x, y in points) / leverage
     free = len(points) - len(sides) - 1
-    return Trend(slope, math.fsum((y - slope * x) ** 2 for x, y in points) / free, leverage, free)
+    return DriftFit(
+        slope, math.fsum((y - slope * x) ** 2 for x, y in points) / free, leverage, free
+    )
 
 
 def _boots_apart(a: Summary, b: Summary) -> float:

@@ -6,7 +6,7 @@ from typing import NamedTuple, Self
 
 from ctbench.analysis.model.evidence import Metric
 from ctbench.analysis.stats import confounds, drift, meter_step, statistics
-from ctbench.analysis.stats.statistics import Estimate, Interval
+from ctbench.analysis.stats.statistics import Interval, MeanEstimate
 from ctbench.analysis.stats.summary import Summary
 from ctbench.formats.results import SURVIVING
 
@@ -116,8 +116,10 @@ def interval_of(metric: Metric, own: Summary, other: Summary | None = None) -> I
         theirs = other.units if other else [0]
         return Interval(min(own.units) - max(theirs), max(own.units) - min(theirs))
     if other:
-        return statistics.difference_interval(Estimate.of(own.units), Estimate.of(other.units))
-    return statistics.mean_interval(Estimate.of(own.units))
+        return statistics.difference_interval(
+            MeanEstimate.of(own.units), MeanEstimate.of(other.units)
+        )
+    return statistics.mean_interval(MeanEstimate.of(own.units))
 
 
 def _in_the_values(metric: Metric, sides: list[Summary]) -> NoVerdict | None:

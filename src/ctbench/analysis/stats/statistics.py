@@ -16,7 +16,7 @@ class Interval(NamedTuple):
     high: float
 
 
-class Estimate(NamedTuple):
+class MeanEstimate(NamedTuple):
     """A mean of `n` independent units, with their sample variance."""
 
     mean: float
@@ -24,7 +24,7 @@ class Estimate(NamedTuple):
     n: int
 
     @classmethod
-    def of(cls, units: Sequence[float]) -> "Estimate":
+    def of(cls, units: Sequence[float]) -> "MeanEstimate":
         mean = average(units)
         squares = math.fsum((unit - mean) ** 2 for unit in units)
         return cls(mean, squares / max(len(units) - 1, 1), len(units))
@@ -39,21 +39,21 @@ def average(values: Sequence[float]) -> float:
     return values[0] + math.fsum(value - values[0] for value in values) / len(values)
 
 
-def mean_interval(side: Estimate) -> Interval | None:
+def mean_interval(side: MeanEstimate) -> Interval | None:
     if side.n < 2:
         return None
     half = t_quantile(side.n - 1) * math.sqrt(side.squared_error)
     return Interval(side.mean - half, side.mean + half)
 
 
-def difference_interval(engine: Estimate, baseline: Estimate) -> Interval | None:
+def difference_interval(engine: MeanEstimate, baseline: MeanEstimate) -> Interval | None:
     if min(engine.n, baseline.n) < 2:
         return None
     difference, half = engine.mean - baseline.mean, reach(engine, baseline)
     return Interval(difference - half, difference + half)
 
 
-def percent_interval(engine: Estimate, baseline: Estimate) -> Interval | None:
+def percent_interval(engine: MeanEstimate, baseline: MeanEstimate) -> Interval | None:
     """Fieller's interval; None where the baseline is too unsure to bound a ratio."""
     if min(engine.n, baseline.n) < 2 or baseline.mean == 0:
         return None
@@ -75,7 +75,7 @@ def share_interval(hits: float, tries: int) -> Interval:
     return Interval(low, high)
 
 
-def more_boots(engine: Estimate, baseline: Estimate, margin: float) -> int | None:
+def more_boots(engine: MeanEstimate, baseline: MeanEstimate, margin: float) -> int | None:
     """Boots to add to the smaller side for a verdict, if means and spreads stay as they are."""
     distance = abs(engine.mean - baseline.mean)
     enough = max(distance, margin - distance)
@@ -89,12 +89,12 @@ def more_boots(engine: Estimate, baseline: Estimate, margin: float) -> int | Non
     return added if added <= MOST_BOOTS else None
 
 
-def reach(a: Estimate, b: Estimate) -> float:
+def reach(a: MeanEstimate, b: MeanEstimate) -> float:
     """Half the width of the difference's interval."""
     return t_quantile(_degrees_of_freedom(a, b)) * math.sqrt(a.squared_error + b.squared_error)
 
 
-def _degrees_of_freedom(a: Estimate, b: Estimate) -> float:
+def _degrees_of_freedom(a: MeanEstimate, b: MeanEstimate) -> float:
     """Welch's, held back where a few boots that agree by luck would make them too generous."""
     fewest = min(a.n, b.n)
     total = a.squared_error + b.squared_error

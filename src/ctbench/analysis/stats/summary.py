@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from ctbench.analysis.model.evidence import Evidence, Sample
 from ctbench.analysis.model.notice import shortened
-from ctbench.analysis.stats.statistics import Estimate, average
+from ctbench.analysis.stats.statistics import MeanEstimate, average
 
 if TYPE_CHECKING:
     from ctbench.analysis.stats.no_verdict import Doubt
@@ -22,7 +22,7 @@ _COUNT = re.compile(r"\d{1,20}")
 class Summary:
     engine: str
     units: list[float]  # A mean for each boot, and each sample that has no boot.
-    estimate: Estimate | None
+    estimate: MeanEstimate | None
     lowest: float | None
     highest: float | None
     iterations: int
@@ -83,7 +83,7 @@ def summarise(engine: str, samples: list[Sample]) -> Summary:
     return Summary(
         engine,
         units,
-        Estimate.of(units) if units else None,
+        MeanEstimate.of(units) if units else None,
         min(values, default=None),
         max(values, default=None),
         len(values),

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import msgspec
 
 from ctbench.analysis.model.configuration import Configuration, traits_of
-from ctbench.analysis.tables.reader import Row, Table
+from ctbench.analysis.tables.reader import Row, SamplesTable
 from ctbench.formats.errors import InputError
 from ctbench.hostutil.text import printable
 
@@ -39,7 +39,7 @@ def cells(every: list[Configuration], engine: str) -> Cells:
     return Cells(f"c{hashlib.sha256(stored).hexdigest()[:8]}", stored.decode())
 
 
-def stated_in(tables: Iterable[Table]) -> dict[Place, Configuration]:
+def stated_in(tables: Iterable[SamplesTable]) -> dict[Place, Configuration]:
     found: dict[Place, Configuration] = {}
     for table in tables:
         for row in table.rows:
@@ -48,7 +48,7 @@ def stated_in(tables: Iterable[Table]) -> dict[Place, Configuration]:
     return found
 
 
-def named(table: Table, labelled: Mapping[Place, Configuration]) -> Table:
+def named(table: SamplesTable, labelled: Mapping[Place, Configuration]) -> SamplesTable:
     """With each row under its configuration's name."""
     own = (labelled.get(_place(table, row)) for row in table.rows)
     pairs = zip(table.rows, own, strict=True)
@@ -57,16 +57,16 @@ def named(table: Table, labelled: Mapping[Place, Configuration]) -> Table:
     )
 
 
-def is_stated(table: Table, stated: Mapping[Place, Configuration]) -> bool:
+def is_stated(table: SamplesTable, stated: Mapping[Place, Configuration]) -> bool:
     """Whether the configuration of every value is known."""
     return all(_place(table, row) in stated for row in table.rows if row.value is not None)
 
 
-def _place(table: Table, row: Row) -> Place:
+def _place(table: SamplesTable, row: Row) -> Place:
     return str(table.path), row.engine, row.configuration
 
 
-def _configuration(table: Table, row: Row) -> Configuration:
+def _configuration(table: SamplesTable, row: Row) -> Configuration:
     try:
         stored = msgspec.json.decode(row.traits, type=_Stored)
     except (msgspec.DecodeError, RecursionError):

@@ -89,18 +89,18 @@ class Row(NamedTuple):
         return self.boot.casefold().removesuffix(".0").removesuffix(",0")
 
 
-class Table(NamedTuple):
+class SamplesTable(NamedTuple):
     path: Path
     rows: list[Row]
     notices: list[Notice]
 
 
-def read_table(path: Path, spelling: Spelling) -> Table:
+def read_table(path: Path, spelling: Spelling) -> SamplesTable:
     hint = ' (in a spreadsheet, "CSV UTF-8")' + ENCODING_HINT
     text = read_text(path, spelling.encoding, hint)
     _require_within_limits(text, path)
     delimiter, header_line, header = _find_header(text, path)
-    table = Table(path, [], [])
+    table = SamplesTable(path, [], [])
     headers: list[int] = []
     body = list(_body(text, delimiter, header_line, header, table, headers))
     body = _without_repeats(body, headers, table) if headers else body
@@ -155,7 +155,7 @@ def _require_known_format(body: list[tuple[int, list[str]]], path: Path) -> None
 
 
 def _without_repeats(
-    body: list[tuple[int, list[str]]], headers: list[int], table: Table
+    body: list[tuple[int, list[str]]], headers: list[int], table: SamplesTable
 ) -> list[tuple[int, list[str]]]:
     """Files that were joined keep their headers, which shows when one was joined twice."""
     parts: dict[tuple[tuple[str, ...], ...], list[tuple[int, list[str]]]] = {}
@@ -199,7 +199,12 @@ def _find_header(text: str, path: Path) -> tuple[str, int, list[str]]:
 
 
 def _body(
-    text: str, delimiter: str, header_line: int, header: list[str], table: Table, headers: list[int]
+    text: str,
+    delimiter: str,
+    header_line: int,
+    header: list[str],
+    table: SamplesTable,
+    headers: list[int],
 ) -> Iterator[tuple[int, list[str]]]:
     """Each row of data with its line, as the cells of REQUIRED and OPTIONAL in that order.
 

@@ -7,12 +7,12 @@ from math import isclose
 from pathlib import Path
 
 from ctbench.analysis.model import catalogue
-from ctbench.analysis.model.evidence import EARLIER_AGENT, Evidence, Lapse, Metric, Sample, Status
+from ctbench.analysis.model.evidence import EARLIER_AGENT, Defect, Evidence, Metric, Sample, Status
 from ctbench.analysis.model.notice import Notice
 from ctbench.analysis.notices import plausibility
 from ctbench.analysis.stats.no_verdict import Doubt
 from ctbench.analysis.tables import direction, tool_settings
-from ctbench.analysis.tables.reader import ABOUT_ENGINE, Row, Table
+from ctbench.analysis.tables.reader import ABOUT_ENGINE, Row, SamplesTable
 from ctbench.formats.errors import InputError
 from ctbench.hostutil import numbers, units
 from ctbench.hostutil.text import printable, quoted
@@ -20,7 +20,7 @@ from ctbench.hostutil.text import printable, quoted
 _LEFT_OUT: dict[str, Status] = {"failed": "failed", "throttled": "throttled", "missing": "missing"}
 
 
-def add_tables(evidence: Evidence, tables: list[Table]) -> None:
+def add_tables(evidence: Evidence, tables: list[SamplesTable]) -> None:
     rows = [(table.path, _under_its_name(row)) for table in tables for row in table.rows]
     engines = _spellings(evidence.engines, (row.engine for _, row in rows))
     metrics = _spellings(evidence.metrics, (row.metric for _, row in rows))
@@ -93,9 +93,9 @@ def _spellings(settled: Iterable[str], names: Iterable[str]) -> dict[str, str]:
     return chosen | {name.casefold(): name for name in settled}
 
 
-def _lapse(evidence: Evidence, row: Row) -> Lapse:
+def _lapse(evidence: Evidence, row: Row) -> Defect:
     word, _, reason = row.note.partition(": ")
-    lapse = Lapse(
+    lapse = Defect(
         "missing" if word == "missing" else "failed", reason or "the table does not say why"
     )
     if lapse not in evidence.lapses.get(row.engine, []):
@@ -104,7 +104,7 @@ def _lapse(evidence: Evidence, row: Row) -> Lapse:
 
 
 def _note_conflict(evidence: Evidence, engine: str, row: Row, path: Path) -> None:
-    lapse = Lapse("missing", f"two copies of a run differ ({row.boot})")
+    lapse = Defect("missing", f"two copies of a run differ ({row.boot})")
     if lapse not in evidence.lapses.get(engine, []):
         evidence.add_lapse(engine, lapse)
         evidence.notices.append(

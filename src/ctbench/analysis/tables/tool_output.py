@@ -12,7 +12,7 @@ from ctbench.analysis.tables.reader import ENCODING_HINT
 from ctbench.formats.errors import InputError
 from ctbench.hostutil.text import listed, printable, read_text
 from ctbench.parsers import TOOLS
-from ctbench.parsers.values import Run, Values
+from ctbench.parsers.values import ToolRun, Values
 
 
 def import_files(
@@ -74,5 +74,5 @@ def _distinct(
             notices.append(Notice(what))
 
 
-def _as_run(entry: Values) -> Run:
-    return entry if isinstance(entry, Run) else Run(entry, {})
+def _as_run(entry: Values) -> ToolRun:
+    return entry if isinstance(entry, ToolRun) else ToolRun(entry, {})

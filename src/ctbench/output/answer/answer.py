@@ -18,7 +18,7 @@ class Answer:
     choice: Choice
     sentence: str
     notes: list[str]
-    sheets: list[sheets.Sheet]  # The device's and the power cuts'.
+    sheets: list[sheets.EngineTable]  # The device's and the power cuts'.
 
     def __str__(self) -> str:
         return " ".join([self.sentence, *self.notes])

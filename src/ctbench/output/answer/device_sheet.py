@@ -3,8 +3,8 @@
 from collections.abc import Mapping, Sequence
 
 from ctbench.analysis.budget import device_check, device_needs, updates
-from ctbench.analysis.budget.device import FLASH, RAM, TITLES, WEAR, Device
-from ctbench.analysis.budget.device_needs import Demand, Demands
+from ctbench.analysis.budget.device import FLASH, RAM, TITLES, WEAR, DeviceSpec
+from ctbench.analysis.budget.device_needs import EngineNeeds, Need
 from ctbench.analysis.budget.outcome import Outcome
 from ctbench.analysis.compare.findings import Findings
 from ctbench.analysis.model import metrics
@@ -12,18 +12,18 @@ from ctbench.analysis.model.evidence import Evidence
 from ctbench.formats.suites import update
 from ctbench.hostutil.text import clauses, counted
 from ctbench.output.answer import sheets
-from ctbench.output.answer.sheets import Entry, Sheet
+from ctbench.output.answer.sheets import EngineTable, TableCell
 
 _SIZE_WORDS = {"holds": "fits", "broken": "does not fit"}
 _STATUS_NOTES = {"inconclusive": "too close to tell", "failed": "failed", "missing": "not proved"}
 
 
-def of_device(findings: Findings, device: Device, outcomes: Sequence[Outcome]) -> Sheet:
+def of_device(findings: Findings, device: DeviceSpec, outcomes: Sequence[Outcome]) -> EngineTable:
     judged = {(outcome.engine, outcome.metric): outcome for outcome in outcomes}
     each, rows = device_needs.of_engines(findings, device, outcomes), []
     reasons: dict[str, dict[str, str]] = {aspect: {} for aspect in device.aspects}
     for engine in sheets.baseline_first(findings.evidence):
-        row = [Entry(engine)]
+        row = [TableCell(engine)]
         for aspect in device.aspects:
             demand = each[engine].of(aspect)
             row.append(_entry(device, aspect, demand, judged.get((engine, aspect))))
@@ -32,10 +32,12 @@ def of_device(findings: Findings, device: Device, outcomes: Sequence[Outcome]) -
     notes = [f"{TITLES[a]}, {line}" for a, own in reasons.items() for line in sheets.grouped(own)]
     notes += assumptions(findings.evidence, device, each)
     header = ["Engine", *(TITLES[aspect] for aspect in device.aspects)]
-    return Sheet("On the device", header, rows, notes=notes)
+    return EngineTable("On the device", header, rows, notes=notes)
 
 
-def assumptions(evidence: Evidence, device: Device, each: Mapping[str, Demands]) -> list[str]:
+def assumptions(
+    evidence: Evidence, device: DeviceSpec, each: Mapping[str, EngineNeeds]
+) -> list[str]:
     phase, lines = metrics.busy_phase(evidence), []
     running = "the application" if phase == "application" else "the study's workloads"
     peak = ", and an update at its peak" if device.updates_per_month else ""
@@ -74,7 +76,7 @@ def assumptions(evidence: Evidence, device: Device, each: Mapping[str, Demands])
     return lines
 
 
-def _old_releases(device: Device) -> str:
+def _old_releases(device: DeviceSpec) -> str:
     if not device.updates_per_month or device.old_releases is None:
         return ""
     said = f" What an update leaves behind counts for {counted(device.old_releases, 'old release')}"
@@ -83,14 +85,14 @@ def _old_releases(device: Device) -> str:
     return f"{said}."
 
 
-def _entry(device: Device, aspect: str, demand: Demand, outcome: Outcome | None) -> Entry:
+def _entry(device: DeviceSpec, aspect: str, demand: Need, outcome: Outcome | None) -> TableCell:
     status = outcome.status if outcome else ""
     if not demand.terms:
-        return Entry("not known", status)
+        return TableCell("not known", status)
     words = device_check.in_words(device, aspect, demand)
     if aspect in (RAM, FLASH) and status in _SIZE_WORDS:
-        return Entry(f"{_SIZE_WORDS[status]}: {words}", status)
+        return TableCell(f"{_SIZE_WORDS[status]}: {words}", status)
     if status == "broken":
-        return Entry(words, status, "too soon" if aspect == WEAR else "over the allowance")
+        return TableCell(words, status, "too soon" if aspect == WEAR else "over the allowance")
     why = outcome.no_verdict if outcome else demand.why_no_verdict()
-    return Entry(words, status, why or _STATUS_NOTES.get(status, ""))
+    return TableCell(words, status, why or _STATUS_NOTES.get(status, ""))

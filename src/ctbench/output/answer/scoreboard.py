@@ -7,10 +7,10 @@ from ctbench.analysis.budget.outcome import Outcome
 from ctbench.analysis.compare import wording
 from ctbench.analysis.model import metrics
 from ctbench.analysis.ranking.choice import Choice
-from ctbench.analysis.ranking.metric_ranking import Contest, Figure
+from ctbench.analysis.ranking.metric_ranking import MetricRanking, RankedMetric
 from ctbench.analysis.stats import statistics
 from ctbench.analysis.stats.statistics import Interval
-from ctbench.output.answer.sentences import TONES, Fate, fates
+from ctbench.output.answer.sentences import TONES, EngineStatus, fates
 
 _OF_TOTALS = ("max", "min")
 
@@ -29,8 +29,8 @@ class Score:
 
 
 @dataclass(frozen=True)
-class Column:
-    contest: Contest
+class ScoreColumn:
+    contest: MetricRanking
     title: str
     unit: str
     higher_is_better: bool
@@ -42,8 +42,8 @@ class Column:
 
 @dataclass(frozen=True)
 class Scoreboard:
-    rows: dict[str, Fate | None]  # The baseline has no fate.
-    columns: list[Column]
+    rows: dict[str, EngineStatus | None]  # The baseline has no fate.
+    columns: list[ScoreColumn]
     left_out: list[str]  # Sentences on what would decide, if it had verdicts.
 
 
@@ -56,7 +56,9 @@ def scoreboard(choice: Choice) -> Scoreboard:
         sign = -1 if columns and columns[0].higher_is_better else 1
         return TONES.index(engines[engine].tone), math.inf if value is None else sign * value
 
-    rows: dict[str, Fate | None] = {name: engines[name] for name in sorted(engines, key=place)}
+    rows: dict[str, EngineStatus | None] = {
+        name: engines[name] for name in sorted(engines, key=place)
+    }
     if choice.baseline and columns:
         rows = {choice.baseline: None} | rows
 
@@ -71,7 +73,7 @@ def scoreboard(choice: Choice) -> Scoreboard:
     return Scoreboard(rows, columns, left_out)
 
 
-def _column(choice: Choice, contest: Contest, figure: Figure) -> Column:
+def _column(choice: Choice, contest: MetricRanking, figure: RankedMetric) -> ScoreColumn:
     metric, digits = figure.metric, wording.Digits.of(figure.found)
     base = figure.found.baseline.mean if choice.baseline else None
     outcomes = [outcome for outcome in choice.outcomes if outcome.metric == metric.name]
@@ -107,7 +109,7 @@ def _column(choice: Choice, contest: Contest, figure: Figure) -> Column:
             engine in leaders,
             any(outcome.status == "broken" for outcome in own),
         )
-    return Column(
+    return ScoreColumn(
         contest,
         metrics.title(metric),
         wording.with_unit("", metric.unit),

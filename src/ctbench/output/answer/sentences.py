@@ -9,7 +9,7 @@ from ctbench.analysis.notices import facts
 from ctbench.analysis.ranking.choice import Choice
 from ctbench.analysis.ranking.dominance import Loss, tries_at
 from ctbench.analysis.ranking.fitting import would_tell
-from ctbench.analysis.ranking.metric_ranking import Contest
+from ctbench.analysis.ranking.metric_ranking import MetricRanking
 from ctbench.hostutil.text import counted
 
 TONES = ("best", "fits", "beaten", "undecided", "out")
@@ -19,20 +19,20 @@ _MOST_LEADS = 2
 _DOMINATED = "behind another in some metric, and ahead of it in none"
 
 
-class Summary(NamedTuple):
+class Headline(NamedTuple):
     sentence: str
     notes: list[str]
 
 
-class Fate(NamedTuple):
+class EngineStatus(NamedTuple):
     word: str
     tone: str  # One of TONES.
     reasons: list[str]
 
 
-def summary(choice: Choice) -> Summary:
+def summary(choice: Choice) -> Headline:
     if not choice.fit:
-        sentence, notes = Summary(_nobody(choice), [])
+        sentence, notes = Headline(_nobody(choice), [])
     elif not choice.best:
         sentence, notes = _no_best(choice)
     elif len(choice.best) == 1:
@@ -41,10 +41,10 @@ def summary(choice: Choice) -> Summary:
         sentence, notes = _tie(choice)
     else:
         sentence, notes = _trade_off(choice)
-    return Summary(sentence, [*notes, *_rest(choice), *cuts.damage(choice.findings.evidence)])
+    return Headline(sentence, [*notes, *_rest(choice), *cuts.damage(choice.findings.evidence)])
 
 
-def fates(choice: Choice) -> dict[str, Fate]:
+def fates(choice: Choice) -> dict[str, EngineStatus]:
     leaders = {contest: contest.leaders(choice.fit) for contest in choice.ranking}
     return {
         engine: _fate(choice, engine, [_called(c) for c, own in leaders.items() if engine in own])
@@ -52,26 +52,26 @@ def fates(choice: Choice) -> dict[str, Fate]:
     }
 
 
-def _fate(choice: Choice, engine: str, leads_in: list[str]) -> Fate:
+def _fate(choice: Choice, engine: str, leads_in: list[str]) -> EngineStatus:
     own = choice.engines[engine]
     if own.status == "ruled out":
-        return Fate(own.status, "out", own.reasons)
+        return EngineStatus(own.status, "out", own.reasons)
     if own.status == "undecided":
         boots = [would_tell(own.more_boots)] if own.more_boots else []
-        return Fate(own.status, "undecided", [*own.reasons, *boots])
+        return EngineStatus(own.status, "undecided", [*own.reasons, *boots])
     if loss := choice.losses.get(engine):
         word = "fits" if choice.outcomes else "beaten"
-        return Fate(word, "beaten", [_lost(choice, engine, loss), *own.reasons])
+        return EngineStatus(word, "beaten", [_lost(choice, engine, loss), *own.reasons])
     if not choice.best:
-        return Fate("fits" if choice.outcomes else "not beaten", "fits", own.reasons)
+        return EngineStatus("fits" if choice.outcomes else "not beaten", "fits", own.reasons)
     if len(choice.best) == 1:
-        return Fate("best", "best", own.reasons)
+        return EngineStatus("best", "best", own.reasons)
     if _order(choice):
-        return Fate("joint best", "best", own.reasons)
+        return EngineStatus("joint best", "best", own.reasons)
     if leads_in:
         where = leads_in[0] if len(leads_in) == 1 else counted(len(leads_in), "metric")
-        return Fate(f"leads in {where}", "best", own.reasons)
-    return Fate("fits" if choice.outcomes else "no lead", "fits", own.reasons)
+        return EngineStatus(f"leads in {where}", "best", own.reasons)
+    return EngineStatus("fits" if choice.outcomes else "no lead", "fits", own.reasons)
 
 
 def _lost(choice: Choice, engine: str, loss: Loss) -> str:
@@ -88,7 +88,7 @@ def _lost(choice: Choice, engine: str, loss: Loss) -> str:
     return f"{said}, and ahead in none"
 
 
-def _order(choice: Choice) -> list[Contest]:
+def _order(choice: Choice) -> list[MetricRanking]:
     """One metric alone needs no order of preference."""
     return choice.basis if choice.order or len(choice.basis) == 1 else []
 
@@ -101,23 +101,23 @@ def _nobody(choice: Choice) -> str:
     return "There is no engine to choose."
 
 
-def _no_best(choice: Choice) -> Summary:
+def _no_best(choice: Choice) -> Headline:
     fitting = [_told(choice.fit, "within the budget")] if choice.outcomes else []
     if choice.unmeasured:
         why = f"The budget's “prefer” cannot be followed: {choice.unmeasured.cause}."
-        return Summary("No engine can be called the best.", [*fitting, why])
+        return Headline("No engine can be called the best.", [*fitting, why])
     why = _told(choice.rivals, f"undecided, and may yet be as good as {_joined(choice.unbeaten)}")
-    return Summary("No engine can be called the best yet.", [*fitting, why])
+    return Headline("No engine can be called the best yet.", [*fitting, why])
 
 
-def _winner(choice: Choice) -> Summary:
+def _winner(choice: Choice) -> Headline:
     (best,) = choice.best
     if len(choice.engines) == 1 and not choice.outcomes:
-        return Summary(f"{best} is the only engine in these results.", [])
+        return Headline(f"{best} is the only engine in these results.", [])
     if len(choice.fit) == 1:
         only = "shown to fit" if choice.having("undecided") else "that fits the budget"
         only = only if choice.outcomes else "that can be chosen"
-        return Summary(f"{best} is the only engine {only}.", [])
+        return Headline(f"{best} is the only engine {only}.", [])
     among = f" of the {len(choice.fit)} engines that fit" if choice.outcomes else ""
     if not choice.order:
         return _unordered_winner(choice, best, among)
@@ -129,19 +129,19 @@ def _winner(choice: Choice) -> Summary:
         rivals = _joined([e for e, loss in losses.items() if loss.contests == (last,)])
         before = _joined([_called(contest) for contest in tied])
         why = f"It ties with {rivals} in {before}, so {_called(last)} decides"
-    return Summary(f"{best} is the best{among}.", [f"{why}."])
+    return Headline(f"{best} is the best{among}.", [f"{why}."])
 
 
-def _unordered_winner(choice: Choice, best: str, among: str) -> Summary:
+def _unordered_winner(choice: Choice, best: str, among: str) -> Headline:
     is_partial = len(choice.ranking) < len(choice.contests)
     notes = ["Nothing else that decides has a verdict."] if is_partial else []
     others = [engine for engine in choice.fit if engine != best]
     if all(contest.beats(best, other) for contest in choice.basis for other in others):
-        return Summary(f"{best} is the best{among} in {_everything(choice)}.", notes)
-    return Summary(f"{best} is the best{among}.", [_told(others, _DOMINATED), *notes])
+        return Headline(f"{best} is the best{among} in {_everything(choice)}.", notes)
+    return Headline(f"{best} is the best{among}.", [_told(others, _DOMINATED), *notes])
 
 
-def _tie(choice: Choice) -> Summary:
+def _tie(choice: Choice) -> Headline:
     who, pairs = _joined(choice.best), list(combinations(choice.best, 2))
     is_among = choice.outcomes and choice.best != choice.fit
     among = f" of the {len(choice.fit)} that fit" if is_among else ""
@@ -156,15 +156,15 @@ def _tie(choice: Choice) -> Summary:
             else:
                 more = would_tell(max(boots)) if all(boots) else "more boots may tell"
                 notes.append(f"The lead in {_called(contest)} is not sure; {more}.")
-            return Summary(f"{who} cannot be told apart yet as the best{among}.", notes)
+            return Headline(f"{who} cannot be told apart yet as the best{among}.", notes)
         if any(duel.standing == "split" for duel in duels):
             notes.append(f"The two figures of {_called(contest)} do not agree on a lead.")
         else:
             notes.append(f"They are within the margin of each other in {_called(contest)}.")
-    return Summary(f"{who} tie as the best{among}.", notes)
+    return Headline(f"{who} tie as the best{among}.", notes)
 
 
-def _trade_off(choice: Choice) -> Summary:
+def _trade_off(choice: Choice) -> Headline:
     leads: dict[str, list[str]] = {}
     for contest in choice.ranking:
         if leaders := [one for one in contest.leaders(choice.fit) if one in choice.best]:
@@ -175,9 +175,9 @@ def _trade_off(choice: Choice) -> Summary:
     notes = [_told(beaten, _DOMINATED)] if beaten else []
     if not said:
         fit = " that fit" if choice.outcomes else ""
-        return Summary(f"None of the {len(choice.fit)} engines{fit} has a clear lead.", notes)
+        return Headline(f"None of the {len(choice.fit)} engines{fit} has a clear lead.", notes)
     notes.append("No engine wins in everything: say what matters most with “prefer” in a budget.")
-    return Summary(f"{'; '.join(said)}.", notes)
+    return Headline(f"{'; '.join(said)}.", notes)
 
 
 def _rest(choice: Choice) -> list[str]:
@@ -211,7 +211,7 @@ def _everything(choice: Choice) -> str:
     return f"both {named}" if len(ranking) == 2 else named
 
 
-def _called(contest: Contest) -> str:
+def _called(contest: MetricRanking) -> str:
     """Its title inside a sentence. A name from a user's table stays as it is."""
     title = contest.title
     is_word = title != contest.metric.name and title[1:2].islower()

@@ -22,7 +22,7 @@ from ctbench.hostutil.text import listed, printable
 _CUT_COLUMNS = ("Old release", "New release", "Mended", "Wiped", "Damaged files")
 
 
-class Entry(NamedTuple):
+class TableCell(NamedTuple):
     text: str
     tone: str = ""  # An outcome's status.
     note: str = ""
@@ -32,10 +32,10 @@ class Entry(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Sheet:
+class EngineTable:
     title: str
     header: Sequence[str]
-    rows: Sequence[Sequence[Entry]]
+    rows: Sequence[Sequence[TableCell]]
     figures: Sequence[int] = ()  # The columns that hold numbers.
     notes: Sequence[str] = ()
     alarms: Sequence[str] = ()  # These stand above the table.
@@ -50,18 +50,20 @@ class Sheet:
         return [*self.alarms, *said, *self.notes]
 
 
-def of_cuts(evidence: Evidence) -> list[Sheet]:
+def of_cuts(evidence: Evidence) -> list[EngineTable]:
     """Like the others here, one sheet or none."""
     rows, ways = [], {}
     for engine in baseline_first(evidence):
         if not (own := cuts.tally(evidence, engine)).judged:
             continue
         counts = ((own.count(outcome), outcome in NEEDING_A_VISIT) for outcome in OUTCOMES)
-        entries = (Entry(str(n), "broken" if n and is_bad else "") for n, is_bad in counts)
+        entries = (TableCell(str(n), "broken" if n and is_bad else "") for n, is_bad in counts)
         share, (low, high) = own.percent(*NEEDING_A_VISIT)
         decimals = 0 if len(own.judged) < 100 else 1
         visits = f"{share:.{decimals}f} % ({low:.{decimals}f} to {high:.{decimals}f})"
-        rows.append([Entry(engine), Entry(str(len(own.judged))), *entries, Entry(visits)])
+        rows.append(
+            [TableCell(engine), TableCell(str(len(own.judged))), *entries, TableCell(visits)]
+        )
         used = dict.fromkeys(printable(updates.means(engine, cut["means"])) for cut in own.judged)
         ways[engine] = " or ".join(used)
     header = ("Engine", "Cuts", *_CUT_COLUMNS, "Needs a visit (95 %)")
@@ -72,22 +74,26 @@ def of_cuts(evidence: Evidence) -> list[Sheet]:
         cuts.NOT_MODELLED,
     )
     title = "Power cuts in and just after an update"
-    return [Sheet(title, header, rows, range(1, 8), notes, cuts.damage(evidence))] if rows else []
+    return (
+        [EngineTable(title, header, rows, range(1, 8), notes, cuts.damage(evidence))]
+        if rows
+        else []
+    )
 
 
-def of_update_data(evidence: Evidence) -> list[Sheet]:
+def of_update_data(evidence: Evidence) -> list[EngineTable]:
     changes = updates.changes(evidence)
     rows = [
-        [Entry(engine), Entry(updates.means(engine, way))]
+        [TableCell(engine), TableCell(updates.means(engine, way))]
         + [_mean(evidence, engine, update.WIRE.at(change=c, means=way).name) for c in changes]
         for engine, way in _updaters(evidence, changes)
     ]
     header = ["Engine", "By", *(update.TITLES[change].capitalize() for change in changes)]
     title = "Data of an update (MiB)"
-    return [Sheet(title, header, rows, range(2, len(header)))] if rows else []
+    return [EngineTable(title, header, rows, range(2, len(header)))] if rows else []
 
 
-def of_update(evidence: Evidence, change: str) -> Sheet:
+def of_update(evidence: Evidence, change: str) -> EngineTable:
     """Every figure of one change."""
     header, columns = ["Engine", "By"], []
     for figure in update.FIGURES:
@@ -97,14 +103,14 @@ def of_update(evidence: Evidence, change: str) -> Sheet:
             header.append(f"{title[0].upper()}{title[1:]} ({known[0].unit})")
             columns.append(names)
     rows = [
-        [Entry(engine), Entry(updates.means(engine, way))]
+        [TableCell(engine), TableCell(updates.means(engine, way))]
         + [_mean(evidence, engine, names[way]) for names in columns]
         for engine, way in _updaters(evidence, [change])
     ]
-    return Sheet(update.TITLES[change].capitalize(), header, rows, range(2, len(header)))
+    return EngineTable(update.TITLES[change].capitalize(), header, rows, range(2, len(header)))
 
 
-def of_writes(evidence: Evidence) -> list[Sheet]:
+def of_writes(evidence: Evidence) -> list[EngineTable]:
     phase = metrics.busy_phase(evidence)
     columns = {
         "Idle (MiB/day)": phases.DAILY.at(phase="idle").name,
@@ -115,9 +121,9 @@ def of_writes(evidence: Evidence) -> list[Sheet]:
     columns = {title: name for title, name in columns.items() if name in evidence.metrics}
     rows, notes = [], []
     for engine in baseline_first(evidence):
-        intake = Entry(wording.number(device_needs.intake_mib(evidence, engine)))
+        intake = TableCell(wording.number(device_needs.intake_mib(evidence, engine)))
         rows.append(
-            [Entry(engine), *(_mean(evidence, engine, n) for n in columns.values()), intake]
+            [TableCell(engine), *(_mean(evidence, engine, n) for n in columns.values()), intake]
         )
     for title, name in columns.items():
         sides = (
@@ -128,7 +134,9 @@ def of_writes(evidence: Evidence) -> list[Sheet]:
         notes += [f"{title.partition(' (')[0]}, {line}" for line in grouped(reasons)]
     header = ["Engine", *columns, "Intake (MiB)"]
     notes += conditions(evidence, phase)
-    return [Sheet("Flash writes", header, rows, range(1, len(header)), notes)] if columns else []
+    return (
+        [EngineTable("Flash writes", header, rows, range(1, len(header)), notes)] if columns else []
+    )
 
 
 def conditions(evidence: Evidence, phase: str) -> list[str]:
@@ -139,15 +147,15 @@ def conditions(evidence: Evidence, phase: str) -> list[str]:
     return [" ".join(lines)] if lines else []
 
 
-def _mean(evidence: Evidence, engine: str, name: str) -> Entry:
+def _mean(evidence: Evidence, engine: str, name: str) -> TableCell:
     side, metric = summarise(engine, evidence.of(engine, name)), evidence.metrics.get(name)
     if not metric or not side.n:
-        return Entry(wording.NOTHING, note="failed" if side.left_out["failed"] else "")
+        return TableCell(wording.NOTHING, note="failed" if side.left_out["failed"] else "")
     why = why_no_verdict(metric, side)
     # These tables give plain means, for which one boot is enough.
     doubt = None if why is NoVerdict.ONE_BOOT else why
     note = ", ".join(filter(None, (doubt, side.left_out_words)))
-    return Entry(wording.number(side.mean), note=note)
+    return TableCell(wording.number(side.mean), note=note)
 
 
 def _updaters(evidence: Evidence, changes: list[str]) -> list[tuple[str, update.Way]]:

@@ -9,7 +9,7 @@ from ctbench.analysis.budget.outcome import Outcome
 from ctbench.analysis.compare.findings import Findings, MetricFindings
 from ctbench.analysis.ranking.choice import Choice
 from ctbench.analysis.stats.no_verdict import is_emulated
-from ctbench.output.answer.sheets import Sheet
+from ctbench.output.answer.sheets import EngineTable
 from ctbench.output.report.palette import Look
 
 
@@ -74,7 +74,7 @@ class Section:
     is_open: bool = False
 
 
-def of_sheet(sheet: Sheet) -> Table:
+def of_sheet(sheet: EngineTable) -> Table:
     rows: list[list[str | Cell]] = [
         [first.text, *(Cell(*entry) for entry in rest)] for first, *rest in sheet.rows
     ]

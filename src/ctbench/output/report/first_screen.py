@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from ctbench.analysis.ranking.choice import Choice
 from ctbench.hostutil.text import listed
-from ctbench.output.answer.scoreboard import Column, Scoreboard, scoreboard
+from ctbench.output.answer.scoreboard import Scoreboard, ScoreColumn, scoreboard
 
 _MOST_COLUMNS = 8  # Each bar then still has 100 px of a 1280 px screen.
 _MOST_TABLES = 4
@@ -30,14 +30,14 @@ class Axis:
 @dataclass(frozen=True)
 class Screen:
     board: Scoreboard
-    tables: list[list[tuple[Column, Axis]]]  # All but the first are folded away.
+    tables: list[list[tuple[ScoreColumn, Axis]]]  # All but the first are folded away.
     reasons: list[tuple[str, str, str]]  # Engines, their tone, and why.
     has_limits: bool
 
 
 def laid_out(choice: Choice) -> Screen:
     board = scoreboard(choice)
-    tables: list[list[tuple[Column, Axis]]] = [[]]
+    tables: list[list[tuple[ScoreColumn, Axis]]] = [[]]
     for contest in choice.ranking:
         # Two figures of one thing stand side by side, on one scale.
         pair = [column for column in board.columns if column.contest is contest]
@@ -54,7 +54,7 @@ def laid_out(choice: Choice) -> Screen:
     return Screen(board, tables[:_MOST_TABLES], reasons, has_limits)
 
 
-def _axis(columns: list[Column]) -> Axis:
+def _axis(columns: list[ScoreColumn]) -> Axis:
     scores = [score for column in columns for score in column.scores.values()]
     marks = [0, *(score.value for score in scores if score.value is not None)]
     reach = _FURTHEST_LIMIT * max(map(abs, marks))

@@ -8,7 +8,7 @@ from ctbench.hostutil.units import Amount
 
 
 @dataclass(frozen=True)
-class Figure:
+class PublishedFigure:
     """published.toml says what each key means."""
 
     metrics: list[str]
@@ -43,12 +43,12 @@ class Study:
     preset: str
     board: str
     flaws: str
-    figures: list[Figure]
+    figures: list[PublishedFigure]
 
 
 def studies() -> list[Study]:
     text = files("ctbench.output.report").joinpath("published.toml").read_text("utf-8")
     return [
-        Study(**study | {"figures": [Figure(**figure) for figure in study["figures"]]})
+        Study(**study | {"figures": [PublishedFigure(**figure) for figure in study["figures"]]})
         for study in tomllib.loads(text)["study"]
     ]

@@ -6,7 +6,7 @@ from itertools import pairwise
 from matplotlib.figure import Figure
 
 from ctbench.analysis.compare import releases
-from ctbench.analysis.compare.trend import Course, Trend
+from ctbench.analysis.compare.trend import MetricTrend, Trend
 from ctbench.analysis.stats.comparison import Comparison
 from ctbench.output import trend_rows
 from ctbench.output.report.blocks import Cell, Chart, Part, Section, Table
@@ -38,7 +38,7 @@ def _changes(trend: Trend) -> Part:
     return Part("What changed", text=" ".join(said))
 
 
-def _course(trend: Trend, course: Course, looks: dict[str, Look], fold: str = "") -> Part:
+def _course(trend: Trend, course: MetricTrend, looks: dict[str, Look], fold: str = "") -> Part:
     """It has a figure where there are `looks` and three releases or more."""
     title, small_print, own = trend_rows.block(trend, course)
     rows: list[list[str | Cell]] = [

@@ -36,7 +36,7 @@ class Hints:
 
 
 @dataclass(frozen=True)
-class Layout:
+class LogLayout:
     """Power is the product of the `factors` and of `volts`. Time is a column, or else a count."""
 
     meter: Meter
@@ -67,7 +67,7 @@ def split(line: str, delimiter: str) -> list[str]:
     return [cell.strip() for cell in csv_cells(line, delimiter)]
 
 
-def find_layout(head: Sequence[str], hints: Hints) -> Layout:
+def find_layout(head: Sequence[str], hints: Hints) -> LogLayout:
     """From a log's first lines. Errors come without the file's name."""
     if any("\0" in line for line in head[:10]):
         remedy = "Export the log as CSV. For text that PowerShell saved, give --encoding utf-16."
@@ -79,12 +79,12 @@ def find_layout(head: Sequence[str], hints: Hints) -> Layout:
     meter = identify(head[:above], titles)
     found = [meter.correct(column) for column in columns.recognise(titles, hints.columns)]
     try:
-        return _completed(Layout(meter, delimiter, titles, above, None, []), found, hints)
+        return _completed(LogLayout(meter, delimiter, titles, above, None, []), found, hints)
     except InputError as error:
         raise InputError(error.cause, error.remedy, line=above) from None
 
 
-def _completed(layout: Layout, found: list[Column], hints: Hints) -> Layout:
+def _completed(layout: LogLayout, found: list[Column], hints: Hints) -> LogLayout:
     time = None if hints.rate_hz else columns.choose(found, "time")
     factors = columns.choose_power([c for c in found if c.quantity != "voltage" or not hints.volts])
     if not factors:

@@ -15,7 +15,7 @@ from ctbench.formats.errors import InputError
 from ctbench.hostutil.numbers import LARGEST
 from ctbench.hostutil.text import counted, listed, quoted
 from ctbench.power.logs.columns import without_units
-from ctbench.power.logs.header import Hints, Layout, find_layout
+from ctbench.power.logs.header import Hints, LogLayout, find_layout
 from ctbench.power.logs.resolution import step_of
 from ctbench.power.logs.rows import Rows
 from ctbench.power.logs.timeline import Timeline
@@ -72,7 +72,7 @@ def _texts(head: list[str], lines_above: int, file: TextIO) -> Iterator[tuple[st
 
 
 def _read_samples(
-    path: Path, texts: Iterator[tuple[str, int]], layout: Layout, hints: Hints
+    path: Path, texts: Iterator[tuple[str, int]], layout: LogLayout, hints: Hints
 ) -> Log:
     rows, timeline = Rows(layout, hints.spelling.decimal, hints.date_order), Timeline(layout)
     # Unlike a list of blocks, these grow in place and need not be joined.
@@ -130,7 +130,7 @@ def _read_samples(
     return Log(path, name, titles, trace, samples, lost, step_w or None, warnings, unused)
 
 
-def _check_power_factor(layout: Layout, factors: Floats, lines: Sequence[int]) -> None:
+def _check_power_factor(layout: LogLayout, factors: Floats, lines: Sequence[int]) -> None:
     """Drops its sign, which only says whether the current leads or lags."""
     for column, values in zip(layout.factors, factors, strict=True):
         if column.quantity != "power factor":
@@ -142,7 +142,7 @@ def _check_power_factor(layout: Layout, factors: Floats, lines: Sequence[int]) -
             raise InputError(cause, remedy, line=lines[beyond[0]])
 
 
-def _require_supply(layout: Layout, volts: float, hints: Hints) -> None:
+def _require_supply(layout: LogLayout, volts: float, hints: Hints) -> None:
     """Refuses a log whose volts times amps are not the board's power."""
     first = layout.factors[0]
     if volts < _LEAST_SUPPLY_V and not hints.volts and not first.was_told:
@@ -160,7 +160,7 @@ def _require_supply(layout: Layout, volts: float, hints: Hints) -> None:
         )
 
 
-def _doubts(layout: Layout, trace: Trace) -> Iterator[str]:
+def _doubts(layout: LogLayout, trace: Trace) -> Iterator[str]:
     mean_w = trace.integral(0, trace.time_s[-1]).mean_w
     if options := listed(rival.option for rival in layout.rivals):
         load = layout.factors[-1]

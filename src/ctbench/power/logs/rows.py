@@ -13,7 +13,7 @@ from ctbench.hostutil.dates import Clock, iso_seconds
 from ctbench.hostutil.text import quoted
 from ctbench.power.logs.columns import Column, parse_unit
 from ctbench.power.logs.date_column import Dates, place_of_dates
-from ctbench.power.logs.header import Layout, split
+from ctbench.power.logs.header import LogLayout, split
 from ctbench.power.trace import Floats
 
 _LOST = re.compile(r"[+-]?(inf|infinity|nan)\b|#N/A|#[A-Z/0]+[!?]", re.I)
@@ -24,7 +24,7 @@ _DAY_S = 86_400
 _COMPACT_DATE = re.compile(r"(20\d\d[01]\d[0-3]\d)[_-]?([0-2]\d[0-5]\d[0-5]\d(?:\.\d+)?)")
 
 
-class Block(NamedTuple):
+class RowBlock(NamedTuple):
     """For each used column its values, NaN where there is none, and the line of each row."""
 
     lines: Sequence[int]
@@ -35,7 +35,9 @@ class Block(NamedTuple):
 class Rows:
     """Reads a log block by block. The first is read cell by cell, to learn how it is written."""
 
-    def __init__(self, layout: Layout, decimal: str | None, date_order: str | None = None) -> None:
+    def __init__(
+        self, layout: LogLayout, decimal: str | None, date_order: str | None = None
+    ) -> None:
         self._layout = layout
         self._mark = numbers.MARKS.get(decimal or "")
         self._width, self._clock = 0, Clock(date_order)
@@ -45,14 +47,14 @@ class Rows:
         self.printed_steps = dict.fromkeys(layout.factors, math.inf)
         self.torn_line: int | None = None
 
-    def read(self, text: str, first_line: int) -> Block:
+    def read(self, text: str, first_line: int) -> RowBlock:
         block = self._read_clean(text, first_line)
         if not block and self._layout.delimiter == " ":
             singly_spaced = "\n".join(" ".join(line.split()) for line in text.split("\n"))
             block = self._read_clean(singly_spaced, first_line)
         return block or self._read_by_cell(text, first_line)
 
-    def _read_clean(self, text: str, first_line: int) -> Block | None:
+    def _read_clean(self, text: str, first_line: int) -> RowBlock | None:
         layout, count = self._layout, text.count("\n")
         delimiters = count * (self._width - 1)
         if not self._width or not count or text.count(layout.delimiter) != delimiters:
@@ -85,9 +87,9 @@ class Rows:
         lines = range(first_line, first_line + count)
         columns = [*table.T]
         days = None if self.place_of_dates is None else columns.pop()
-        return Block(lines, columns, days) if len(table) == count else None
+        return RowBlock(lines, columns, days) if len(table) == count else None
 
-    def _read_by_cell(self, text: str, first_line: int) -> Block:
+    def _read_by_cell(self, text: str, first_line: int) -> RowBlock:
         rows = dict(self._cells(text, first_line))
         self._mark = self._mark or self._proven_mark(rows.values())
         if time := self._layout.time:
@@ -96,7 +98,7 @@ class Rows:
         for index, (line, cells) in enumerate(rows.items()):
             for place, column in enumerate(self._layout.used):
                 values[place, index] = self._value(cells[column.place], column, line)
-        return Block(list(rows), list(values), self._days(rows))
+        return RowBlock(list(rows), list(values), self._days(rows))
 
     def _days(self, rows: dict[int, list[str]]) -> Floats | None:
         time = self._layout.time

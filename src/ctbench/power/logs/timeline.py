@@ -8,8 +8,8 @@ from numpy.typing import NDArray
 from ctbench.formats.errors import InputError
 from ctbench.hostutil.dates import unit_of
 from ctbench.hostutil.text import counted
-from ctbench.power.logs.header import Layout
-from ctbench.power.logs.rows import Block
+from ctbench.power.logs.header import LogLayout
+from ctbench.power.logs.rows import RowBlock
 from ctbench.power.trace import Floats
 
 _DAY_S = 86_400
@@ -20,7 +20,7 @@ _LONGEST_STEP_BACK_S = 2.0
 class Timeline:
     """Takes a log's blocks in order."""
 
-    def __init__(self, layout: Layout) -> None:
+    def __init__(self, layout: LogLayout) -> None:
         self._layout = layout
         self._scale = layout.time.scale if layout.time else None
         self.lacks_unit = False
@@ -28,7 +28,7 @@ class Timeline:
         self._last_s: float | None = None
         self._direction = 0.0
 
-    def seconds(self, block: Block, are_clock_times: bool) -> Floats:
+    def seconds(self, block: RowBlock, are_clock_times: bool) -> Floats:
         first_row, self._rows = self._rows, self._rows + len(block.lines)
         if not self._layout.time:
             return np.arange(first_row, self._rows) / self._layout.rate_hz

@@ -93,7 +93,7 @@ def _setup(setups: list[Run]) -> Cell:
     return Cell(status, "holds" if status == "done" else "failed", note)
 
 
-def _rounds(card: rounds.Card) -> Part:
+def _rounds(card: rounds.CardRounds) -> Part:
     rows = [(str(number), ", ".join(engines)) for number, engines in card.order.items()]
     about = f"seed {card.seed}, {counted(len(rows), 'round')}"
     about += f"; the last lacks {listed(card.absent)}" if card.absent else ""

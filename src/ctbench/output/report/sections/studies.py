@@ -10,7 +10,7 @@ from ctbench.analysis.stats.no_verdict import is_emulated
 from ctbench.hostutil.text import counted
 from ctbench.output.report import published
 from ctbench.output.report.blocks import Cell, Part, Section, Subject, Table
-from ctbench.output.report.published import Figure
+from ctbench.output.report.published import PublishedFigure
 
 _INTRODUCTION = (
     "Each study ran once, on another board and with other software. Its figures are context: "
@@ -35,7 +35,7 @@ def beside_ours(subject: Subject) -> Section:
     return Section("Published figures", _INTRODUCTION, parts)
 
 
-def _measured(findings: Findings, figure: Figure) -> list[MetricFindings]:
+def _measured(findings: Findings, figure: PublishedFigure) -> list[MetricFindings]:
     return [
         found
         for name, found in findings.by_metric.items()
@@ -44,7 +44,9 @@ def _measured(findings: Findings, figure: Figure) -> list[MetricFindings]:
     ]
 
 
-def _row(findings: Findings, figure: Figure, found: list[MetricFindings]) -> list[str | Cell]:
+def _row(
+    findings: Findings, figure: PublishedFigure, found: list[MetricFindings]
+) -> list[str | Cell]:
     names = BASELINE_NAMES if figure.engine in BASELINE_NAMES else (figure.engine,)
     engine = next((name for name in findings.engines if name.casefold() in names), figure.engine)
     native = findings.baseline.casefold() in BASELINE_NAMES
@@ -54,7 +56,7 @@ def _row(findings: Findings, figure: Figure, found: list[MetricFindings]) -> lis
     return [engine, title, _theirs(figure, metric.unit), ours, figure.note]
 
 
-def _theirs(figure: Figure, unit: str) -> Cell:
+def _theirs(figure: PublishedFigure, unit: str) -> Cell:
     amount = figure.amount_in(unit)
     figures = (
         figure.amount
@@ -71,7 +73,7 @@ def _theirs(figure: Figure, unit: str) -> Cell:
     return Cell(_joined(*figures), note=_joined(*as_printed))
 
 
-def _ours(figure: Figure, found: list[MetricFindings], engine: str, native: bool) -> Cell:
+def _ours(figure: PublishedFigure, found: list[MetricFindings], engine: str, native: bool) -> Cell:
     """`native`: whether our differences, like theirs, are from running without an engine."""
     sides = [(f.metric, s) for f in found for s in f.summaries if s.engine == engine and s.n]
     if not sides:
@@ -92,7 +94,7 @@ def _ours(figure: Figure, found: list[MetricFindings], engine: str, native: bool
     return Cell(text or wording.NOTHING, note=note)
 
 
-def _amount(figure: Figure, amount: float | None, unit: str) -> str:
+def _amount(figure: PublishedFigure, amount: float | None, unit: str) -> str:
     return wording.with_unit(wording.number(amount, signed=figure.is_increase), unit)
 
 

@@ -3,7 +3,8 @@
 import pytest
 from support import wheel
 
-from ctbench.applications.compose import parse, resolving
+from ctbench.applications.compose import parse
+from ctbench.applications.compose.project import compose_program, resolve
 from ctbench.formats import planning
 from ctbench.formats.apps import applications
 
@@ -15,10 +16,10 @@ def test_the_plan_loads_and_names_the_archive_that_the_script_makes():
     assert f"/{plan.of('mosquitto', applications.IMAGE)}" in (example / "make-image").read_text()
 
 
-@pytest.mark.skipif(not resolving.program(), reason="Docker Compose 2 or later is not installed")
+@pytest.mark.skipif(not compose_program(), reason="Docker Compose 2 or later is not installed")
 def test_the_gateway_loses_no_key():
     plan = planning.load(str(wheel.CHECKOUT / "examples/gateway/ctbench.toml"))
-    asked = parse.services(resolving.resolve(plan.file(applications.COMPOSE)))
+    asked = parse.services(resolve(plan.file(applications.COMPOSE)))
     services = applications.amended(plan, [one.service for one in asked])
     told = [(one.name, bool(one.load), one.lost) for one in services]
     assert told == [("broker", False, ()), ("bridge", True, ()), ("web", False, ())]

@@ -10,14 +10,12 @@ from support import archives, cards
 from support.archives import Image, member
 
 from ctbench.applications import preparation
-from ctbench.applications.compose import resolving
+from ctbench.applications.compose.project import compose_program
 from ctbench.formats import planning
 from ctbench.formats.apps import stacks
 
 needs_compose = [
-    pytest.mark.skipif(
-        not resolving.program(), reason="Docker Compose 2 or later is not installed"
-    ),
+    pytest.mark.skipif(not compose_program(), reason="Docker Compose 2 or later is not installed"),
     cards.needs("skopeo", "umoci"),
 ]
 

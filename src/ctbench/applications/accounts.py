@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from ctbench.applications.flat import Root
+from ctbench.applications.rootfs import RootFilesystem
 from ctbench.formats.errors import InputError
 
 
@@ -16,7 +16,7 @@ class Account(NamedTuple):
         return f"{self.user}:{self.group}"
 
 
-def resolve(given: str, root: Root) -> Account:
+def resolve(given: str, root: RootFilesystem) -> Account:
     """`given` is USER or USER:GROUP, each a name or a number."""
     user, _, group = given.partition(":")
     users = [row for row in _rows(root, "/etc/passwd") if _is_number(row[3])]
@@ -33,14 +33,16 @@ def resolve(given: str, root: Root) -> Account:
     return Account(int(user_id), int(group_id), others, home)
 
 
-def _rows(root: Root, file: str) -> list[list[str]]:
+def _rows(root: RootFilesystem, file: str) -> list[list[str]]:
     """Each starts with a name, a password, a number, and a group or the members."""
     lines = (line.strip() for line in root.read(file).decode(errors="replace").splitlines())
     rows = ([*line.split(":"), "", "", ""] for line in lines if not line.startswith("#"))
     return [row for row in rows if _is_number(row[2])]
 
 
-def _find(wanted: str, rows: list[list[str]], kind: str, file: str, root: Root) -> list[str]:
+def _find(
+    wanted: str, rows: list[list[str]], kind: str, file: str, root: RootFilesystem
+) -> list[str]:
     if _is_number(wanted):
         return next((row for row in rows if int(row[2]) == int(wanted)), ["", "", wanted, "0"])
     for row in rows:

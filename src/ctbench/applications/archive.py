@@ -16,9 +16,9 @@ from typing import IO, Any, cast
 import zstandard
 
 from ctbench.applications import images
-from ctbench.applications.faults import SAVE, reading
+from ctbench.applications.archive_errors import SAVE, reading
 from ctbench.applications.images import Image
-from ctbench.applications.listing import Entry, Listing
+from ctbench.applications.listing import ArchiveListing, ListedImage
 from ctbench.formats.errors import InputError
 
 LAYOUT = "layout"
@@ -58,13 +58,13 @@ def names_in(archive: Path, scratch: Path) -> set[str]:
 
 
 @contextmanager
-def _listed(archive: Path, parent: Path) -> Iterator[tuple[Listing, Path]]:
+def _listed(archive: Path, parent: Path) -> Iterator[tuple[ArchiveListing, Path]]:
     """With the folder that holds its plain copy."""
     with tempfile.TemporaryDirectory(dir=parent) as folder, reading(archive):
         scratch = Path(folder)
         _uncompress(archive, scratch / _PLAIN)
         with tarfile.open(scratch / _PLAIN) as tar:
-            yield Listing(tar, archive), scratch
+            yield ArchiveListing(tar, archive), scratch
 
 
 def _uncompress(archive: Path, plain: Path) -> None:
@@ -93,7 +93,7 @@ def _decompressed(archive: Path) -> IO[bytes]:
     return cast(IO[bytes], opener(archive, "rb"))
 
 
-def _stage(listing: Listing, entry: Entry, scratch: Path) -> str:
+def _stage(listing: ArchiveListing, entry: ListedImage, scratch: Path) -> str:
     """Returns skopeo's name for the image, from the parent of `scratch`."""
     if isinstance(entry.place, int):
         return f"docker-archive:{scratch.name}/{_PLAIN}:@{entry.place}"

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from ctbench.applications import faults
+from ctbench.applications import archive_errors
 from ctbench.applications.listing import Document, blob
 from ctbench.formats.errors import InputError
 from ctbench.hostutil import programs
@@ -48,7 +48,7 @@ def copy(source: str, origin: Path, layout: Path, name: str) -> Image:
         options = ("--insecure-policy", "--tmpdir", layout.parent.absolute())
         done = programs.run("skopeo", *options, *arguments, cwd=layout.parent)
         if done.returncode:
-            raise faults.failure(origin, done.stderr)
+            raise archive_errors.failure(origin, done.stderr)
         return done.stdout
 
     # Parsing checks its shape, but drops what Docker has added to OCI, such as Healthcheck.
@@ -78,10 +78,12 @@ def _check(image: Image) -> None:
         counts = f"{len(expected)} by its configuration, and {len(image.layers)} by its manifest"
         raise InputError(f"The image's layers are {counts}.", remedy, image.origin)
     if not expected:
-        raise InputError("The image has no layers, and so no files.", faults.SAVE, image.origin)
+        raise InputError(
+            "The image has no layers, and so no files.", archive_errors.SAVE, image.origin
+        )
     for number, (layer, digest) in enumerate(zip(image.layers, expected, strict=True), 1):
         algorithm = "sha512" if str(digest).startswith("sha512:") else "sha256"
-        with faults.reading(image.origin, f"layer {number}"), gzip.open(layer) as content:
+        with archive_errors.reading(image.origin, f"layer {number}"), gzip.open(layer) as content:
             found = hashlib.file_digest(content, algorithm).hexdigest()
         if digest != f"{algorithm}:{found}":
             cause = f"Layer {number} is not the one that the image's configuration names."

@@ -11,7 +11,7 @@ from collections.abc import Iterator
 from pathlib import Path, PurePosixPath
 from typing import IO, Any, NamedTuple
 
-from ctbench.applications.faults import SAVE, damaged
+from ctbench.applications.archive_errors import SAVE, damaged
 from ctbench.formats import boards
 from ctbench.formats.errors import InputError
 
@@ -24,7 +24,7 @@ _LISTS_OR_IMAGES = re.compile(r"|.*\.(image\.(index|manifest)|distribution\.mani
 _FILE_SYSTEMS = re.compile(r"|.*\.image\.(layer|rootfs)\..*")
 
 
-class Entry(NamedTuple):
+class ListedImage(NamedTuple):
     """One description of an image. `docker save` gives two, and either may be the wrong one."""
 
     config: Document
@@ -43,7 +43,7 @@ class Entry(NamedTuple):
         return "" if self.platform == "linux/arm64" and listed == "v8" else str(listed or "")
 
 
-class Listing:
+class ArchiveListing:
     def __init__(self, tar: tarfile.TarFile, archive: Path) -> None:
         self._tar, self._archive = tar, archive
         files = {PurePosixPath(one.name): one for one in tar if not one.isdir()}
@@ -59,7 +59,7 @@ class Listing:
     def names(self) -> set[str]:
         return {name for entry in self._entries() for name in entry.names}
 
-    def entries_for(self, architecture: str, name: str = "") -> list[Entry]:
+    def entries_for(self, architecture: str, name: str = "") -> list[ListedImage]:
         """Each description of the one image that suits, for which all the layers are there.
 
         Where some have the `name`, the others are passed over.
@@ -95,7 +95,7 @@ class Listing:
     def blobs(self) -> Iterator[tuple[str, IO[bytes]]]:
         return ((name, self._open(name)) for name in self._files if _BLOB.fullmatch(name))
 
-    def _entries(self) -> list[Entry]:
+    def _entries(self) -> list[ListedImage]:
         lists = {name: self._load(name) for name in (_INDEX, _DOCKERS_LIST) if name in self._files}
         entries = list(self._below(lists.get(_INDEX)))
         if not self._top.parts:
@@ -104,7 +104,7 @@ class Listing:
                     layers = [str(PurePosixPath(str(name))) for name in _list(one.get("Layers"))]
                     config = self._load(str(PurePosixPath(str(one.get("Config")))))
                     tags = tuple(full_name(str(tag)) for tag in _list(one.get("RepoTags")))
-                    entries.append(Entry(config, number, layers, tags))
+                    entries.append(ListedImage(config, number, layers, tags))
         if images := [entry for entry in entries if _is_runnable(entry.config)]:
             return images
         for name, document in lists.items():
@@ -116,7 +116,7 @@ class Listing:
         cause = "This is neither an OCI archive nor a docker-archive, or it is cut short."
         raise InputError(cause, f"{SAVE} `docker export` makes neither.", self._archive)
 
-    def _below(self, index: object, above: tuple[str, ...] = ()) -> Iterator[Entry]:
+    def _below(self, index: object, above: tuple[str, ...] = ()) -> Iterator[ListedImage]:
         """Passes over signatures, charts and the like, and platforms that were not pulled."""
         for descriptor in _descriptors(index, "manifests"):
             if _LISTS_OR_IMAGES.fullmatch(str(descriptor.get("mediaType", ""))):
@@ -127,7 +127,7 @@ class Listing:
                 layers = _descriptors(document, "layers")
                 if all(_FILE_SYSTEMS.fullmatch(str(one.get("mediaType", ""))) for one in layers):
                     config = self._load(blob(_part(document, "config")))
-                    yield Entry(config, descriptor, [*map(blob, layers)], names)
+                    yield ListedImage(config, descriptor, [*map(blob, layers)], names)
 
     def _load(self, name: str) -> Any:
         """None for what is absent, or is not JSON."""

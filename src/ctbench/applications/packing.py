@@ -5,7 +5,7 @@ import hashlib
 import math
 import stat
 import tarfile
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path, PurePosixPath
 
@@ -16,22 +16,25 @@ _BLOCK = 4096
 
 def pack(root: Path, headers: Headers, archive: Path) -> int:
     """Returns the bytes that the root takes on a file system."""
-    blocks = 0
     with reproducible_tar(archive) as tar:
-        for path in open_up(root):
+        for path in make_readable(root):
             name = PurePosixPath(path.relative_to(root))
             header = headers.get(name)
             if header and header.isdev():
                 continue
             member = tar.gettarinfo(path, f"./{name}" if name.parts else ".")
             _restore(member, header)
-            blocks += math.ceil(member.size / _BLOCK) + member.isdir()
             if member.isreg():
                 with path.open("rb") as content:
                     tar.addfile(member, content)
             else:
                 tar.addfile(member)
-    return blocks * _BLOCK
+        return bytes_on_disk(tar.getmembers())
+
+
+def bytes_on_disk(members: Iterable[tarfile.TarInfo]) -> int:
+    # Hard links share a header.
+    return _BLOCK * sum(math.ceil(one.size / _BLOCK) + one.isdir() for one in set(members))
 
 
 @contextmanager
@@ -58,13 +61,13 @@ def sha256(file: Path) -> str:
         return hashlib.file_digest(content, "sha256").hexdigest()
 
 
-def open_up(path: Path) -> list[Path]:
+def make_readable(path: Path) -> list[Path]:
     """Lists by name. An image may hold what not even its owner may read, such as /etc/shadow."""
     mode = path.lstat().st_mode
     if not stat.S_ISLNK(mode):
         path.chmod(0o700)
     children = sorted(path.iterdir()) if stat.S_ISDIR(mode) else []
-    return [path, *(below for child in children for below in open_up(child))]
+    return [path, *(below for child in children for below in make_readable(child))]
 
 
 def _restore(member: tarfile.TarInfo, header: tarfile.TarInfo | None) -> None:

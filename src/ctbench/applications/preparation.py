@@ -6,8 +6,8 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from ctbench.applications import accounts, archive, flat, layers, packing
-from ctbench.applications.compose.build import Stacked, layered, stacked
+from ctbench.applications import accounts, archive, layers, packing, rootfs
+from ctbench.applications.compose.build import BuiltStack, build_single_stack, build_stack
 from ctbench.applications.images import Image
 from ctbench.formats import card
 from ctbench.formats.apps import applications, stacks
@@ -24,7 +24,7 @@ class Prepared:
 
     manifests: dict[str, Manifest] = field(default_factory=dict)
     files: dict[str, Path] = field(default_factory=dict)
-    stacked: Stacked | None = None
+    stacked: BuiltStack | None = None
 
     @property
     def packed_bytes(self) -> int:
@@ -48,11 +48,11 @@ def prepared(plan: Plan, architecture: str, say: Callable[[str], None]) -> Itera
         if plan[applications.COMPOSE]:
             with space.blaming(Path(scratch)):
                 own = Path(tempfile.mkdtemp(dir=scratch))
-                stack = stacked(plan, architecture, own, sources, say, stacks.COMPOSED)
+                stack = build_stack(plan, architecture, own, sources, say, stacks.COMPOSED)
                 files = dict(stack.files)
                 if plan[applications.NEXT]:
                     own = Path(tempfile.mkdtemp(dir=scratch))
-                    files |= stacked(plan, architecture, own, {}, say, stacks.NEXT).files
+                    files |= build_stack(plan, architecture, own, {}, say, stacks.NEXT).files
             yield Prepared({}, _on_card(files), stack)
             return
         layout = Path(scratch, archive.LAYOUT)
@@ -76,7 +76,9 @@ def prepared(plan: Plan, architecture: str, say: Callable[[str], None]) -> Itera
                     both = ((stacks.LAYERED, image, made), (stacks.NEXT, following, its))
                     for names, one, flattened in both:
                         service = applications.of_table(plan, name, flattened)
-                        result.files.update(_on_card(layered(service, one, Path(scratch), names)))
+                        result.files.update(
+                            _on_card(build_single_stack(service, one, Path(scratch), names))
+                        )
         yield result
 
 
@@ -112,7 +114,7 @@ def _existing(plan: Plan, key: str, path: Path) -> Path:
 
 
 def _flatten(image: Image, architecture: str, packed: Path, say: Callable[[str], None]) -> Manifest:
-    with flat.unpacked(image) as root:
+    with rootfs.unpacked(image) as root:
         user = image.setting("User")
         account = accounts.resolve(user, root) if user else None
         unpacked_bytes = packing.pack(root.folder, root.headers, packed)

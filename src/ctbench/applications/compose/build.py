@@ -2,80 +2,78 @@
 
 import gzip
 import hashlib
-import math
 import tarfile
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
-from ctbench.applications import flat
-from ctbench.applications.compose import merge_image, parse, resolving, saving
-from ctbench.applications.compose.files import Files
-from ctbench.applications.compose.sources import Sources
-from ctbench.applications.flat import Root
+from ctbench.applications import rootfs
+from ctbench.applications.compose import image_archive, merge_image, parse
+from ctbench.applications.compose.project import resolve
+from ctbench.applications.compose.sources import ImageSources
+from ctbench.applications.compose.volume_archive import VolumeArchive
 from ctbench.applications.images import Image
-from ctbench.applications.packing import reproducible_tar, sha256, tar_member
+from ctbench.applications.packing import bytes_on_disk, reproducible_tar, sha256, tar_member
+from ctbench.applications.rootfs import RootFilesystem
 from ctbench.formats.apps import applications, stacks
 from ctbench.formats.apps.services import Service
 from ctbench.formats.apps.stacks import Stack
 from ctbench.formats.plan import Plan
 
-_BLOCK = 4096
 
-
-class Stacked(NamedTuple):
+class BuiltStack(NamedTuple):
     stack: Stack
     files: dict[str, Path]  # On this computer, by their names below the plan's folder.
     unpacked_bytes: dict[str, int]  # Of each image as a flat root.
     volume_bytes: int
 
 
-def stacked(
+def build_stack(
     plan: Plan,
     architecture: str,
     scratch: Path,
     archives: dict[str, Path],
     say: Callable[[str], None],
     names: stacks.Names,
-) -> Stacked:
+) -> BuiltStack:
     """`archives` are those that the plan names for some services, in place of their images."""
     key = applications.NEXT if names == stacks.NEXT else applications.COMPOSE
-    project = resolving.resolve(plan.file(key))
+    project = resolve(plan.file(key))
     every = parse.services(project)
-    applications.amended(plan, [asked.service for asked in every])  # Refuses before any download.
-    images = _images(every, archives, Sources(project, architecture, scratch, say))
+    applications.amended(plan, [spec.service for spec in every])  # Refuses before any download.
+    images = _images(every, archives, ImageSources(project, architecture, scratch, say))
     made = {name: scratch / Path(name).name for name in (names.images, names.files)}
 
-    services, roots = [], dict[str, tuple[str, Root]]()
+    services, roots = [], dict[str, tuple[str, RootFilesystem]]()
     with ExitStack() as held, reproducible_tar(made[names.files]) as tar:
         # BusyBox takes an archive with no member for a damaged one.
         tar.addfile(tar_member(".", 0o755, tarfile.DIRTYPE))
-        bound = [one.path for asked in every for one in asked.mounts if one.path]
-        files = Files(project, bound, tar)
-        for asked in every:
-            image = images[asked.service.name]
+        bound = [one.path for spec in every for one in spec.mounts if one.path]
+        files = VolumeArchive(project, bound, tar)
+        for spec in every:
+            image = images[spec.service.name]
             # Images with the same layers are stored as one, under the first service's name.
-            layers = " ".join(saving.layer_names(image))
+            layers = " ".join(image_archive.layer_names(image))
             if layers not in roots:
-                roots[layers] = asked.service.name, held.enter_context(flat.unpacked(image))
+                roots[layers] = spec.service.name, held.enter_context(rootfs.unpacked(image))
             stored_as, root = roots[layers][0], replace(roots[layers][1], image=image)
-            service = merge_image.service(project, asked, root)
+            service = merge_image.service(project, spec, root)
             mounts = (
-                files.mount(one, service, root) for one in merge_image.mounts(project, asked, root)
+                files.mount(one, service, root) for one in merge_image.mounts(project, spec, root)
             )
             services.append(service._replace(image=stored_as, mounts=tuple(mounts)))
-        volume_bytes = _bytes_on_disk(tar.getmembers())
+        volume_bytes = bytes_on_disk(tar.getmembers())
     stored = {name: root.image for name, root in roots.values()}
-    saving.save(services, stored, made[names.images])
+    image_archive.save(services, stored, made[names.images])
 
-    values = (value for asked in every for value in (asked.overrides["environment"] or {}).values())
+    values = (value for spec in every for value in (spec.overrides["environment"] or {}).values())
     stack = Stack(
         digest="",
         checksums={name: sha256(file) for name, file in made.items()},
         services=services,
-        layers={name: saving.layer_names(image) for name, image in stored.items()},
+        layers={name: image_archive.layer_names(image) for name, image in stored.items()},
         origins={
             one.service.name: f"{one.image} {images[one.service.name].digest}" for one in every
         },
@@ -87,19 +85,21 @@ def stacked(
 
     notes = [*project.notes, *files.notes]
     notes += [f"Warning: {one.name} {said}." for one in services for said in one.lost]
-    if idle := sorted({key for asked in every for key in asked.idle_keys}):
+    if idle := sorted({key for spec in every for key in spec.ignored_keys}):
         notes.append(f"These keys have no bearing on what is measured: {', '.join(idle)}.")
     for note in notes:
         say(note)
-    sizes = {name: _bytes_on_disk(root.headers.values()) for name, root in roots.values()}
-    return Stacked(stack, made, sizes, volume_bytes)
+    sizes = {name: bytes_on_disk(root.headers.values()) for name, root in roots.values()}
+    return BuiltStack(stack, made, sizes, volume_bytes)
 
 
-def layered(service: Service, image: Image, scratch: Path, names: stacks.Names) -> dict[str, Path]:
+def build_single_stack(
+    service: Service, image: Image, scratch: Path, names: stacks.Names
+) -> dict[str, Path]:
     """One application of a plan's table as a stack, so that an update finds its layers."""
     images, manifest = (scratch / Path(name).name for name in (names.images, names.manifest))
-    saving.save([service], {service.image: image}, images)
-    stack = Stack("", {}, [service], {service.image: saving.layer_names(image)}, {}, [])
+    image_archive.save([service], {service.image: image}, images)
+    stack = Stack("", {}, [service], {service.image: image_archive.layer_names(image)}, {}, [])
     digest = hashlib.sha256(stack.encode()).hexdigest()
     checksums, origins = {names.images: sha256(images)}, {service.name: image.digest}
     manifest.write_bytes(
@@ -109,17 +109,17 @@ def layered(service: Service, image: Image, scratch: Path, names: stacks.Names) 
 
 
 def _images(
-    every: list[parse.Asked], archives: dict[str, Path], sources: Sources
+    every: list[parse.ServiceSpec], archives: dict[str, Path], sources: ImageSources
 ) -> dict[str, Image]:
     found: dict[tuple[str, Path | None], Image] = {}
     images = {}
-    for asked in every:
-        file = archives.get(asked.service.name)
-        if (asked.image, file) not in found:
-            found[asked.image, file] = (
-                sources.from_archive(file, asked.image) if file else sources.find(asked)
+    for spec in every:
+        file = archives.get(spec.service.name)
+        if (spec.image, file) not in found:
+            found[spec.image, file] = (
+                sources.from_archive(file, spec.image) if file else sources.find(spec)
             )
-        images[asked.service.name] = found[asked.image, file]
+        images[spec.service.name] = found[spec.image, file]
     return images
 
 
@@ -128,8 +128,3 @@ def _digest(stack: Stack, files: Path) -> str:
         digest = hashlib.file_digest(content, "sha256")
     digest.update(stack._replace(checksums={}, origins={}).encode())
     return digest.hexdigest()
-
-
-def _bytes_on_disk(members: Iterable[tarfile.TarInfo]) -> int:
-    # Hard links share a header.
-    return _BLOCK * sum(math.ceil(one.size / _BLOCK) + one.isdir() for one in set(members))

@@ -38,7 +38,7 @@ _DOCKER_OPTIONS = {
     "uts": "uts",
 }
 # These concern building, deploying and stopping, none of which is measured.
-_IDLE = re.compile(
+_IGNORED = re.compile(
     r"(annotations|attach|build|develop|expose|labels|platform|profiles|pull_policy|x-[^.]*"
     r"|stop_grace_period|stop_signal|healthcheck\.start_interval|ports\.(name|app_protocol)"
     r"|deploy\.(labels|mode|placement|rollback_config|update_config)"
@@ -78,7 +78,7 @@ def _bounds(limit: Document) -> str:
 def left(keys: Document) -> tuple[list[str], list[str]]:
     """The names of those that were not taken: first those that would matter, then the others."""
     paths = dict.fromkeys(_paths(keys))
-    idle = {path: found[1] for path in paths if (found := _IDLE.match(path))}
+    idle = {path: found[1] for path in paths if (found := _IGNORED.match(path))}
     return [path for path in paths if path not in idle], sorted(set(idle.values()))
 
 

@@ -5,21 +5,21 @@ import re
 from collections.abc import Iterator
 
 from ctbench.applications import accounts, layers
-from ctbench.applications.compose.mounts import Wanted, plain_path
-from ctbench.applications.compose.parse import Asked
-from ctbench.applications.compose.resolving import Project
-from ctbench.applications.flat import Root
+from ctbench.applications.compose.mounts import MountSpec, plain_path
+from ctbench.applications.compose.parse import ServiceSpec
+from ctbench.applications.compose.project import Project
 from ctbench.applications.images import Image
 from ctbench.applications.listing import Document
+from ctbench.applications.rootfs import RootFilesystem
 from ctbench.formats.apps.services import Health, Service
 
 _PATH = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
 _SECONDS = {"h": 3600, "m": 60, "s": 1, "ms": 1e-3, "us": 1e-6, "µs": 1e-6, "ns": 1e-9}
 
 
-def service(project: Project, asked: Asked, root: Root) -> Service:
+def service(project: Project, spec: ServiceSpec, root: RootFilesystem) -> Service:
     """Still without its mounts."""
-    image, own, name = root.image, asked.overrides, asked.service.names[0]
+    image, own, name = root.image, spec.overrides, spec.service.names[0]
     account = accounts.resolve(own["user"] or image.setting("User") or "", root)
     groups = [*account.other_groups.values()] if account.user else []
     groups += [accounts.resolve(f"0:{group}", root).group for group in own["group_add"] or ()]
@@ -28,36 +28,36 @@ def service(project: Project, asked: Asked, root: Root) -> Service:
     if not command:
         cause = f"{name} has no command, and its image has neither an Entrypoint nor a Cmd."
         raise project.error(cause, "Give it a command.")
-    if asked.must_be_healthy and not health.command:
+    if spec.must_be_healthy and not health.command:
         cause = f"Another service waits for {name} to be healthy, and it has no health check."
         raise project.error(cause, "Give it a healthcheck, or wait for service_started.")
     further = tuple(("its further groups", f"--group-add={group}") for group in groups)
-    return asked.service._replace(
+    return spec.service._replace(
         command=command,
         environment=tuple(_environment(own, image, account.home)),
         working_folder=folder,
         user=str(account),
-        tmpfs=tuple((_followed(place, root), options) for place, options in asked.service.tmpfs),
-        docker_options=asked.service.docker_options + further,
+        tmpfs=tuple((_followed(place, root), options) for place, options in spec.service.tmpfs),
+        docker_options=spec.service.docker_options + further,
         health=health,
     )
 
 
-def mounts(project: Project, asked: Asked, root: Root) -> list[Wanted]:
+def mounts(project: Project, spec: ServiceSpec, root: RootFilesystem) -> list[MountSpec]:
     """With a volume of its own wherever the image declares one; each before those inside it."""
-    name = asked.service.names[0]
+    name = spec.service.names[0]
 
     def place(path: str) -> str:
         return plain_path(project, name, _followed(path, root))
 
     declared = set(map(place, root.image.setting("Volumes") or ()))
-    declared -= {place(path) for path, _ in asked.service.tmpfs}
-    wanted = {path: Wanted(path, volume=f"{name}:{path}") for path in declared}
-    wanted |= {place(one.target): one._replace(target=place(one.target)) for one in asked.mounts}
+    declared -= {place(path) for path, _ in spec.service.tmpfs}
+    wanted = {path: MountSpec(path, volume=f"{name}:{path}") for path in declared}
+    wanted |= {place(one.target): one._replace(target=place(one.target)) for one in spec.mounts}
     return [wanted[path] for path in sorted(wanted)]
 
 
-def _followed(path: str, root: Root) -> str:
+def _followed(path: str, root: RootFilesystem) -> str:
     """LXC mounts on no path that has a link in it."""
     return posixpath.normpath(f"/{layers.followed(path, root.headers) or path.lstrip('/')}")
 

@@ -8,11 +8,11 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ctbench.applications.compose.keys import take
-from ctbench.applications.compose.resolving import Project
+from ctbench.applications.compose.project import Project
 from ctbench.applications.listing import Document
 
 # No engine's options can hold these in a path.
-UNFIT = re.compile(r"""[\s:,"'\\%\x00-\x1f]""")
+UNSAFE_IN_PATH = re.compile(r"""[\s:,"'\\%\x00-\x1f]""")
 
 _INSTEAD = {
     "/dev/": "Name a device under devices.",
@@ -21,7 +21,7 @@ _INSTEAD = {
 }
 
 
-class Wanted(NamedTuple):
+class MountSpec(NamedTuple):
     """It is one of a volume, a file or folder of the project, and a text."""
 
     target: str
@@ -35,7 +35,7 @@ class Wanted(NamedTuple):
 
 def take_all(
     project: Project, name: str, keys: Document, lost: list[str]
-) -> tuple[list[Wanted], tuple[tuple[str, str], ...]]:
+) -> tuple[list[MountSpec], tuple[tuple[str, str], ...]]:
     """Also each tmpfs, with its options. What cannot be kept is added to `lost`."""
     wanted, tmpfs = [], dict(line.partition(":")[::2] for line in take(keys, "tmpfs", []))
     for one in keys.get("volumes", ()):
@@ -44,11 +44,11 @@ def take_all(
         read_only = take(one, "read_only", False)
         if kind == "bind":
             take(one, "bind.create_host_path")
-            wanted.append(Wanted(target, read_only, path=project.folder / source))
+            wanted.append(MountSpec(target, read_only, path=project.folder / source))
         elif kind == "volume":
             lost += _unlike_a_folder(project, source)
             is_filled = not take(one, "volume.nocopy")
-            wanted.append(Wanted(target, read_only, source or f"{name}:{target}", is_filled))
+            wanted.append(MountSpec(target, read_only, source or f"{name}:{target}", is_filled))
         elif kind == "tmpfs":
             size, mode = take(one, "tmpfs.size"), take(one, "tmpfs.mode")
             options = (size and f"size={size}", mode and f"mode={mode:o}", read_only and "ro")
@@ -64,13 +64,13 @@ def take_all(
 
 def plain_path(project: Project, name: str, path: str) -> str:
     plain = posixpath.normpath(f"/{path.lstrip('/')}")
-    if plain == "/" or UNFIT.search(plain):
+    if plain == "/" or UNSAFE_IN_PATH.search(plain):
         cause = f"{name} mounts something at {path!r}, which not every engine can be told."
         raise project.error(cause, "Use a path below /, with no space, quote, comma, colon or %.")
     return plain
 
 
-def require_inside(project: Project, every: Mapping[str, list[Wanted]]) -> None:
+def require_inside(project: Project, every: Mapping[str, list[MountSpec]]) -> None:
     """The card gets what lies beside the compose file, and nothing else of this computer."""
     outside: dict[str, dict[str, str]] = {}  # By the path, each service's target.
     for name, wanted in every.items():
@@ -103,11 +103,11 @@ def _unlike_a_folder(project: Project, volume: str) -> Iterator[str]:
         yield f"gets a plain folder for the volume {volume}, without its driver"
 
 
-def _given(project: Project, name: str, keys: Document, kind: str, folder: str) -> Wanted:
+def _given(project: Project, name: str, keys: Document, kind: str, folder: str) -> MountSpec:
     source = take(keys, "source")
     declared = project.model[kind][source]
     target = plain_path(project, name, posixpath.join(folder, take(keys, "target") or source))
-    wanted = Wanted(target, read_only=True, is_secret=kind == "secrets")
+    wanted = MountSpec(target, read_only=True, is_secret=kind == "secrets")
     if file := declared.get("file"):
         if not (project.folder / file).exists():
             raise project.error(f"There is no file {file}, for {source} in {kind}.", "Create it.")

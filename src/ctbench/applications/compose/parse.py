@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from ctbench.applications.compose import mounts
 from ctbench.applications.compose.keys import left, take, take_docker_options
-from ctbench.applications.compose.resolving import Project
+from ctbench.applications.compose.project import Project
 from ctbench.applications.listing import Document
 from ctbench.formats.apps import capabilities
 from ctbench.formats.apps.services import IN_PAYLOAD, Limits, Port, Service
@@ -19,29 +19,29 @@ _MOST_SERVICES = 200  # Each gets an address on the bridge.
 _LOG_DRIVERS = ("", "json-file", "local", "journald", "none")
 _BALENAS_FEATURES = "io.balena.features."
 _HEALTHY, _COMPLETED = "service_healthy", "service_completed_successfully"
-# What `joining` takes, once the image is known.
+# What `merge_image` takes, once the image is known.
 _WITH_IMAGE = ("command", "entrypoint", "environment", "working_dir", "user", "group_add")
 _HEALTH = ("test", "disable", "interval", "timeout", "retries", "start_period")
 
 
-class Asked(NamedTuple):
+class ServiceSpec(NamedTuple):
     service: Service  # With no command, image or mounts yet.
     image: str  # Its name.
     is_built: bool  # Compose would build it, and gives it that name.
     may_pull: bool
     overrides: Document  # Of what the image says.
-    mounts: list[mounts.Wanted]
+    mounts: list[mounts.MountSpec]
     must_be_healthy: bool
-    idle_keys: list[str]
+    ignored_keys: list[str]
 
 
-def services(project: Project) -> list[Asked]:
+def services(project: Project) -> list[ServiceSpec]:
     """In their order of starting."""
     order = _order(project.model["services"])
     if len(order) > _MOST_SERVICES:
         raise project.error(f"There are more than {_MOST_SERVICES} services.", "Measure a part.")
     names = _plain_names(order)
-    asked = [_Reader(project, name, names).read() for name in order]
+    asked = [_ServiceParser(project, name, names).read() for name in order]
     mounts.require_inside(project, {one.service.names[0]: one.mounts for one in asked})
     _require_free_ports(project, [one.service for one in asked])
     return asked
@@ -91,14 +91,14 @@ def _require_free_ports(project: Project, every: list[Service]) -> None:
             users[port.published, port.protocol] = service.names[0]
 
 
-class _Reader:
+class _ServiceParser:
     def __init__(self, project: Project, name: str, names: dict[str, str]) -> None:
         self._project, self._name, self._names = project, name, names
         self._every: Document = project.model["services"]
         self._keys: Document = copy.deepcopy(self._every[name])
         self._lost: list[str] = []
 
-    def read(self) -> Asked:
+    def read(self) -> ServiceSpec:
         keys, name, every = self._keys, self._name, self._every
         self._refuse_sharing()
         network, known_as = self._network(), self._known_as()
@@ -135,7 +135,7 @@ class _Reader:
         ]
         if unknown:
             self._lost.append(f"runs without {', '.join(unknown)}: ctbench does not pass that on")
-        return Asked(
+        return ServiceSpec(
             service._replace(lost=tuple(dict.fromkeys(self._lost))),
             image or f"{self._project.model['name']}-{name}",
             "build" in keys,

@@ -8,9 +8,9 @@ from functools import cached_property, partial
 from itertools import count
 from pathlib import Path
 
-from ctbench.applications import archive, faults, images
-from ctbench.applications.compose.parse import Asked
-from ctbench.applications.compose.resolving import Project
+from ctbench.applications import archive, archive_errors, images
+from ctbench.applications.compose.parse import ServiceSpec
+from ctbench.applications.compose.project import Project
 from ctbench.applications.images import Image
 from ctbench.applications.listing import full_name
 from ctbench.formats.errors import InputError
@@ -28,7 +28,7 @@ class _Absent(Exception):
     """Says why a source does not have it."""
 
 
-class Sources:
+class ImageSources:
     def __init__(
         self, project: Project, architecture: str, scratch: Path, say: Callable[[str], None]
     ) -> None:
@@ -41,15 +41,15 @@ class Sources:
         self._say(f"{name}: taking it from {file}")
         return archive.take(file, self._architecture, self._layout, next(self._names), name)
 
-    def find(self, asked: Asked) -> Image:
-        name = asked.image
+    def find(self, spec: ServiceSpec) -> Image:
+        name = spec.image
         if files := [file for file, own in self._archives.items() if full_name(name) in own]:
             return self._from_any(files, name)
         reasons = ["no archive beside the compose file has it", *self._unread]
         sources: list[Callable[[str], Image]] = [
             partial(self._from_store, one) for one in _STORES if programs.locate(one)
         ]
-        if asked.may_pull:
+        if spec.may_pull:
             sources.append(self._from_registry)
         for source in sources:
             try:
@@ -57,9 +57,9 @@ class Sources:
             except _Absent as absent:
                 reasons.append(str(absent))
         platform = f"linux/{self._architecture}"
-        cause = f"There is no image {name} for {platform}, which {asked.service.names[0]} needs"
+        cause = f"There is no image {name} for {platform}, which {spec.service.names[0]} needs"
         remedy = f"Check its name and `skopeo login`, or save it into {FOLDER}/ with `docker save`."
-        if asked.is_built:
+        if spec.is_built:
             build = f"DOCKER_DEFAULT_PLATFORM={platform} docker compose build"
             remedy = f"ctbench builds nothing. First run: {build}"
         raise self._project.error(f"{cause}: {'; '.join(reasons)}.", remedy)
@@ -104,7 +104,7 @@ class Sources:
         try:
             done = programs.run(program, "save", "--output", saved, "--", name)
             if done.returncode:
-                raise _Absent(f"{program} says: {_last_words(done.stderr)}")
+                raise _Absent(f"{program} says: {_last_message(done.stderr)}")
             self._say(f"{name}: taking it from {program}'s store")
             return archive.take(saved, self._architecture, self._layout, next(self._names))
         except InputError as error:
@@ -125,7 +125,7 @@ class Sources:
             copy = ("copy", "--quiet", *plain, source, f"dir:{pulled.name}")
             done = programs.run("skopeo", *platform, *copy, cwd=self._scratch)
             if done.returncode:
-                raise _Absent(f"skopeo says: {_last_words(done.stderr)}")
+                raise _Absent(f"skopeo says: {_last_message(done.stderr)}")
             image = images.copy(f"dir:{pulled.name}", Path(name), self._layout, next(self._names))
         finally:
             shutil.rmtree(pulled, ignore_errors=True)
@@ -134,5 +134,5 @@ class Sources:
         return image
 
 
-def _last_words(complaint: str) -> str:
-    return faults.last_words(complaint).rstrip(".")[-300:]
+def _last_message(complaint: str) -> str:
+    return archive_errors.last_message(complaint).rstrip(".")[-300:]

@@ -37,7 +37,7 @@ def reading(archive: Path, part: str = "it") -> Iterator[None]:
         raise damaged(archive, f"{part} cannot be unpacked to its end.") from error
 
 
-def last_words(complaint: str) -> str:
+def last_message(complaint: str) -> str:
     """The message in the last line that a container tool logged."""
     last = complaint.strip().rpartition("\n")[2]
     return re.sub(r'^.*\bmsg="(.*)"$', r"\1", last).replace('\\"', '"')
@@ -48,7 +48,7 @@ def failure(archive: Path, complaint: str, program: str = "skopeo") -> InputErro
     if "no space left" in complaint.lower():
         remedy = "Free some space, or point TMPDIR at a larger disk."
         return InputError("The disk filled up while this was unpacked.", remedy, archive)
-    said = last_words(complaint).strip(" ⨯")
+    said = last_message(complaint).strip(" ⨯")
     if _SIGNS_OF_DAMAGE.search(said):
         return damaged(archive, f"{program} says: {said}")
     remedy = f"Build the image again, or try a newer {program}."

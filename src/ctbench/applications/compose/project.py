@@ -30,7 +30,7 @@ class Project(NamedTuple):
         return InputError(cause, remedy, self.file)
 
 
-def program() -> tuple[str, ...] | None:
+def compose_program() -> tuple[str, ...] | None:
     for words in _PROGRAMS:
         if programs.locate(words[0]):
             version = programs.run(*words, "version", "--short")
@@ -46,7 +46,7 @@ def resolve(file: Path) -> Project:
             "Give its path, from the plan's folder or from here.",
             file,
         )
-    if not (compose := program()):
+    if not (compose := compose_program()):
         raise InputError("Docker Compose 2 or later is not installed.", _INSTALL)
     # Only a file that Compose finds for itself gets its compose.override.yaml.
     is_found = [name for name in _USUAL_NAMES if file.with_name(name).is_file()] == [file.name]

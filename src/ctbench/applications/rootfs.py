@@ -6,14 +6,14 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
-from ctbench.applications import faults, layers, packing
+from ctbench.applications import archive_errors, layers, packing
 from ctbench.applications.images import Image
 from ctbench.formats.errors import InputError
 from ctbench.hostutil import programs
 
 
 @dataclass(frozen=True)
-class Root:
+class RootFilesystem:
     """`folder` has the contents. Owners, modes and extended attributes are in `headers` alone."""
 
     image: Image
@@ -28,7 +28,7 @@ class Root:
 
 
 @contextmanager
-def unpacked(image: Image) -> Iterator[Root]:
+def unpacked(image: Image) -> Iterator[RootFilesystem]:
     headers = layers.headers(image.layers, image.origin)
     with tempfile.TemporaryDirectory(prefix="ctbench-") as scratch:
         folder = Path(scratch, "root")
@@ -36,10 +36,10 @@ def unpacked(image: Image) -> Iterator[Root]:
         unpack = ("raw", "unpack", "--rootless", "--image", image.reference, folder)
         done = programs.run("umoci", *unpack, cwd=image.layout.parent)
         if done.returncode:
-            raise faults.failure(image.origin, done.stderr, "umoci")
-        for path in packing.open_up(folder):
+            raise archive_errors.failure(image.origin, done.stderr, "umoci")
+        for path in packing.make_readable(folder):
             name = PurePosixPath(path.relative_to(folder))
             if name not in headers and (path.is_symlink() or not path.is_dir()):
                 cause = f"The owner and mode of the image's /{name} cannot be read."
                 raise InputError(cause, "Build the image again.", image.origin)
-        yield Root(image, folder, headers)
+        yield RootFilesystem(image, folder, headers)

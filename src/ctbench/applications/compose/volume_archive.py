@@ -7,16 +7,16 @@ import tarfile
 from collections.abc import Iterator
 from pathlib import Path, PurePosixPath
 
-from ctbench.applications.compose.mounts import UNFIT, Wanted
-from ctbench.applications.compose.resolving import Project
-from ctbench.applications.flat import Root
+from ctbench.applications.compose.mounts import UNSAFE_IN_PATH, MountSpec
+from ctbench.applications.compose.project import Project
 from ctbench.applications.packing import tar_member
+from ctbench.applications.rootfs import RootFilesystem
 from ctbench.formats.apps.services import Mount, Service
 
 _LONGEST_SECRET = 1 << 16
 
 
-class Files:
+class VolumeArchive:
     def __init__(self, project: Project, bound: list[Path], tar: tarfile.TarFile) -> None:
         """`bound` has every path of the project that any service mounts."""
         self._project, self._tar = project, tar
@@ -26,7 +26,7 @@ class Files:
         self.secrets: list[str] = []
         self.notes: list[str] = []
 
-    def mount(self, wanted: Wanted, service: Service, root: Root) -> Mount:
+    def mount(self, wanted: MountSpec, service: Service, root: RootFilesystem) -> Mount:
         """Call it in the order of starting: the first service fills a volume, and owns a file."""
         if wanted.path:
             source = self._of_project(wanted.path.resolve(), service)
@@ -46,7 +46,7 @@ class Files:
         # Numbers, since users' names may hold what no engine can be told.
         return self._places.setdefault(key, str(len(self._places)))
 
-    def _of_volume(self, wanted: Wanted, root: Root) -> str:
+    def _of_volume(self, wanted: MountSpec, root: RootFilesystem) -> str:
         is_new, place = wanted.volume not in self._places, self._place(wanted.volume)
         if is_new:
             self._tar.addfile(tar_member(place, 0o755, tarfile.DIRTYPE))
@@ -74,7 +74,7 @@ class Files:
         if top not in self._places:
             self._add_tree(top, self._place(top), service)
         source = PurePosixPath(self._place(top), *path.relative_to(top).parts)
-        if UNFIT.search(str(source)):
+        if UNSAFE_IN_PATH.search(str(source)):
             cause = f"{path} lies inside another mount, and not every engine can be told its name."
             raise self._project.error(cause, "Rename it, with no space, quote, comma, colon or %.")
         if not path.exists():

@@ -32,7 +32,7 @@ def trial(rate_hz, seed):
     drift_ppm = 200 if seed % 2 else -200
     log = as_log(*bench.sample(rate_hz, drift_ppm, averaging=seed % 4 < 2))
     run, search = Run(Path(), boot.records), Search(log.trace)
-    sightings = [search.find(PlayedMarker.of(record)) for record in run.every(results.Marker)]
+    sightings = [search.find(PlayedMarker.of(record)) for record in run.every(results.MarkerRecord)]
     if not all(sightings):
         sys.exit(f"A marker was not found at {rate_hz} Hz with seed {seed}.")
     span = attachment.span_s(run)

@@ -1,7 +1,7 @@
 import pytest
 
 from ctbench.agent.lifecycle.archive import PastRun
-from ctbench.agent.lifecycle.schedule import next_turn
+from ctbench.agent.lifecycle.schedule import next_step
 
 IDENTITY = {"payload": "p", "plan": "a", "kernel": "k", "board": "b"}
 RUNS = {
@@ -24,7 +24,7 @@ def turn(history, boots=2, stored=True, cuts=0, **changed):
         PastRun({"identity": IDENTITY, "role": RUNS[letter][0], "counter": n}, *RUNS[letter][1:])
         for n, letter in enumerate(history)
     ]
-    return next_turn(runs, IDENTITY | changed, stored, boots, retries=2, cuts=cuts)
+    return next_step(runs, IDENTITY | changed, stored, boots, retries=2, cuts=cuts)
 
 
 @pytest.mark.parametrize(

@@ -26,9 +26,9 @@ from ctbench.cards import collection
 from ctbench.cards.fat import BootPartition
 from ctbench.formats import planning
 from ctbench.formats.results import RECORDS_FILE
-from ctbench.hostutil.progress import Commentary
+from ctbench.hostutil.progress import ProgressLog
 from ctbench.targets.demo import base, guests, host, overlay
-from ctbench.targets.qemu.guest import Guest, Patience, plain, started
+from ctbench.targets.qemu.guest import Guest, Timeouts, plain, started
 
 SHORT_PLAN = """preset = "smoke"
 boots = 1
@@ -58,8 +58,8 @@ long = pytest.mark.skipif(_WANTED != "long", reason="takes many boots: run scrip
 
 @functools.cache
 def _system():
-    with Commentary() as commentary:
-        system = base.ensure(commentary, os.environ.get("CTBENCH_MIRROR", base.MIRROR))
+    with ProgressLog() as progress_log:
+        system = base.ensure(progress_log, os.environ.get("CTBENCH_MIRROR", base.MIRROR))
     return system, system.machine(kvm=True)
 
 
@@ -73,13 +73,13 @@ class Card:
         """For reading and writing between boots."""
         return BootPartition(self.guest.disk)
 
-    def boot(self, cut_power_at=None, seconds_later=0, patience=None):
+    def boot(self, cut_power_at=None, seconds_later=0, timeouts=None):
         """Boots until the plan ends, and returns the outcome.
 
         With `cut_power_at`, QEMU is killed `seconds_later` than the first of the agent's lines
         that holds this text, and the result is None.
         """
-        with started(self.guest, patience or Patience(next_line=600)) as running:
+        with started(self.guest, timeouts or Timeouts(next_line=600)) as running:
             while not running.outcome:
                 time.sleep(0.1)
                 said = running.poll()
@@ -106,11 +106,11 @@ def card(engine, folder, plan=SHORT_PLAN, files=None, kernel_arguments=(), appli
     The console log and the results stay in `folder`; the card, of about 1 GB, does not.
     """
     with tempfile.TemporaryDirectory(dir=folder) as scratch:
-        workshop = guests.Workshop(*_system(), Path(scratch))
+        factory = guests.GuestFactory(*_system(), Path(scratch))
         root_files = {**overlay.agent(), **(files or {})}
-        workshop.make_card(engine, plan, root_files, applications=applications)
+        factory.make_card(engine, plan, root_files, applications=applications)
         log = folder / f"{engine}.console.log"
-        yield Card(workshop.guest(engine, log, *kernel_arguments), folder / "results")
+        yield Card(factory.guest(engine, log, *kernel_arguments), folder / "results")
 
 
 def unit(name, script, before_agent=False):
@@ -140,7 +140,7 @@ def output_of(script, engine, folder, plan=SHORT_PLAN):
         f"{overlay.UNITS}/multi-user.target.wants/ctbench-agent.service": overlay.Link("/dev/null"),
     }
     with card(engine, folder, plan, files) as booted:
-        booted.boot(patience=Patience(first_line=1800))
+        booted.boot(timeouts=Timeouts(first_line=1800))
         return booted.console()
 
 

@@ -20,7 +20,7 @@ import zipfile
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
-from ctbench.hostutil.progress import Commentary
+from ctbench.hostutil.progress import ProgressLog
 from ctbench.targets.demo import base, engines, guests, overlay
 from ctbench.targets.ssh import device_code
 
@@ -217,15 +217,15 @@ class Device:
             f"  IdentityFile {folder}/user_key\n  IdentitiesOnly yes\n  IdentityAgent none\n"
             "  KexAlgorithms curve25519-sha256\n  UpdateHostKeys no\n"
         )
-        with Commentary() as commentary:
+        with ProgressLog() as progress_log:
             mirror = os.environ.get("CTBENCH_MIRROR", base.MIRROR)
-            system = base.ensure(commentary, mirror, packages=PACKAGES)
-        self._workshop = guests.Workshop(system, system.machine(kvm=True), folder)
-        self._workshop.make_card("owner", "", _files(folder, setups))
-        self.disk = self._workshop.disk("owner")
+            system = base.ensure(progress_log, mirror, packages=PACKAGES)
+        self._factory = guests.GuestFactory(system, system.machine(kvm=True), folder)
+        self._factory.make_card("owner", "", _files(folder, setups))
+        self.disk = self._factory.disk("owner")
 
     def power_on(self):
-        command = self._workshop.guest("owner", self.log, "net.ifnames=0").command
+        command = self._factory.guest("owner", self.log, "net.ifnames=0").command
         arguments = command.index("-append") + 1
         # Nothing may mark it as a system of ctbench's own.
         command[arguments] = re.sub(r"(?i)\S*ctbench\S*", "", command[arguments])

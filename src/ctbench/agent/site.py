@@ -7,7 +7,7 @@ from ctbench.formats.results import Header
 
 
 class Site:
-    """A system that is there to be measured. `visit/` has the one that somebody owns."""
+    """A system that is there to be measured. `remote/` has the one that somebody owns."""
 
     def engine(self, name: str) -> type[engines.Engine]:
         return engines.load(name)

@@ -74,7 +74,7 @@ def command(
       ctbench demo --architecture arm64 --compose compose.yaml
     """
     from ctbench.formats import planning
-    from ctbench.hostutil.progress import Commentary
+    from ctbench.hostutil.progress import ProgressLog
     from ctbench.targets.demo import host
 
     # Refuses Windows before the imports below would fail there.
@@ -92,15 +92,15 @@ def command(
             _cards.confirm("Install them with apt-get?")
         host.install(packages)
 
-    request = flow.Request(
+    options = flow.DemoOptions(
         chosen, loaded, output, mirror or base.MIRROR, jobs, kvm, fresh, clock, memory, guest.debian
     )
     if shell:
         click.echo("Booting a throwaway guest. Leave it with poweroff, or Ctrl-A X.", err=True)
-        flow.shell(request)
+        flow.shell(options)
         return
-    with _cards.stoppable("The same command goes on from here."), Commentary() as commentary:
-        result = flow.run(request, commentary)
+    with _cards.stoppable("The same command goes on from here."), ProgressLog() as progress_log:
+        result = flow.run(options, progress_log)
     try:
         if result.complete and "baseline" in chosen and len(chosen) > 1:
             _compare(result.runs)

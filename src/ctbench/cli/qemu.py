@@ -54,17 +54,17 @@ def command(
     """
     from ctbench.applications import fitting
     from ctbench.formats import planning
-    from ctbench.hostutil.progress import Commentary
+    from ctbench.hostutil.progress import ProgressLog
     from ctbench.targets import session
     from ctbench.targets.qemu import clocks, images
 
     given = _cards.load_plan(plan, compose)
     names = images.names(list(sources))
     again = "The same command goes on from here." if keep else "--keep would let it be resumed."
-    with _cards.stoppable(again), Commentary() as commentary, ExitStack() as stack:
+    with _cards.stoppable(again), ProgressLog() as progress_log, ExitStack() as stack:
         architectures = set()
         for name, source in zip(names, sources, strict=True):
-            commentary.say(f"{name}: checking {source}")
+            progress_log.say(f"{name}: checking {source}")
             architectures.add(images.check(source))
         if len(architectures) > 1:
             cause = f"The images are for {' and '.join(sorted(architectures))}."
@@ -73,7 +73,7 @@ def command(
         kept = [keep / f"{name}.img" if keep else None for name in names]
         cards = [k if k and k.exists() else s for k, s in zip(kept, sources, strict=True)]
         counted = clocks.is_counted(clock, cpus, sources, [k for k in kept if k and k.exists()])
-        added = stack.enter_context(fitting.fitted(given, cards, commentary.say, *architectures))
+        added = stack.enter_context(fitting.fitted(given, cards, progress_log.say, *architectures))
         output.mkdir(parents=True, exist_ok=True)
         # Beside the results, since /tmp may be too small for cards.
         folder = keep or Path(
@@ -83,12 +83,12 @@ def command(
         guests, size = [], images.Size(cpus or images.Size.cpus, memory, counted)
         for name, source in zip(names, sources, strict=True):
             disk, log = folder / f"{name}.img", output / f"{name}.console.log"
-            commentary.say(f"{name}: {'going on from' if disk.exists() else 'copying to'} {disk}")
+            progress_log.say(f"{name}: {'going on from' if disk.exists() else 'copying to'} {disk}")
             images.copy(source, disk)
             clocks.note(disk, counted)
             guests.append(images.guest(name, disk, log, size, given, added.files))
         on_cards = [given] if given else [images.own_plan(source) for source in sources]
         longest = max(on_cards, key=lambda plan: planning.estimate(plan).seconds)
-        result = session.run(guests, longest, jobs, output, commentary, counted)
+        result = session.run(guests, longest, jobs, output, progress_log, counted)
     _cards.exit_if(result.troubles(_REMEDY))
     _cards.suggest_compare(output)

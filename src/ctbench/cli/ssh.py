@@ -16,9 +16,9 @@ from ctbench.formats.remote import ENGINES
 if TYPE_CHECKING:
     from ctbench.formats.plan import Plan
     from ctbench.targets.session import Result
-    from ctbench.targets.ssh.device import Device
-    from ctbench.targets.ssh.flow import Prospect
-    from ctbench.targets.ssh.rpc_client import Courier
+    from ctbench.targets.ssh.device import SshTarget
+    from ctbench.targets.ssh.flow import Preflight
+    from ctbench.targets.ssh.rpc_client import RpcClient
 
 _GOES_ON = (
     "A measurement that has begun goes on without this computer. The same command, with the "
@@ -86,7 +86,7 @@ def command(
     from ctbench.formats import planning
     from ctbench.targets.ssh import flow
     from ctbench.targets.ssh.device import UNFINISHED_FILE
-    from ctbench.targets.ssh.link import Link
+    from ctbench.targets.ssh.link import SshConnection
 
     if check and restore:
         raise click.UsageError("--check changes nothing, and --restore does. Give one of them.")
@@ -96,14 +96,14 @@ def command(
     user = flow.User(_cards.say, _ask_password if sys.stdin.isatty() else None)
     may_be_measuring = restore or any(output.glob(f"*/{UNFINISHED_FILE}"))
     with _cards.stoppable(_GOES_ON), ExitStack() as files:
-        links = (Link(host, ssh_config) for host in dict.fromkeys(hosts))
-        couriers = (flow.reach(link, user, may_be_measuring) for link in links)
+        links = (SshConnection(host, ssh_config) for host in dict.fromkeys(hosts))
+        clients = (flow.reach(link, user, may_be_measuring) for link in links)
         if restore:
-            _restore(couriers, loaded, output)
+            _restore(clients, loaded, output)
             return
-        request = flow.Request(loaded, engines, not no_reboot, output)
-        prospects = [flow.consider(courier, request, user, files) for courier in couriers]
-        devices = _agreed(prospects, check, yes)
+        options = flow.SshOptions(loaded, engines, not no_reboot, output)
+        preflights = [flow.preflight(client, options, user, files) for client in clients]
+        devices = _agreed(preflights, check, yes)
         result = _run(devices, loaded, output)
     try:
         for device in devices:
@@ -116,12 +116,12 @@ def _ask_password(question: str) -> str:
     return str(click.prompt(question, hide_input=True, err=True))
 
 
-def _agreed(prospects: list["Prospect"], check: bool, yes: bool) -> list["Device"]:
+def _agreed(preflights: list["Preflight"], check: bool, yes: bool) -> list["SshTarget"]:
     """Leaves unless every device is ready, and the user wants to go ahead."""
-    for line in (line for prospect in prospects for line in prospect.lines):
+    for line in (line for preflight in preflights for line in preflight.lines):
         click.echo(line, err=not check)
-    devices = [prospect.device for prospect in prospects if prospect.device]
-    if len(devices) < len(prospects):
+    devices = [preflight.device for preflight in preflights if preflight.device]
+    if len(devices) < len(preflights):
         _cards.say("Nothing was changed.")
         raise SystemExit(1 if check else 2)
     if len({device.folder for device in devices}) < len(devices):
@@ -130,44 +130,44 @@ def _agreed(prospects: list["Prospect"], check: bool, yes: bool) -> list["Device
     if check:
         click.echo("Nothing is missing, and nothing was changed.")
         raise SystemExit(0)
-    if not yes and any(prospect.interrupts for prospect in prospects):
+    if not yes and any(preflight.interrupts for preflight in preflights):
         _cards.confirm("Go ahead?")
     return devices
 
 
-def _run(devices: list["Device"], plan: "Plan", output: Path, measures: bool = True) -> "Result":
-    from ctbench.hostutil.progress import Commentary
+def _run(devices: list["SshTarget"], plan: "Plan", output: Path, measures: bool = True) -> "Result":
+    from ctbench.hostutil.progress import ProgressLog
     from ctbench.targets import session
     from ctbench.targets.forecast import Forecast
     from ctbench.targets.ssh import confirmation
 
     orders = {device.name: device.order for device in devices}
     estimate = confirmation.forecast(orders) if measures else Forecast([*orders], len(orders), 1, 0)
-    with Commentary() as commentary:
-        return session.run(devices, plan, len(devices), output, commentary, estimate=estimate)
+    with ProgressLog() as progress_log:
+        return session.run(devices, plan, len(devices), output, progress_log, estimate=estimate)
 
 
-def _restore(couriers: Iterable["Courier"], plan: "Plan", output: Path) -> None:
+def _restore(clients: Iterable["RpcClient"], plan: "Plan", output: Path) -> None:
     from ctbench.targets.ssh import flow
 
-    devices = [device for one in couriers if (device := flow.to_restore(one, output, _cards.say))]
+    devices = [device for one in clients if (device := flow.to_restore(one, output, _cards.say))]
     result = _run(devices, plan, output, measures=False) if devices else None
     _cards.exit_if(result.troubles("Run the same command again.") if result else [])
     for device in devices:
         _cards.say(f"{device.name}: the measurement has ended, and ctbench is removed.")
 
 
-def _compare(device: "Device") -> None:
+def _compare(device: "SshTarget") -> None:
     """Of this measurement's runs alone: the folder may hold older ones."""
-    from ctbench.cli.compare import command as compare
+    from ctbench.cli import compare
 
     if not device.outcome or device.outcome.status == "broken":
         return
     click.echo(f"\n{device.name}, in {device.folder}:\n")
     runs = device.collect(device.folder).runs
     try:
-        with compare.make_context("compare", ["--", *map(str, runs)]) as context:
-            compare.invoke(context)
+        with compare.command.make_context("compare", ["--", *map(str, runs)]) as context:
+            compare.command.invoke(context)
     except (InputError, click.UsageError, SystemExit) as error:  # The others' still follow.
         _cards.say(f"There is nothing to compare. {error if isinstance(error, InputError) else ''}")
         return

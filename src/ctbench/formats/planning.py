@@ -29,7 +29,7 @@ _RECORD_BYTES = 8_000
 _BYTES_A_SECOND = 60
 
 
-class Estimate(NamedTuple):
+class PlanEstimate(NamedTuple):
     """For all boots of one engine on a Pi 4 that needs no time to cool."""
 
     seconds: float
@@ -94,7 +94,7 @@ def chosen_for(chosen: Plan, *whens: suites.When) -> list[str]:
     return [name for when in whens for name in chosen[SUITES] if _SUITES[name].when == when]
 
 
-def estimate(chosen: Plan) -> Estimate:
+def estimate(chosen: Plan) -> PlanEstimate:
     steps = chosen_for(chosen, "start", "end", "last")
     steps += chosen_for(chosen, "iteration") * chosen[settings.ITERATIONS]
     seconds = sum(_SUITES[name].seconds(chosen) for name in steps)
@@ -103,4 +103,6 @@ def estimate(chosen: Plan) -> Estimate:
         seconds += 2 * markers.duration(chosen[settings.CHIP_SECONDS])
     seconds = _SETUP_SECONDS + chosen.boots * (_BOOT_SECONDS + seconds)
     count = chosen[cuts.COUNT]
-    return Estimate(seconds + count * _CUT_SECONDS, round(chosen.boots * size) + count * _CUT_BYTES)
+    return PlanEstimate(
+        seconds + count * _CUT_SECONDS, round(chosen.boots * size) + count * _CUT_BYTES
+    )

@@ -1,10 +1,10 @@
-"""A visit is the measuring of somebody's own system. This is what its host and its device say."""
+"""What the host and the device exchange when `ctbench ssh` measures somebody's own system."""
 
 from typing import Literal, NotRequired, TypedDict
 
 FORMAT = 2
-# In format 1 the engines ran with no sandbox. Such a visit is followed to its end, collected and
-# removed like any other, but it is not started again after an interruption.
+# In format 1 the engines ran with no sandbox. Such a measurement is followed to its end, collected
+# and removed like any other, but it is not started again after an interruption.
 READABLE_FORMATS = (1, FORMAT)
 
 BASELINE = "baseline"
@@ -22,7 +22,7 @@ ENGINES: dict[str, tuple[str, ...]] = {
 # Starts the device's answer, which a login script may have put other lines before.
 ANSWER_MARK = "ctbench-answer "
 
-# `paused` is a visit that a power cut has interrupted: the device runs as its owner set it up.
+# `paused` means that a power cut has interrupted it: the device runs as its owner set it up.
 State = Literal["absent", "running", "paused", "ended"]
 
 
@@ -31,7 +31,7 @@ class Need(TypedDict):
     remedy: str
 
 
-class Running(TypedDict):
+class ExistingContainer(TypedDict):
     """A container of the owner's."""
 
     engine: str
@@ -40,13 +40,13 @@ class Running(TypedDict):
     fate: Literal["restarted", "left", "removed", "unknown"]
 
 
-class Household(TypedDict):
+class ExistingServices(TypedDict):
     """What of the owner's must stand aside, and come back."""
 
     held: list[str]  # The engines' units, and those that use them.
     active: list[str]  # Those of them that were running.
     doors: list[str]  # The SSH server's units.
-    containers: list[Running]
+    containers: list[ExistingContainer]
 
 
 class Setup(TypedDict):
@@ -67,7 +67,7 @@ class Order(TypedDict):
     seed: int
     reboots: bool
     turn_s: float  # What a measuring turn should take.
-    household: Household
+    household: ExistingServices
     setups: NotRequired[dict[str, Setup]]  # From format 2.
 
 
@@ -79,7 +79,7 @@ class Survey(TypedDict):
     machine: str
     engines: list[str]
     passed_over: list[str]  # Installed, but not among ENGINES.
-    household: Household
+    household: ExistingServices
     setups: dict[str, Setup]
     needs: list[Need]
     notes: list[str]
@@ -96,7 +96,7 @@ class News(TypedDict):
     troubles: list[str]
 
 
-def at_risk(household: Household) -> list[Need]:
+def at_risk(existing: ExistingServices) -> list[Need]:
     """The containers that stopping would or might destroy. No option consents to that."""
     causes = {
         "removed": "was started with --rm, so stopping it would delete it and its files",
@@ -107,6 +107,6 @@ def at_risk(household: Household) -> list[Need]:
             cause=f"The {one['engine']} container {one['name']} {causes[one['fate']]}.",
             remedy="Save what you need from it and stop it yourself, then run this again.",
         )
-        for one in household["containers"]
+        for one in existing["containers"]
         if one["fate"] in causes
     ]

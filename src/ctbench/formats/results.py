@@ -71,7 +71,7 @@ class Reality(TypedDict):
     database: Literal["real", "simulated"]
 
 
-class Place(TypedDict):
+class RoundPosition(TypedDict):
     """Where a run stood in the order of a card with several engines. Round 0 sets them up."""
 
     seed: int
@@ -79,7 +79,7 @@ class Place(TypedDict):
     position: int
 
 
-class Visit(TypedDict):
+class SshRun(TypedDict):
     """Marks a run on somebody's own system, which is no ctbench image."""
 
     rebooted: bool  # Before this run. If not, it gets no verdict.
@@ -104,8 +104,8 @@ class Header(TypedDict):
     agent: str
     # The records hold no text of the user's application. Those of an earlier agent may.
     shareable: NotRequired[bool]
-    shootout: NotRequired[Place]
-    visit: NotRequired[Visit]
+    shootout: NotRequired[RoundPosition]
+    visit: NotRequired[SshRun]
 
 
 class Settings(TypedDict):
@@ -155,7 +155,7 @@ class Reading(TypedDict):
     raw: NotRequired[dict[str, object]]
 
 
-class Others(TypedDict):
+class BackgroundLoad(TypedDict):
     """What else ran on somebody's own system, since the record before."""
 
     seconds: float
@@ -171,7 +171,7 @@ class Measurement(Reading):
     suite: str
     iteration: int
     failure: NotRequired[Failure]
-    others: NotRequired[Others]
+    others: NotRequired[BackgroundLoad]
 
 
 class Problem(TypedDict):
@@ -189,7 +189,7 @@ class End(TypedDict):
     end_s: float
 
 
-class Marker(TypedDict):
+class MarkerRecord(TypedDict):
     """A pattern of load, with its edges as they really happened."""
 
     type: Literal["marker"]
@@ -238,5 +238,13 @@ class PowerTrace(TypedDict):
 
 
 Record = (
-    Header | Settings | Measurement | Problem | End | Marker | Aligned | Attachment | PowerTrace
+    Header
+    | Settings
+    | Measurement
+    | Problem
+    | End
+    | MarkerRecord
+    | Aligned
+    | Attachment
+    | PowerTrace
 )

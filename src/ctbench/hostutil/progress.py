@@ -14,7 +14,7 @@ from ctbench.hostutil import durations
 _QUIET_S = 60
 
 
-class Commentary:
+class ProgressLog:
     """Lines that carry the time so far and the time left.
 
     A terminal also gets a clock that keeps moving; a log gets a line each quiet minute.
@@ -26,7 +26,7 @@ class Commentary:
         self._started = self._spoke = time.monotonic()
         self._seconds_left: float | None = None
 
-    def __enter__(self) -> "Commentary":
+    def __enter__(self) -> "ProgressLog":
         if self._console.is_terminal:
             self._live.start()
         return self

@@ -64,7 +64,7 @@ def require_alignable(runs: Sequence[Run], by_hand: Alignment | None) -> None:
     if by_hand and len(runs) > 1:
         cause = f"an offset places one boot, but there are {len(runs)}"
         raise InputError(cause, f"Give one run's folder, such as {printable(runs[0].folder)}.")
-    if not by_hand and not any(run.every(results.Marker) for run in runs):
+    if not by_hand and not any(run.every(results.MarkerRecord) for run in runs):
         remedy = f"Measure again with `markers = true` under [power] in the plan. {_BY_HAND}"
         raise InputError("these runs played no markers to align a log by", remedy)
 
@@ -90,7 +90,7 @@ def attach(log: Log, runs: Sequence[Run], by_hand: Alignment | None = None) -> A
 
 
 def _align(search: Search, run: Run) -> Alignment:
-    markers = [PlayedMarker.of(record) for record in run.every(results.Marker)]
+    markers = [PlayedMarker.of(record) for record in run.every(results.MarkerRecord)]
     if not markers:
         raise _NotInLogError("no markers were played")
     if not (sightings := list(filter(None, map(search.find, markers)))):
@@ -112,7 +112,7 @@ def _remedy(log: Log, runs: Sequence[Run], by_hand: Alignment | None) -> str:
             "--offset is when the board's kernel started, in seconds from the log's first sample. "
             f"This log lasts {log.trace.time_s[-1]:.0f} s."
         )
-    chip_s = max(marker["chip_s"] for run in runs for marker in run.every(results.Marker))
+    chip_s = max(marker["chip_s"] for run in runs for marker in run.every(results.MarkerRecord))
     if log.trace.period_s > 0.6 * chip_s:
         return (
             f"A sample every {log.trace.period_s:.3g} s is too slow for chips of {chip_s:g} s: "

@@ -5,7 +5,14 @@ import numpy as np
 from ctbench.analysis.model.runs import Run
 from ctbench.formats.measuring import phases
 from ctbench.formats.measuring.metrics import MetricSpec, Values
-from ctbench.formats.results import FORMAT, Aligned, Attachment, Marker, Measurement, PowerTrace
+from ctbench.formats.results import (
+    FORMAT,
+    Aligned,
+    Attachment,
+    MarkerRecord,
+    Measurement,
+    PowerTrace,
+)
 from ctbench.formats.suites import described
 from ctbench.power.alignment import Alignment
 from ctbench.power.logs.meter_log import Log
@@ -25,7 +32,7 @@ def windows(run: Run) -> list[Measurement]:
 def span_s(run: Run) -> tuple[float, float]:
     """From the first marker or window to the last."""
     ends = [end for record in windows(run) for end in record["window_s"]]
-    ends += [end for marker in run.every(Marker) for end in marker["window_s"]]
+    ends += [end for marker in run.every(MarkerRecord) for end in marker["window_s"]]
     return min(ends), max(ends)
 
 

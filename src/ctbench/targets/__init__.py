@@ -20,7 +20,7 @@ class Ending:
 
 
 @dataclass(frozen=True)
-class Patience:
+class Timeouts:
     """Seconds to wait: for the agent's first line, for each later one, and for the power-off.
 
     Time in which a guest was kept from running does not count.
@@ -48,7 +48,7 @@ class Target(Protocol):
     def put(self, plan: str, applications: Mapping[str, Path] | None = None) -> None:
         """In place of those that it has; its results stay."""
 
-    def run(self, patience: Patience) -> AbstractContextManager[Progress]:
+    def run(self, timeouts: Timeouts) -> AbstractContextManager[Progress]:
         """Has it go on with its plan, for as long as the context lasts."""
 
     def collect(self, output: Path) -> "Collected": ...

@@ -10,8 +10,8 @@ from pathlib import Path
 from ctbench.formats import planning
 from ctbench.formats.errors import InputError
 from ctbench.formats.plan import Plan
-from ctbench.hostutil.progress import Commentary
-from ctbench.targets import Ending, Patience, Progress, Target
+from ctbench.hostutil.progress import ProgressLog
+from ctbench.targets import Ending, Progress, Target, Timeouts
 from ctbench.targets.forecast import Forecast
 from ctbench.targets.qemu.guest import log_end
 
@@ -60,31 +60,31 @@ def run(
     plan: Plan,
     jobs: int,
     output: Path,
-    commentary: Commentary,
+    progress_log: ProgressLog,
     counted: bool = False,
     estimate: Forecast | None = None,
 ) -> Result:
     """Boots up to `jobs` at a time. Each is collected, even after Ctrl-C."""
     # The agent may be silent for a whole measurement, which is at most a whole boot.
     silence = planning.estimate(plan).seconds / plan.boots * (_BUSY_SECOND_S if counted else 1)
-    patience = Patience(next_line=Patience.next_line + silence)
+    timeouts = Timeouts(next_line=Timeouts.next_line + silence)
     estimate = estimate or forecast([target.name for target in guests], jobs, plan, counted)
     waiting, result = list(guests), Result()
     active: list[tuple[Target, Progress, ExitStack]] = []
     with ExitStack() as everything:
         while waiting or active:
-            commentary.expect(estimate.seconds_left(time.monotonic()))
+            progress_log.expect(estimate.seconds_left(time.monotonic()))
             if waiting and len(active) < jobs:
                 target = waiting.pop(0)
-                commentary.say(f"{target.name}: starting; its log is {target.log}")
+                progress_log.say(f"{target.name}: starting; its log is {target.log}")
                 ending = everything.enter_context(ExitStack())
-                ending.callback(_collect, target, output, commentary, result)
-                active.append((target, ending.enter_context(target.run(patience)), ending))
+                ending.callback(_collect, target, output, progress_log, result)
+                active.append((target, ending.enter_context(target.run(timeouts)), ending))
                 estimate.start(target.name, time.monotonic())
             for target, running, ending in list(active):
                 for message in running.poll():
                     estimate.hear(target.name, message, time.monotonic())
-                    commentary.say(f"{target.name}: {message}")
+                    progress_log.say(f"{target.name}: {message}")
                 if running.outcome:
                     result.outcomes.append((target, running.outcome))
                     active.remove((target, running, ending))
@@ -94,7 +94,7 @@ def run(
     return result
 
 
-def _collect(target: Target, output: Path, commentary: Commentary, result: Result) -> None:
+def _collect(target: Target, output: Path, progress_log: ProgressLog, result: Result) -> None:
     try:
         collected = target.collect(output)
     except InputError as error:
@@ -103,4 +103,4 @@ def _collect(target: Target, output: Path, commentary: Commentary, result: Resul
         return
     result.runs += collected.runs
     for line in (*collected.warnings, collected.summary()):
-        commentary.say(f"{target.name}: {line}")
+        progress_log.say(f"{target.name}: {line}")

@@ -65,12 +65,12 @@ def test_a_card_grows_by_what_its_applications_need(tmp_path):
     programs.run("mke2fs", "-q", "-t", "ext4", system.root, "8M").check_returncode()
     before = system.root.read_bytes()
     plan = planning.load(str(archives.plan(tmp_path, oci(Image([member("zeros", bytes(size))])))))
-    workshop = guests.Workshop(system, host.architecture().emulated, tmp_path / "cards")
+    factory = guests.GuestFactory(system, host.architecture().emulated, tmp_path / "cards")
     with prepared(plan, "arm64", print) as applications:
-        workshop.make_card("lxc", plan.text, {"/agent": b"a"}, applications=applications)
-    disk = workshop.disk("lxc")
+        factory.make_card("lxc", plan.text, {"/agent": b"a"}, applications=applications)
+    disk = factory.disk("lxc")
     assert BootPartition(disk).has(archives.ROOT)
     assert roots.of_engines(disk)[0].free_bytes > 3 * size
     root = f"{disk}?offset={image.partitions(disk)[1].start}"
     assert programs.run("e2fsck", "-fn", root).returncode == 0
-    assert (system.root.read_bytes(), list(workshop.folder.iterdir())) == (before, [disk])
+    assert (system.root.read_bytes(), list(factory.folder.iterdir())) == (before, [disk])

@@ -9,16 +9,16 @@ import pytest
 
 from ctbench.targets import Ending
 from ctbench.targets.forecast import Forecast
-from ctbench.targets.qemu.guest import Guest, Patience, log_end, started
+from ctbench.targets.qemu.guest import Guest, Timeouts, log_end, started
 
 STAYS_ON = "import time; time.sleep(600)"
 
 
-def watch(folder, console, then, **patience):
+def watch(folder, console, then, **timeouts):
     script = f"import os; os.write(1, {console!r}); {then}"
     guest = Guest("lxc", folder / "card", [sys.executable, "-c", script], folder / "log")
     said = []
-    with started(guest, Patience(**patience)) as running:
+    with started(guest, Timeouts(**timeouts)) as running:
         while not running.outcome:
             said += running.poll()
             time.sleep(0.01)
@@ -35,7 +35,7 @@ def test_a_board_that_stays_on_after_a_failure_is_ended(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("console", "then", "patience", "cause"),
+    ("console", "then", "timeouts", "cause"),
     [
         (b"booting\n", STAYS_ON, {"first_line": 0}, "did not start within"),
         (b"ctbench: hello\n", STAYS_ON, {"next_line": 0}, "said nothing more"),
@@ -43,8 +43,8 @@ def test_a_board_that_stays_on_after_a_failure_is_ended(tmp_path):
         (b"no such option\n", "exit(3)", {}, "status 3"),
     ],
 )
-def test_a_guest_that_never_finishes(tmp_path, console, then, patience, cause):
-    outcome, _ = watch(tmp_path, console, then, **patience)
+def test_a_guest_that_never_finishes(tmp_path, console, then, timeouts, cause):
+    outcome, _ = watch(tmp_path, console, then, **timeouts)
     assert (outcome.status, cause in outcome.cause) == ("broken", True)
 
 
@@ -54,9 +54,9 @@ def test_the_first_failure_is_the_cause(tmp_path):
     assert watch(tmp_path, console, "pass")[0] == Ending("failed", "hung: no answer")
 
 
-def test_a_guest_that_is_kept_from_running_loses_no_patience(tmp_path):
+def test_a_guest_that_is_kept_from_running_loses_no_timeouts(tmp_path):
     guest = Guest("lxc", tmp_path / "card", ["sleep", "600"], tmp_path / "log")
-    with started(guest, Patience(first_line=0.5)) as running:
+    with started(guest, Timeouts(first_line=0.5)) as running:
         running.process.send_signal(signal.SIGSTOP)
         os.waitid(os.P_PID, running.process.pid, os.WSTOPPED)
         time.sleep(0.7)

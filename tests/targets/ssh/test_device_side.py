@@ -116,7 +116,7 @@ def test_the_hook_holds_nothing_until_it_has_removed_itself(tmp_path, holding):
         subprocess.run(["sh", "-c", inhibit.hook(ORDER, holding), "hook", tmp_path], check=True)
     for name in OWNED["held"]:
         assert f"=!{remote_paths.HELD}\n" in (tmp_path / f"{name}.d/ctbench.conf").read_text()
-    assert f"=!{remote_paths.SHUT}\n" in (tmp_path / "ssh.socket.d/ctbench.conf").read_text()
+    assert f"=!{remote_paths.SSHD_HELD}\n" in (tmp_path / "ssh.socket.d/ctbench.conf").read_text()
     steps = (tmp_path / "sysinit.target.wants" / remote_paths.UNHOOK_SERVICE).read_text()
     before, _, after = steps.partition(f"ExecStart=rm {remote_paths.HOOK}\nExecStart=sync\n")
     assert (str(remote_paths.HELD) in before, str(remote_paths.HELD) in after) == (False, holding)

@@ -12,8 +12,8 @@ from support.commands import compared, ctbench, refusal
 
 from ctbench.formats.errors import InputError
 from ctbench.targets.ssh import device, device_code, facts, flow
-from ctbench.targets.ssh.link import Link, Unreachable
-from ctbench.targets.ssh.rpc_client import Courier
+from ctbench.targets.ssh.link import SshConnection, Unreachable
+from ctbench.targets.ssh.rpc_client import RpcClient
 
 READY = {
     "user": "1000",
@@ -31,18 +31,22 @@ def facts_of(**changes):
     return facts.Facts("Welcome!\n" + "".join(f"ctbench-fact {n} {v}\n" for n, v in stated.items()))
 
 
-class StandIn(Courier):
+class StandIn(RpcClient):
     """Plays a device. Each `news` takes the next of `story`: a state, or an error to raise."""
 
     def __init__(self, host, results, story=("running", "ended"), known=None, **survey):
-        super().__init__(Link(host), known or facts_of())
+        super().__init__(SshConnection(host), known or facts_of())
         self.asked, self.story = [], list(story)
         files = (file for file in results.rglob("*") if file.is_file())
         self.files = {
             file.relative_to(results).as_posix(): base64.b64encode(file.read_bytes()).decode()
             for file in files
         }
-        owned = {"held": ["docker.service"], "active": ["docker.service"], "doors": ["ssh.service"]}
+        existing = {
+            "held": ["docker.service"],
+            "active": ["docker.service"],
+            "doors": ["ssh.service"],
+        }
         self.survey = {
             "board": f"{host}-1a2b3c",
             "system": "Debian",
@@ -52,7 +56,7 @@ class StandIn(Courier):
             "passed_over": [],
             "needs": [],
             "notes": [],
-            "household": owned | {"containers": [WEB]},
+            "household": existing | {"containers": [WEB]},
             "setups": {"docker": {"store": "overlay2", "files": {}, "live_restore": False}},
             "state": "absent",
             **survey,
@@ -81,7 +85,7 @@ class StandIn(Courier):
 def stand_in(tmp_path, monkeypatch):
     devices = {}
     monkeypatch.setattr(flow, "reach", lambda link, *_: devices[link.host])
-    monkeypatch.setattr(device, "KNOCK_EVERY_S", 0)
+    monkeypatch.setattr(device, "POLL_EVERY_S", 0)
     monkeypatch.chdir(tmp_path)
 
     def make(host, **options):
@@ -268,7 +272,7 @@ def test_the_probe_needs_nothing_but_a_shell():
 
 
 def test_the_probe_names_the_modules_that_a_real_python_lacks(monkeypatch):
-    class Local(Link):
+    class Local(SshConnection):
         def run(self, command, feed):
             feed(script := io.BytesIO())
             text = script.getvalue().decode().replace("sudo -n", "")

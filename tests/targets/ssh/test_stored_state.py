@@ -25,10 +25,10 @@ def ask(tmp_path, monkeypatch, capsys):
             monkeypatch.setattr(
                 remote_paths, name, KEPT / f"state-{format_}" / getattr(remote_paths, name).name
             )
-        monkeypatch.setattr(remote_paths, "KNOCK", tmp_path / "knock")
+        monkeypatch.setattr(remote_paths, "POLLED", tmp_path / "knock")
         monkeypatch.setattr(paths, "RUNTIME", tmp_path)
         monkeypatch.setattr(rounds, "state", lambda: state)
-        monkeypatch.setattr(existing_services, "look", lambda *_: rounds.read_order()["household"])
+        monkeypatch.setattr(existing_services, "find", lambda *_: rounds.read_order()["household"])
         monkeypatch.setattr(rpc.os, "environ", {"PATH": ""})
         rpc.serve(request, ())
         return json.loads(capsys.readouterr().out.partition(ANSWER_MARK)[2])
@@ -52,7 +52,7 @@ def test_its_progress_is_read(ask, format_):
 def test_the_command_that_began_it_is_still_the_same_command(format_):
     stored = order_of(format_)
     plan = planning.load(str(KEPT / f"state-{format_}/plan.toml"))
-    request = flow.Request(plan, ["docker"], reboots=False, output=Path())
+    request = flow.SshOptions(plan, ["docker"], reboots=False, output=Path())
     assert flow._order({"setups": {}, **stored}, request, Prepared())["key"] == stored["key"]
 
 

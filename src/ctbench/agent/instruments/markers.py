@@ -9,7 +9,7 @@ import time
 from contextlib import ExitStack
 
 from ctbench.formats.measuring.markers import duration, schedule
-from ctbench.formats.results import Marker
+from ctbench.formats.results import MarkerRecord
 
 # Waits to be continued, and ends by itself should the agent die.
 _SPINNER = """
@@ -21,7 +21,7 @@ while os.getppid() == agent:
 """
 
 
-def play(seed: str, chip_seconds: float) -> Marker:
+def play(seed: str, chip_seconds: float) -> MarkerRecord:
     """Load all cores in the seed's pattern; the record has the edges as they really happened."""
     plan = schedule(seed, chip_seconds)
     with ExitStack() as cleanup:

@@ -71,10 +71,10 @@ def follow(
     identity = identify(plan, payload.digest)
     identity["board"] = site.board()
 
-    def what_next() -> schedule.Turn:
+    def what_next() -> schedule.NextStep:
         history, retries = archive.history(), plan[settings.RETRIES]
         boots = given.round if given else plan.boots
-        asked = partial(schedule.next_turn, history, identity, payload.is_stored, boots, retries)
+        asked = partial(schedule.next_step, history, identity, payload.is_stored, boots, retries)
         if (step := asked(plan[cuts.COUNT])).action != "cut":
             return step
         from ctbench.agent.updates import choice  # Only now, since the agent's memory is measured.

@@ -23,7 +23,7 @@ from ctbench.agent.windows import spans
 from ctbench.formats import cuts, results, settings
 from ctbench.formats.apps.applications import is_named
 from ctbench.formats.measuring import counting, setup
-from ctbench.formats.measuring import markers as patterns
+from ctbench.formats.measuring.markers import duration
 from ctbench.formats.results import (
     Dose,
     End,
@@ -275,7 +275,7 @@ class Runner:
         chip = self._plan[settings.CHIP_SECONDS]
         if self._plan[settings.MARKERS]:
             self._status.say("marking the power log")
-            self._attempt("marker", play, patterns.duration(chip))
+            self._attempt("marker", play, duration(chip))
 
     def _end(self) -> None:
         for problem in self._log.problems:

@@ -10,20 +10,20 @@ from ctbench.formats.results import Identity
 _SIGNS_OF_DAMAGE = {"command", "dead-container", "dead-daemon", "hung"}
 
 
-class Turn(NamedTuple):
+class NextStep(NamedTuple):
     action: Literal["setup", "measure", "cut", "done", "failed"]
     message: str
     is_complete: bool = False  # All the boots that were asked for have been measured.
 
 
-def next_turn(
+def next_step(
     history: list[PastRun],
     identity: Identity,
     payload_is_stored: bool,
     boots: int,
     retries: int,
     cuts: int = 0,
-) -> Turn:
+) -> NextStep:
     own = [run for run in history if run.header["identity"] == identity]
     runs = [run for run in own if run.header["role"] != "cut"]
     measured = [run for place, run in enumerate(runs) if _counts(run, runs[place + 1 :])]
@@ -35,21 +35,21 @@ def next_turn(
     if tested and not in_doubt and len(measured) >= boots:
         if failed := sum(run.status == "failed" for run in measured):
             said = f"{failed} of {len(measured)} boots had failures; see summary.txt"
-            return Turn("failed", said, is_complete=True)
+            return NextStep("failed", said, is_complete=True)
         said = f"measured {len(measured)} of {boots} boots" if boots else "set up"
-        return _next_cut(own, cuts, retries) or Turn("done", said, is_complete=True)
+        return _next_cut(own, cuts, retries) or NextStep("done", said, is_complete=True)
     if lost > retries:
-        return Turn(
+        return NextStep(
             "failed",
             f"{lost} boots in a row crashed, lost power or met a damaged store. "
             "Check the supply and the card, then raise retries in the plan to go on",
         )
     if not (tested and payload_is_stored) or in_doubt:
-        return Turn("setup", "check" if tested and payload_is_stored else "setup")
-    return Turn("measure", f"boot {len(measured) + 1}/{boots}")
+        return NextStep("setup", "check" if tested and payload_is_stored else "setup")
+    return NextStep("measure", f"boot {len(measured) + 1}/{boots}")
 
 
-def _next_cut(runs: list[PastRun], wanted: int, retries: int) -> Turn | None:
+def _next_cut(runs: list[PastRun], wanted: int, retries: int) -> NextStep | None:
     """A run makes one cut, and the next judges it."""
     done = sum(run.has_cut for run in runs)
     if done >= wanted:
@@ -57,8 +57,8 @@ def _next_cut(runs: list[PastRun], wanted: int, retries: int) -> Turn | None:
     idle = takewhile(lambda run: run.header["role"] == "cut" and not run.has_cut, reversed(runs))
     if len(list(idle)) > retries + 1:
         said = f"only {done} of {wanted} power cuts could be made; see summary.txt"
-        return Turn("failed", said, is_complete=True)
-    return Turn("cut", cutting_stage(done, wanted))
+        return NextStep("failed", said, is_complete=True)
+    return NextStep("cut", cutting_stage(done, wanted))
 
 
 def cutting_stage(done: int, wanted: int) -> str:

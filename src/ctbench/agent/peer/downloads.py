@@ -24,7 +24,7 @@ _NO_TLS = b"HTTP/1.1 400 This server speaks plain HTTP\r\nConnection: close\r\n\
 
 
 def handler_for(folder: Path) -> type[BaseHTTPRequestHandler]:
-    return type("Handler", (_Handler,), {"folder": folder})
+    return type("Handler", (_DownloadHandler,), {"folder": folder})
 
 
 def ranges(header: str, size: int) -> list[range]:
@@ -38,7 +38,7 @@ def ranges(header: str, size: int) -> list[range]:
     return [*filter(None, found)]
 
 
-class _Handler(BaseHTTPRequestHandler):
+class _DownloadHandler(BaseHTTPRequestHandler):
     protocol_version = "HTTP/1.1"
     disable_nagle_algorithm = True
     folder: Path

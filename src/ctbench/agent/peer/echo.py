@@ -13,15 +13,15 @@ def on_tcp(address: str) -> Callable[[], NoReturn]:
 
 
 def on_socket(path: Path) -> Callable[[], NoReturn]:
-    door = socket.create_server(str(path), family=socket.AF_UNIX)
+    listener = socket.create_server(str(path), family=socket.AF_UNIX)
     path.chmod(0o666)  # A container's root may be nobody here.
-    return _service(door)
+    return _service(listener)
 
 
-def _service(door: socket.socket) -> Callable[[], NoReturn]:
+def _service(listener: socket.socket) -> Callable[[], NoReturn]:
     def serve() -> NoReturn:
         while True:
-            with door.accept()[0] as link:
+            with listener.accept()[0] as link:
                 while byte := link.recv(1):
                     link.sendall(byte)
 

@@ -26,11 +26,11 @@ def from_folder(folder: Path, tallies: Path) -> list[Callable[[], object]]:
             command = ("rsync", "--daemon", f"--config={settings}")
             subprocess.run(command, stdin=self.request, stdout=self.request, check=False)
 
-    door = socket.create_server(str(tallies / COUNT_SOCKET), family=socket.AF_UNIX)
+    listener = socket.create_server(str(tallies / COUNT_SOCKET), family=socket.AF_UNIX)
 
     def tell() -> None:
         while True:
-            with door.accept()[0] as asker:
+            with listener.accept()[0] as asker:
                 asker.sendall(b"%d" % wire.total())
 
     servers = [

@@ -18,11 +18,11 @@ class Sink(ThreadingTCPServer):
     daemon_threads = True
 
     def __init__(self, address: str, port: int, tally: Tally) -> None:
-        super().__init__((address, port), _Handler)
+        super().__init__((address, port), _WriteHandler)
         self.tally, self.counting = tally, threading.Lock()
 
 
-class _Handler(BaseHTTPRequestHandler):
+class _WriteHandler(BaseHTTPRequestHandler):
     protocol_version = "HTTP/1.1"
     server: Sink
 

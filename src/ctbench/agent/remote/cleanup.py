@@ -1,4 +1,4 @@
-"""Removes what the engines and the visit leave behind."""
+"""Removes what the engines and the measurement leave behind."""
 
 from contextlib import suppress
 from pathlib import Path
@@ -9,7 +9,7 @@ from ctbench.agent.remote.systemd import COMMANDS
 from ctbench.agent.services.containers import SLICE
 
 _ABSENT = remote_paths.HOME / "absent.txt"
-# Folders that the visit or an engine makes where they are lacking.
+# Folders that the measurement or an engine makes where they are lacking.
 _MADE_ON_DEMAND = (
     *(str(file.parent) for file in (remote_paths.HOOK, remote_paths.BUS_POLICY)),
     *("/var/lib/lxc", "/var/log/lxc"),

@@ -13,7 +13,7 @@ from ctbench.agent.instruments import processes
 from ctbench.agent.instruments.processes import Process
 from ctbench.agent.remote import systemd
 from ctbench.agent.remote.systemd import COMMANDS
-from ctbench.formats.remote import Household, Running
+from ctbench.formats.remote import ExistingContainer, ExistingServices
 
 # Two of these daemons would fight over the firewall, so the owner's stops even with no reboot.
 DAEMONS = {"docker": "docker.service", "balena": "balena-engine.service"}
@@ -29,7 +29,7 @@ _SIGNS = {
     "incus": ("incus.* incus-* lxd.* lxd-* snap.lxd.*", "incus"),
     "kubernetes": ("k3s* kubelet.* crio.*", ""),
 }
-_DOORS = [
+_SSHD_UNITS = [
     f"{name}.{kind}" for kind in ("socket", "service") for name in ("ssh", "sshd", "dropbear")
 ]
 # By their cgroups: the containers of which no engine is asked. The first pattern that fits counts.
@@ -51,7 +51,7 @@ _PROPERTIES = ("LoadState", "ActiveState", "Transient", "Requires", "BindsTo", "
 Unit = dict[str, str]
 
 
-def look(chosen: Collection[str], reboots: bool) -> Household:
+def find(chosen: Collection[str], reboots: bool) -> ExistingServices:
     """With no reboot, only the daemons that are measured need stand aside."""
     listed = systemd.show(["*.service", "*.socket", "*.timer"], *_PROPERTIES)
     units = [one for one in listed if one["LoadState"] == "loaded" and one["Transient"] == "no"]
@@ -69,10 +69,10 @@ def look(chosen: Collection[str], reboots: bool) -> Household:
     for one in unlisted(theirs, [one["Id"] for _, one in inspected]):
         if reboots or (one["engine"] == "docker" and "docker" in aside):  # As with snap's Docker.
             containers.append(one)
-    return Household(
+    return ExistingServices(
         held=held,
         active=[name for name in held if name in active],
-        doors=[name for name in _DOORS if name in active],
+        doors=[name for name in _SSHD_UNITS if name in active],
         containers=containers,
     )
 
@@ -103,7 +103,7 @@ def _programs_of(command: str) -> set[str]:
 
 def unlisted(
     processes: Collection[Process], known: Collection[str] = (), lxc: Path = Path("/var/lib/lxc")
-) -> list[Running]:
+) -> list[ExistingContainer]:
     """`known` are the IDs of the containers that an engine has listed."""
     cgroups, names = {one.cgroup for one in processes}, set()
     for cgroup in cgroups:
@@ -118,7 +118,9 @@ def unlisted(
     containers = []
     for engine, name in sorted(names):
         is_safe = engine in _OUTLAST_A_REBOOT or (engine == "lxc" and _is_kept(lxc / name))
-        containers.append(Running(engine=engine, name=name, fate="left" if is_safe else "unknown"))
+        containers.append(
+            ExistingContainer(engine=engine, name=name, fate="left" if is_safe else "unknown")
+        )
     return containers
 
 
@@ -135,36 +137,40 @@ def _inspected(engine: str) -> list[dict[str, Any]]:
 
 def running(
     engine: str, inspected: dict[str, Any], active: Collection[str], commands: Iterable[str]
-) -> Running:
+) -> ExistingContainer:
     """`active` are the units that run, and `commands` are theirs."""
     name = inspected["Name"].lstrip("/")
     # podman-compose gives this label whether or not there is such a unit.
     unit = (inspected["Config"].get("Labels") or {}).get("PODMAN_SYSTEMD_UNIT")
     run_by_unit = re.compile(rf" run .*--name[= ]{re.escape(name)} ")
     if unit in active or any(map(run_by_unit.search, commands)):
-        return Running(engine=engine, name=name, fate="left")  # Its unit makes it at each start.
+        return ExistingContainer(
+            engine=engine, name=name, fate="left"
+        )  # Its unit makes it at each start.
     is_removed = inspected["HostConfig"].get("AutoRemove")
-    return Running(engine=engine, name=name, fate="removed" if is_removed else "restarted")
+    return ExistingContainer(
+        engine=engine, name=name, fate="removed" if is_removed else "restarted"
+    )
 
 
-def joined(first: Household, later: Household) -> Household:
-    """For a visit that goes on after its owner has used the device."""
-    return Household(
+def joined(first: ExistingServices, later: ExistingServices) -> ExistingServices:
+    """For a measurement that goes on after its owner has used the device."""
+    return ExistingServices(
         held=sorted({*first["held"], *later["held"]}),
         active=sorted({*first["active"], *later["active"]}),
-        doors=[name for name in _DOORS if name in (*first["doors"], *later["doors"])],
+        doors=[name for name in _SSHD_UNITS if name in (*first["doors"], *later["doors"])],
         containers=first["containers"]
         + [one for one in later["containers"] if one not in first["containers"]],
     )
 
 
-def bring_back(household: Household) -> list[str]:
+def restart(existing: ExistingServices) -> list[str]:
     """Starts what ran before and does not by itself. Returns what could not be started."""
-    starts = [("systemctl", "start", "--", *household["active"])] if household["active"] else []
+    starts = [("systemctl", "start", "--", *existing["active"])] if existing["active"] else []
     # Starting one that runs does nothing.
     starts += [
         (CLIENTS[one["engine"]], "start", one["name"])
-        for one in household["containers"]
+        for one in existing["containers"]
         if one["fate"] == "restarted"
     ]
     # Under a unit, Podman would leave a container's monitor in that unit, to be killed with it.

@@ -19,12 +19,12 @@ _REBOOT = ("start", "--no-block", "--job-mode=replace-irreversibly", "reboot.tar
 
 def service(order: Order) -> dict[str, str]:
     """Should the supervisor die, systemd itself gives the device back."""
-    owned = order["household"]
-    back = ("start", "--no-block", *owned["doors"], *owned["active"])
+    existing = order["household"]
+    back = ("start", "--no-block", *existing["doors"], *existing["active"])
     rescue = (
         f"test $$SERVICE_RESULT != success && test -e {remote_paths.HELD} || exit 0",
         f"systemctl stop {remote_paths.TURN_SERVICE} {SLICE}",
-        f"rm {remote_paths.HELD} {remote_paths.SHUT}",
+        f"rm {remote_paths.HELD} {remote_paths.SSHD_HELD}",
         f"systemctl {' '.join(_REBOOT if order['reboots'] else back)}",
     )
     text = f"""[Unit]
@@ -47,9 +47,8 @@ def reboot(order: Order, holding: bool) -> None:
     """Into a boot that runs the supervisor, unless the owner is shutting the device down."""
     if systemd.is_stopping():
         return
-    unfinished = remote_paths.HOOK.with_name(
-        f".{remote_paths.HOOK.name}"
-    )  # systemd runs no hidden file.
+    # systemd runs no hidden file.
+    unfinished = remote_paths.HOOK.with_name(f".{remote_paths.HOOK.name}")
     write_durably(unfinished, hook(order, holding).encode())
     unfinished.chmod(0o755)
     unfinished.rename(remote_paths.HOOK)
@@ -58,7 +57,7 @@ def reboot(order: Order, holding: bool) -> None:
 
 
 def hook(order: Order, holding: bool) -> str:
-    marking = f"ExecStart=touch {remote_paths.HELD} {remote_paths.SHUT}" * holding
+    marking = f"ExecStart=touch {remote_paths.HELD} {remote_paths.SSHD_HELD}" if holding else ""
     # A reload forgets what a generator wrote, so it is written again where it lasts for the boot.
     unhook = f"""[Unit]
 Description=Make ctbench's changes last for this boot alone
@@ -102,17 +101,17 @@ ExecStart=mkdir -p {paths.RUNTIME}
 
 def now(order: Order) -> None:
     """With no reboot."""
-    owned = order["household"]
+    existing = order["household"]
     systemd.write(_conditions(order))
     systemd.ctl("daemon-reload")
     remote_paths.HELD.touch()
-    remote_paths.SHUT.touch()
-    systemd.COMMANDS.stop_units(*owned["doors"], *owned["held"])
+    remote_paths.SSHD_HELD.touch()
+    systemd.COMMANDS.stop_units(*existing["doors"], *existing["held"])
 
 
 def lift() -> None:
     """Nothing is started by this."""
-    for file in (remote_paths.HOOK, remote_paths.HELD, remote_paths.SHUT):
+    for file in (remote_paths.HOOK, remote_paths.HELD, remote_paths.SSHD_HELD):
         file.unlink(missing_ok=True)
 
 
@@ -131,9 +130,9 @@ def forget() -> None:
 
 
 def _conditions(order: Order) -> dict[str, str]:
-    owned = order["household"]
-    marks = dict.fromkeys(owned["held"], remote_paths.HELD) | dict.fromkeys(
-        owned["doors"], remote_paths.SHUT
+    existing = order["household"]
+    marks = dict.fromkeys(existing["held"], remote_paths.HELD) | dict.fromkeys(
+        existing["doors"], remote_paths.SSHD_HELD
     )
     after = f"[Unit]\nAfter={remote_paths.UNHOOK_SERVICE}\n"
     return {

@@ -19,7 +19,7 @@ from ctbench.formats.remote import Order
 _NOBODY = 65534  # The apps suite runs its servers so.
 
 
-class _OwnersSystem(Site):
+class _ExistingSystem(Site):
     def __init__(self, order: Order) -> None:
         self._order = order
 
@@ -30,9 +30,9 @@ class _OwnersSystem(Site):
         return self._order["board"]
 
     def begin(self, archive: Archive, header: results.Header) -> RunLog:
-        owned = self._order["household"]
-        header["visit"] = results.Visit(rebooted=self._order["reboots"], held=owned["held"])
-        return WatchedLog(archive.begin(header), owned["doors"])
+        existing = self._order["household"]
+        header["visit"] = results.SshRun(rebooted=self._order["reboots"], held=existing["held"])
+        return WatchedLog(archive.begin(header), existing["doors"])
 
 
 def main(engine: str) -> None:
@@ -43,7 +43,9 @@ def main(engine: str) -> None:
         plan = boot.read_plan(remote_paths.CARD)
         mounts.name_accounts(_accounts(plan))
         sandbox.make()  # For the baseline too, so that its cost is in no engine's overhead.
-        outcome = boot.follow(plan, remote_paths.CARD, engine, status, given, _OwnersSystem(order))
+        outcome = boot.follow(
+            plan, remote_paths.CARD, engine, status, given, _ExistingSystem(order)
+        )
     except Exception as error:
         outcome = boot.BootEnd("failed", "{kind}: {detail}".format_map(failures.describe(error)))
     turn.report(given, *outcome)

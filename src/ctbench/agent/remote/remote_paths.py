@@ -1,4 +1,4 @@
-"""Where a visit keeps things. On disk, only the hook and the policy lie outside `paths.STATE`."""
+"""Where things are kept. On disk, only the hook and the policy lie outside `paths.STATE`."""
 
 import sys
 from pathlib import Path
@@ -26,8 +26,8 @@ TURN_SERVICE = "ctbench-turn.service"
 UNHOOK_SERVICE = "ctbench-unhook.service"
 # While these exist, the owner's engines and the SSH server cannot start.
 HELD = paths.RUNTIME / "held"
-SHUT = paths.RUNTIME / "shut"
-KNOCK = paths.RUNTIME / "knock"
+SSHD_HELD = paths.RUNTIME / "shut"
+POLLED = paths.RUNTIME / "knock"
 
 # No bytecode is written, since that could land among the owner's files.
 ENVIRONMENT = (f"PYTHONPATH={CODE}", "PYTHONDONTWRITEBYTECODE=1", "CTBENCH_SHARED_ROOT=1")

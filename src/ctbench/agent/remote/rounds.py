@@ -1,4 +1,4 @@
-"""How far a visit has got, from its order and its ledger."""
+"""How far a measurement has got, from its order and its ledger."""
 
 import json
 from typing import cast

@@ -49,7 +49,7 @@ def _survey(engines: list[str], reboots: bool) -> object:
 
 
 def _start(order: Order, files: Files) -> None:
-    """Begins a visit, or goes on with one that is paused."""
+    """Begins a measurement, or goes on with one that is paused."""
     state = rounds.state()
     if state in ("absent", "paused"):
         _require_nothing_at_risk(order)
@@ -73,7 +73,7 @@ def _start(order: Order, files: Files) -> None:
 
 def _require_nothing_at_risk(order: Order) -> None:
     """Asked again, since the user may have taken a while to answer."""
-    if risks := at_risk(existing_services.look(order["engines"], order["reboots"])):
+    if risks := at_risk(existing_services.find(order["engines"], order["reboots"])):
         raise OSError(risks[0]["cause"])
 
 
@@ -124,7 +124,7 @@ def _news(known: list[str], log_from: int) -> News:
             name = str(file.relative_to(results))
             news["files"][name] = base64.b64encode(file.read_bytes()).decode()
     paths.RUNTIME.mkdir(exist_ok=True)
-    remote_paths.KNOCK.touch()
+    remote_paths.POLLED.touch()
     return news
 
 

@@ -1,4 +1,4 @@
-"""The visit's service: gives each engine its turn, and in the end gives the device back."""
+"""The measurement's service: gives each engine its turn, and in the end gives the device back."""
 
 import os
 import signal
@@ -51,22 +51,22 @@ def main() -> None:
 def _one_boot(order: Order, progress: Rounds) -> None:
     if not remote_paths.HELD.exists():
         if not progress.due:
-            _go_home(order)
+            _restore(order)
             return
-        sshd_gate.await_leaving(_REPLY_S)
+        sshd_gate.await_logout(_REPLY_S)
     elif slot := progress.due:
         _take(slot, order, progress)
-        sshd_gate.receive(order["household"]["doors"])
+        sshd_gate.admit_host(order["household"]["doors"])
     else:
-        sshd_gate.await_leaving(_REPLY_S)
+        sshd_gate.await_logout(_REPLY_S)
     inhibit.reboot(order, holding=bool(progress.due))
 
 
 def _with_no_reboot(order: Order, progress: Rounds) -> None:
-    doors = order["household"]["doors"]
+    sshd_units = order["household"]["doors"]
     if progress.due:
         inhibit.now(order)
-        sshd_gate.await_leaving(_REPLY_S)
+        sshd_gate.await_logout(_REPLY_S)
     while slot := progress.due:
         time.sleep(sshd_gate.LINGER_S)
         with ExitStack() as stack:
@@ -75,8 +75,8 @@ def _with_no_reboot(order: Order, progress: Rounds) -> None:
             network.prepare()
             _take(slot, order, progress)
         if progress.due:
-            sshd_gate.receive(doors)
-    _go_home(order)
+            sshd_gate.admit_host(sshd_units)
+    _restore(order)
 
 
 def _take(slot: Slot, order: Order, progress: Rounds) -> None:
@@ -99,13 +99,13 @@ def _take(slot: Slot, order: Order, progress: Rounds) -> None:
     progress.close(turn.reported(Path("/"), given.attempt))
 
 
-def _go_home(order: Order) -> None:
+def _restore(order: Order) -> None:
     cleanup.end_engines()
     network.put_back()  # After a supervisor that was killed.
     inhibit.lift()
     sshd_gate.open_(order["household"]["doors"])
     systemd.await_start_up()
-    troubles = existing_services.bring_back(order["household"])
+    troubles = existing_services.restart(order["household"])
     cleanup.remove_all_but_the_results()
     write_durably(
         remote_paths.ENDED, "".join(f"{' '.join(one.split())}\n" for one in troubles).encode()

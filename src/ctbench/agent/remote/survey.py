@@ -25,7 +25,7 @@ from ctbench.agent.remote import (
 )
 from ctbench.agent.remote.systemd import COMMANDS
 from ctbench.agent.services.containers import BRIDGE_SUBNET
-from ctbench.formats.remote import BASELINE, ENGINES, Household, Need, Setup, Survey
+from ctbench.formats.remote import BASELINE, ENGINES, ExistingServices, Need, Setup, Survey
 
 _PASSED_OVER = {"incus": "Incus", "lxd": "LXD", "k3s": "k3s", "kubelet": "Kubernetes"}
 _PROGRAMS = {"ip": "iproute2", "ldd": "libc-bin", "nsenter": "util-linux", "tar": "tar"}
@@ -37,7 +37,7 @@ def take(wanted: list[str], reboots: bool) -> Survey:
     """`wanted` is empty for every engine that is found."""
     found = [name for name, programs in ENGINES.items() if all(map(shutil.which, programs))]
     chosen = list(dict.fromkeys([BASELINE, *(wanted or found)]))
-    owned = existing_services.look(chosen, reboots)
+    existing = existing_services.find(chosen, reboots)
     taken, unsupported = _setups(chosen)
     needs = [*_software(chosen), *unsupported, *_place(), *_sandbox(chosen)]
     survey = Survey(
@@ -48,10 +48,10 @@ def take(wanted: list[str], reboots: bool) -> Survey:
         machine=_architecture(),
         engines=chosen,
         passed_over=[title for program, title in _PASSED_OVER.items() if shutil.which(program)],
-        household=owned,
+        household=existing,
         setups=taken,
-        needs=[*needs, *_clashes(owned, taken, reboots)],
-        notes=[*_notes(owned)],
+        needs=[*needs, *_clashes(existing, taken, reboots)],
+        notes=[*_notes(existing)],
         state=rounds.state(),
     )
     if survey["state"] != "absent":
@@ -138,7 +138,7 @@ def _place() -> Iterator[Need]:
         yield Need(cause=cause, remedy="Move them aside: that folder is removed at the end.")
 
 
-def _clashes(owned: Household, taken: dict[str, Setup], reboots: bool) -> Iterator[Need]:
+def _clashes(existing: ExistingServices, taken: dict[str, Setup], reboots: bool) -> Iterator[Need]:
     if remote_paths.HELD.exists():  # The bridge is ctbench's own, and nothing of the owner's runs.
         return
     addresses = re.findall(r"inet ([\d./]+)", COMMANDS.run("ip", "-4", "address"))
@@ -146,14 +146,14 @@ def _clashes(owned: Household, taken: dict[str, Setup], reboots: bool) -> Iterat
         if ipaddress.ip_interface(address).network.overlaps(subnet):
             cause = f"The address {address} overlaps {subnet}, which the containers get."
             yield Need(cause=cause, remedy="Take that network down, or give it other addresses.")
-    for name in () if reboots else {one["engine"] for one in owned["containers"]}:
+    for name in () if reboots else {one["engine"] for one in existing["containers"]}:
         if name in taken and taken[name]["live_restore"]:
             cause = f"{name} has live-restore, so its containers would outlive its daemon."
             yield Need(cause=cause, remedy="Stop them yourself, or leave out --no-reboot.")
 
 
-def _notes(owned: Household) -> Iterator[str]:
-    if not owned["doors"]:
+def _notes(existing: ExistingServices) -> Iterator[str]:
+    if not existing["doors"]:
         yield (
             "No unit of OpenSSH or Dropbear is running, so logins cannot be kept out of the "
             "measurements. They are recorded."

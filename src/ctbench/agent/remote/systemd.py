@@ -1,4 +1,4 @@
-"""What a visit asks of systemd."""
+"""What a measurement asks of systemd."""
 
 from collections.abc import Mapping
 from contextlib import suppress

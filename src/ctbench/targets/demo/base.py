@@ -15,7 +15,7 @@ from pathlib import Path
 
 from ctbench.formats.errors import InputError
 from ctbench.hostutil import programs, space
-from ctbench.hostutil.progress import Commentary
+from ctbench.hostutil.progress import ProgressLog
 from ctbench.targets.demo import engines, host, lock
 from ctbench.targets.qemu.guest import log_end
 from ctbench.targets.qemu.machine import Machine
@@ -82,7 +82,7 @@ def cached(packages: Collection[str] = (), architecture: str | None = None) -> B
 
 
 def ensure(
-    commentary: Commentary,
+    progress_log: ProgressLog,
     mirror: str = MIRROR,
     seconds_after: float = 0,
     packages: Collection[str] = (),
@@ -91,9 +91,9 @@ def ensure(
     """Builds the system unless it is cached. `seconds_after` is added to the estimate."""
     base = cached(packages, architecture)
     build_s = _FOREIGN_BUILD_S if base.architecture.is_foreign else _BUILD_S
-    with lock.held(base.folder, commentary):
+    with lock.held(base.folder, progress_log):
         if not base.root.exists():
-            _Build(base, commentary, time.monotonic() + build_s, seconds_after).run(mirror)
+            _Build(base, progress_log, time.monotonic() + build_s, seconds_after).run(mirror)
     return base
 
 
@@ -120,7 +120,7 @@ def _bootstrap_options(extras: Collection[str], architecture: str) -> list[str]:
 @dataclass
 class _Build:
     base: Base
-    commentary: Commentary
+    progress_log: ProgressLog
     due: float
     seconds_after: float
 
@@ -135,7 +135,7 @@ class _Build:
         scale = 2 if self.base.extras else 1
         space.require(folder, scale * _BUILD_BYTES, _SPACE_REMEDY.format("XDG_CACHE_HOME"))
         self._tick()
-        self.commentary.say(f"making a Debian {SUITE} guest, once, in {folder}")
+        self.progress_log.say(f"making a Debian {SUITE} guest, once, in {folder}")
         archive, tree, partial = folder / "root.tar", folder / "tree", folder / "partial"
         if not archive.exists():
             scratch = Path(tempfile.gettempdir())
@@ -145,7 +145,7 @@ class _Build:
             options = [f"--mode={_mode()}", "--verbose", *recipe]
             self._step([programs.require("mmdebstrap"), *options, str(partial), source], mirror)
             partial.rename(archive)
-        self.commentary.say("making its file system")
+        self.progress_log.say("making its file system")
         shutil.rmtree(tree, ignore_errors=True)
         partial.unlink(missing_ok=True)
         paths = map(str, (_CONFIGURE, archive, tree, partial))
@@ -174,7 +174,7 @@ class _Build:
                     self._tick()
                     news = reader.read()
                     for step in (step for mark, step in _STEPS.items() if mark in news):
-                        self.commentary.say(step)
+                        self.progress_log.say(step)
             finally:
                 with suppress(ProcessLookupError):
                     os.killpg(process.pid, signal.SIGTERM)
@@ -184,7 +184,7 @@ class _Build:
             raise InputError(cause, f"{remedy}\n{log_end(self.log)}")
 
     def _tick(self) -> None:
-        self.commentary.expect(max(0, self.due - time.monotonic()) + self.seconds_after)
+        self.progress_log.expect(max(0, self.due - time.monotonic()) + self.seconds_after)
 
 
 def _mode() -> str:

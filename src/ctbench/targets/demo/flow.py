@@ -12,7 +12,7 @@ from ctbench.applications.preparation import Prepared, prepared
 from ctbench.formats import planning
 from ctbench.formats.plan import Plan
 from ctbench.hostutil import space
-from ctbench.hostutil.progress import Commentary
+from ctbench.hostutil.progress import ProgressLog
 from ctbench.targets import session
 from ctbench.targets.demo import base, engines, guests, host, lock, overlay, tools
 
@@ -23,7 +23,7 @@ _KEPT_S = 7 * 24 * 3600
 
 
 @dataclass(frozen=True)
-class Request:
+class DemoOptions:
     engines: list[str]
     plan: Plan
     output: Path
@@ -44,85 +44,85 @@ class Request:
         )
 
 
-def run(request: Request, commentary: Commentary) -> session.Result:
+def run(options: DemoOptions, progress_log: ProgressLog) -> session.Result:
     # First, so that a bad archive is refused before minutes go into the guest.
-    with prepared(request.plan, request.architecture, commentary.say) as applications:
-        return _run(request, applications, commentary)
+    with prepared(options.plan, options.architecture, progress_log.say) as applications:
+        return _run(options, applications, progress_log)
 
 
-def _run(request: Request, applications: Prepared, commentary: Commentary) -> session.Result:
-    request.output.mkdir(parents=True, exist_ok=True)
-    jobs = request.jobs or _default_jobs(request, emulated=True)
-    outlook = session.forecast(request.engines, jobs, request.plan, request.clock != "host")
+def _run(options: DemoOptions, applications: Prepared, progress_log: ProgressLog) -> session.Result:
+    options.output.mkdir(parents=True, exist_ok=True)
+    jobs = options.jobs or _default_jobs(options, emulated=True)
+    outlook = session.forecast(options.engines, jobs, options.plan, options.clock != "host")
     boot_seconds = outlook.seconds_left(0)
-    system = _system(request, commentary, boot_seconds)
-    commentary.expect(boot_seconds)
-    machine = system.machine(request.kvm and request.clock != "counted")
+    system = _system(options, progress_log, boot_seconds)
+    progress_log.expect(boot_seconds)
+    machine = system.machine(options.kvm and options.clock != "counted")
     kvm = machine.uses_kvm
-    counted = not kvm and request.clock != "host"
-    jobs = min(request.jobs or _default_jobs(request, emulated=not kvm), len(request.engines))
+    counted = not kvm and options.clock != "host"
+    jobs = min(options.jobs or _default_jobs(options, emulated=not kvm), len(options.engines))
     means = "KVM" if kvm else "emulation"
     clock = " with counted time" if counted else ""
-    commentary.say(f"using {means}{clock}, {jobs} at a time")
+    progress_log.say(f"using {means}{clock}, {jobs} at a time")
 
     files = overlay.agent()
     # Cards are resumed only by the same demo, so that unlike guests are never compared.
-    hardware = (system, machine, counted, request.memory_mib)
-    likeness = repr((*hardware, files, request.plan.text, request.engines, applications.manifests))
+    hardware = (system, machine, counted, options.memory_mib)
+    likeness = repr((*hardware, files, options.plan.text, options.engines, applications.manifests))
     likeness += applications.stacked.stack.digest if applications.stacked else ""
     folder = host.cache() / f"cards-{hashlib.sha256(likeness.encode()).hexdigest()[:12]}"
-    workshop = guests.Workshop(system, machine, folder, counted, request.memory_mib)
+    factory = guests.GuestFactory(system, machine, folder, counted, options.memory_mib)
     _remove_abandoned_cards(keep=folder)
-    with lock.held(folder, commentary):
-        if request.fresh:
+    with lock.held(folder, progress_log):
+        if options.fresh:
             shutil.rmtree(folder, ignore_errors=True)
-        _make_cards(workshop, request, files, applications, commentary)
+        _make_cards(factory, options, files, applications, progress_log)
         booted = [
-            workshop.guest(engine, request.output / f"{engine}.console.log")
-            for engine in request.engines
+            factory.guest(engine, options.output / f"{engine}.console.log")
+            for engine in options.engines
         ]
-        result = session.run(booted, request.plan, jobs, request.output, commentary, counted)
+        result = session.run(booted, options.plan, jobs, options.output, progress_log, counted)
         if result.complete:
             shutil.rmtree(folder)
     return result
 
 
-def shell(request: Request) -> None:
+def shell(options: DemoOptions) -> None:
     """Boots a throwaway guest of the first engine, with a root shell on this terminal."""
-    engine, plan = request.engines[0], request.plan
+    engine, plan = options.engines[0], options.plan
     with ExitStack() as stack:
-        with Commentary() as commentary:
-            added = stack.enter_context(prepared(plan, request.architecture, commentary.say))
-            system = _system(request, commentary)
-        workshop = stack.enter_context(guests.throwaway(system, request.kvm))
-        workshop = replace(workshop, memory_mib=request.memory_mib)
-        workshop.make_card(engine, plan.text, overlay.agent(), applications=added)
-        subprocess.run(workshop.shell_command(engine))
+        with ProgressLog() as progress_log:
+            added = stack.enter_context(prepared(plan, options.architecture, progress_log.say))
+            system = _system(options, progress_log)
+        factory = stack.enter_context(guests.throwaway(system, options.kvm))
+        factory = replace(factory, memory_mib=options.memory_mib)
+        factory.make_card(engine, plan.text, overlay.agent(), applications=added)
+        subprocess.run(factory.shell_command(engine))
 
 
-def _system(request: Request, commentary: Commentary, seconds_after: float = 0) -> base.Base:
-    packages, architecture = request.packages, request.architecture
-    return base.ensure(commentary, request.mirror, seconds_after, packages, architecture)
+def _system(options: DemoOptions, progress_log: ProgressLog, seconds_after: float = 0) -> base.Base:
+    packages, architecture = options.packages, options.architecture
+    return base.ensure(progress_log, options.mirror, seconds_after, packages, architecture)
 
 
 def _make_cards(
-    workshop: guests.Workshop,
-    request: Request,
+    factory: guests.GuestFactory,
+    options: DemoOptions,
     files: overlay.Overlay,
     applications: Prepared,
-    commentary: Commentary,
+    progress_log: ProgressLog,
 ) -> None:
-    missing = [engine for engine in request.engines if not workshop.disk(engine).exists()]
+    missing = [engine for engine in options.engines if not factory.disk(engine).exists()]
     remedy = "Free some space, or point XDG_CACHE_HOME at a larger disk."
-    each = _CARD_BYTES * (2 if workshop.base.extras else 1) + guests.root_bytes_for(applications)
+    each = _CARD_BYTES * (2 if factory.base.extras else 1) + guests.root_bytes_for(applications)
     space.require(host.cache(), len(missing) * each, remedy)
-    result_bytes = planning.estimate(request.plan).result_bytes
-    for engine in request.engines:
+    result_bytes = planning.estimate(options.plan).result_bytes
+    for engine in options.engines:
         if engine in missing:
-            commentary.say(f"{engine}: making its card")
-            workshop.make_card(engine, request.plan.text, files, result_bytes, applications)
+            progress_log.say(f"{engine}: making its card")
+            factory.make_card(engine, options.plan.text, files, result_bytes, applications)
         else:
-            commentary.say(f"{engine}: going on from where the last demo stopped")
+            progress_log.say(f"{engine}: going on from where the last demo stopped")
 
 
 def _remove_abandoned_cards(keep: Path) -> None:
@@ -134,7 +134,7 @@ def _remove_abandoned_cards(keep: Path) -> None:
                 shutil.rmtree(folder)
 
 
-def _default_jobs(request: Request, emulated: bool) -> int:
+def _default_jobs(options: DemoOptions, emulated: bool) -> int:
     # Under KVM times get a verdict, so each guest has a whole core, not one of its two threads.
     by_cores = host.cores() if emulated else host.cores() // 2
-    return max(1, min(by_cores, host.memory_mib() // (2 * request.memory_mib)))
+    return max(1, min(by_cores, host.memory_mib() // (2 * options.memory_mib)))

@@ -34,7 +34,7 @@ _UNUSED = (
 
 
 @dataclass(frozen=True)
-class Workshop:
+class GuestFactory:
     """Makes guests in `folder`. A card that is already there is booted as it is."""
 
     base: Base
@@ -129,7 +129,7 @@ def _mib(size: int) -> int:
 
 
 @contextmanager
-def throwaway(base: Base, kvm: bool = True) -> Iterator[Workshop]:
-    """A workshop whose cards are deleted with the context."""
+def throwaway(base: Base, kvm: bool = True) -> Iterator[GuestFactory]:
+    """A factory whose cards are deleted with the context."""
     with tempfile.TemporaryDirectory(prefix="cards-shell-", dir=host.cache()) as folder:
-        yield Workshop(base, base.machine(kvm), Path(folder))
+        yield GuestFactory(base, base.machine(kvm), Path(folder))

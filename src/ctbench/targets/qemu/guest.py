@@ -10,7 +10,7 @@ from typing import BinaryIO
 
 from ctbench.cards import contents, fat
 from ctbench.formats import card
-from ctbench.targets import Ending, Patience, Status
+from ctbench.targets import Ending, Status, Timeouts
 from ctbench.targets.card import Card
 from ctbench.targets.qemu.counting import Counter, counter_for
 from ctbench.targets.qemu.stopwatch import Stopwatch
@@ -37,8 +37,8 @@ class Guest(Card):
         """With no checks: the card is a copy that nothing else uses."""
         contents.put(fat.BootPartition(self.disk), plan, applications)
 
-    def run(self, patience: Patience) -> AbstractContextManager["Console"]:
-        return started(self, patience)
+    def run(self, timeouts: Timeouts) -> AbstractContextManager["Console"]:
+        return started(self, timeouts)
 
 
 class Console:
@@ -48,18 +48,18 @@ class Console:
         self,
         process: subprocess.Popen[bytes],
         log: BinaryIO,
-        patience: Patience,
+        timeouts: Timeouts,
         tend: Callable[[], object] = dict,
     ) -> None:
         self.process, self._tend, self._stopwatch = process, tend, Stopwatch(process.pid)
         self._failure = ""
         self.outcome: Ending | None = None
-        self._log, self._patience = log, patience
+        self._log, self._timeouts = log, timeouts
         self._unfinished_line = b""
         self._verdict: Status | None = None
         self._heard = False
         self._panics = 0
-        self._wait(patience.first_line)
+        self._wait(timeouts.first_line)
 
     def poll(self) -> list[str]:
         """Returns what the agent has said since the last call, without the prefix."""
@@ -94,7 +94,7 @@ class Console:
         for last_line, status in _LAST_LINES.items():
             if match[0].startswith(last_line):
                 self._verdict = status
-        self._wait(self._patience.power_off if self._verdict else self._patience.next_line)
+        self._wait(self._timeouts.power_off if self._verdict else self._timeouts.next_line)
         return match[0].removeprefix(card.CONSOLE_PREFIX)
 
     def _wait(self, seconds: float) -> None:
@@ -102,7 +102,7 @@ class Console:
 
 
 @contextmanager
-def started(guest: Guest, patience: Patience) -> Iterator[Console]:
+def started(guest: Guest, timeouts: Timeouts) -> Iterator[Console]:
     """Runs QEMU, adding its console to the guest's log. QEMU does not outlive the context."""
     with guest.log.open("ab") as console, guest.log.open("rb") as reader, ExitStack() as stack:
         reader.seek(console.tell())
@@ -115,7 +115,7 @@ def started(guest: Guest, patience: Patience) -> Iterator[Console]:
             pass_fds=counter.descriptors,
         )
         try:
-            yield Console(process, reader, patience, counter.keep_cached)
+            yield Console(process, reader, timeouts, counter.keep_cached)
         finally:
             try:
                 process.terminate()

@@ -38,22 +38,22 @@ def lacking(needs: Iterable[Need]) -> Iterator[str]:
 
 
 def intent(order: Order, plan: Plan, resumes: bool) -> Iterator[str]:
-    owned, engines = order["household"], order["engines"]
+    existing, engines = order["household"], order["engines"]
     turns = len(engines) * (order["rounds"] + 1)
     time = durations.rough(forecast({"": order}).seconds_left(0))
-    rounds = f"{order['rounds']} shuffled round{'s' * (order['rounds'] > 1)}"
+    rounds = f"{order['rounds']} shuffled {'rounds' if order['rounds'] > 1 else 'round'}"
     yield f"  Measures:  {', '.join(engines)}: calibration, then {rounds}"
     stores = (f"{name} on {setup['store']}" for name, setup in order["setups"].items())
     if order["setups"]:
         yield plain(f"  As yours:  {'; '.join(stores)}")
     cost = f"{turns + 1} reboots" if order["reboots"] else "no reboot, and so no verdicts"
-    yield f"  Takes:     {time}{' in all' * resumes}, with {cost}"
-    if owned["active"] or (owned["held"] and order["reboots"]):
-        yield plain(f"  Holds off: {', '.join(owned['active'] or owned['held'])}")
-    for one in owned["containers"]:
+    yield f"  Takes:     {time}{' in all' if resumes else ''}, with {cost}"
+    if existing["active"] or (existing["held"] and order["reboots"]):
+        yield plain(f"  Holds off: {', '.join(existing['active'] or existing['held'])}")
+    for one in existing["containers"]:
         name = f"{one['engine']} container {one['name']}"
         yield plain(f"  Stops:     the {name} ({_FATES[one['fate']]})")
-    if owned["doors"]:
+    if existing["doors"]:
         yield "  SSH:       answers only between measurements; a power cycle gives the device back"
     if (governor := plan[settings.GOVERNOR]) != "unchanged":
         name = "performance, unless power is measured" if governor == "auto" else governor

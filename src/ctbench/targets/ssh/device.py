@@ -17,14 +17,14 @@ from ctbench.formats import card, records
 from ctbench.formats.errors import InputError
 from ctbench.formats.remote import News, Order
 from ctbench.formats.results import RECORDS_FILE
-from ctbench.targets import Ending, Patience
+from ctbench.targets import Ending, Timeouts
 from ctbench.targets.ssh.link import Unreachable, plain
-from ctbench.targets.ssh.rpc_client import Courier
+from ctbench.targets.ssh.rpc_client import RpcClient
 
 # While it exists, a device that does not answer may well be measuring.
 UNFINISHED_FILE = "UNFINISHED.txt"
 # ufw's `limit` allows six connections in half a minute.
-KNOCK_EVERY_S = 6
+POLL_EVERY_S = 6
 
 _RESULT_FILE = re.compile(r"[a-z][a-z-]*/\d{4}-[0-9a-f]{8}/\w[\w.-]*")
 _TROUBLE = re.compile(r"\[(.*?)\] ((?:failed|miscalibrated): .*)")
@@ -34,11 +34,11 @@ class _Abandoned(Exception):
     """The user has stopped watching."""
 
 
-class Device:
-    def __init__(self, courier: Courier, order: Order, output: Path) -> None:
-        """With no plan put on it, running it ends the visit that it has."""
-        self.name, self._courier, self.order = courier.link.host, courier, order
-        self.folder = output / (order["board"] + "-no-reboot" * (not order["reboots"]))
+class SshTarget:
+    def __init__(self, client: RpcClient, order: Order, output: Path) -> None:
+        """With no plan put on it, running it ends the measurement that it has."""
+        self.name, self._client, self.order = client.link.host, client, order
+        self.folder = output / (order["board"] + ("" if order["reboots"] else "-no-reboot"))
         self.log = self.folder / "device.log"
         self.outcome: Ending | None = None
         self._card: dict[str, Path | bytes] = {}
@@ -46,7 +46,7 @@ class Device:
         self._abandoned = threading.Event()
         self._runs: dict[Path, bool] = {}  # Whether each was new here.
         self._whole: list[str] = []
-        self._log_text, self._patience_s = "", 0.0
+        self._log_text, self._timeout_s = "", 0.0
 
     def put(self, plan: str, applications: Mapping[str, Path] | None = None) -> None:
         below = f"{card.FOLDER}/"
@@ -54,8 +54,8 @@ class Device:
         self._card[card.PLAN_FILE] = plan.encode()
 
     @contextmanager
-    def run(self, patience: Patience) -> Iterator["Device"]:
-        self._patience_s = patience.next_line
+    def run(self, timeouts: Timeouts) -> Iterator["SshTarget"]:
+        self._timeout_s = timeouts.next_line
         self.folder.mkdir(parents=True, exist_ok=True)
         self.log.touch()
         note = f"{self.name} is being measured. Run the same command again, or add --restore.\n"
@@ -66,7 +66,7 @@ class Device:
             yield self
         finally:
             self._abandoned.set()
-            self._courier.link.hang_up()
+            self._client.link.hang_up()
             thread.join()
 
     def poll(self) -> list[str]:
@@ -105,7 +105,7 @@ class Device:
             if news["stage"] != stage:
                 stage, pauses = news["stage"], 0 if stage else pauses
                 self._lines.put(f"[{plain(stage)}] starting" if stage else "putting things back")
-            self._wait(max(news["quiet_s"], KNOCK_EVERY_S))
+            self._wait(max(news["quiet_s"], POLL_EVERY_S))
         self._ask("remove")
         (self.folder / UNFINISHED_FILE).unlink(missing_ok=True)
         troubles = plain("; ".join(news["troubles"]))
@@ -145,16 +145,16 @@ class Device:
     def _ask(self, errand: str, **arguments: Any) -> Any:
         def once() -> Any:
             self._wait(0)
-            return self._courier.ask(errand, **arguments)
+            return self._client.ask(errand, **arguments)
 
-        return patiently(once, self._patience_s, self._wait)
+        return retrying(once, self._timeout_s, self._wait)
 
     def _wait(self, seconds: float) -> None:
         if self._abandoned.wait(seconds):
             raise _Abandoned
 
 
-def patiently(
+def retrying(
     work: Callable[[], Any], seconds: float, wait: Callable[[float], None] = time.sleep
 ) -> Any:
     """Tries until the device lets the host in, which it does only between measurements."""
@@ -165,4 +165,4 @@ def patiently(
         except Unreachable:
             if time.monotonic() >= deadline:
                 raise
-        wait(KNOCK_EVERY_S)
+        wait(POLL_EVERY_S)

@@ -8,7 +8,7 @@ from ctbench.formats.errors import InputError
 from ctbench.formats.remote import Need
 from ctbench.hostutil import space
 from ctbench.targets.ssh import device_code
-from ctbench.targets.ssh.link import Link, last_words, plain
+from ctbench.targets.ssh.link import SshConnection, last_words, plain
 
 _PROBE = Path(__file__).with_name("probe.sh")
 _OLDEST_PYTHON = (3, 11)
@@ -111,7 +111,7 @@ class Facts:
             yield Need(cause=cause, remedy=f"Add {words} to {place}, and reboot.")
 
 
-def learn(link: Link) -> Facts:
+def learn(link: SshConnection) -> Facts:
     # Git on Windows may have changed its line ends.
     probe = _PROBE.read_text(encoding="utf-8")
     script = f"set -- {' '.join(device_code.standard_modules())}\n{probe}".encode()

@@ -17,11 +17,11 @@ from ctbench.formats.apps import stacks
 from ctbench.formats.errors import InputError
 from ctbench.formats.plan import Plan
 from ctbench.formats.remote import Need, Order, Survey
-from ctbench.targets import Patience
+from ctbench.targets import Timeouts
 from ctbench.targets.ssh import confirmation, facts
-from ctbench.targets.ssh.device import Device, patiently
-from ctbench.targets.ssh.link import Link, UnknownKey, Unreachable
-from ctbench.targets.ssh.rpc_client import Courier
+from ctbench.targets.ssh.device import SshTarget, retrying
+from ctbench.targets.ssh.link import SshConnection, UnknownKey, Unreachable
+from ctbench.targets.ssh.rpc_client import RpcClient
 
 PLAN = Path(__file__).with_name("ssh.toml")
 
@@ -43,7 +43,7 @@ class User:
 
 
 @dataclass(frozen=True)
-class Request:
+class SshOptions:
     plan: Plan
     engines: Sequence[str]
     reboots: bool
@@ -51,11 +51,11 @@ class Request:
 
 
 @dataclass
-class Prospect:
+class Preflight:
     """`lines` say what was found and what would be done. With no `device`, something lacks."""
 
     lines: list[str]
-    device: Device | None = None
+    device: SshTarget | None = None
     interrupts: bool = False  # The device is in its owner's use.
 
 
@@ -65,7 +65,7 @@ def require_harmless(plan: Plan) -> None:
         raise plan.error(cuts.COUNT.key, cause, "Set it to 0, or use a ctbench image.")
 
 
-def reach(link: Link, user: User, may_be_measuring: bool) -> Courier:
+def reach(link: SshConnection, user: User, may_be_measuring: bool) -> RpcClient:
     """It waits for a device that may be measuring, since that lets nobody in for a while."""
     try:
         learnt = facts.learn(link)
@@ -73,41 +73,41 @@ def reach(link: Link, user: User, may_be_measuring: bool) -> Courier:
         if not may_be_measuring:
             raise
         user.say(f"{link.host}: {error.cause}\nWaiting: it lets SSH in only between measurements.")
-        learnt = patiently(lambda: facts.learn(link), Patience.next_line)
+        learnt = retrying(lambda: facts.learn(link), Timeouts.next_line)
     except UnknownKey:
         if not user.ask_password:
             raise
         link.introduce()
         learnt = facts.learn(link)
-    courier = Courier(link, learnt)
+    client = RpcClient(link, learnt)
     if user.ask_password and learnt.sudo_asks:
         for _ in range(_PASSWORD_TRIES):
             password = user.ask_password(f"Password for sudo on {link.host}")
-            if patiently(partial(courier.try_password, password), Patience.next_line):
+            if retrying(partial(client.try_password, password), Timeouts.next_line):
                 break
             user.say("sudo did not accept that.")
-    return courier
+    return client
 
 
-def consider(courier: Courier, request: Request, user: User, files: ExitStack) -> Prospect:
+def preflight(client: RpcClient, options: SshOptions, user: User, files: ExitStack) -> Preflight:
     """Changes nothing on the device. The applications last as long as `files`."""
-    host, plan = courier.link.host, request.plan
-    needs: list[Need] = [*courier.facts.needs(courier.password is not None)]
-    if not courier.can_ask:
-        needs += courier.facts.room(_BYTES + 2 * _BYTES_AN_ENGINE)
-        return Prospect([f"{host} cannot be measured yet.", *confirmation.lacking(needs)])
+    host, plan = client.link.host, options.plan
+    needs: list[Need] = [*client.facts.needs(client.password is not None)]
+    if not client.can_ask:
+        needs += client.facts.room(_BYTES + 2 * _BYTES_AN_ENGINE)
+        return Preflight([f"{host} cannot be measured yet.", *confirmation.lacking(needs)])
 
-    asking = partial(courier.ask, "survey", engines=request.engines, reboots=request.reboots)
-    found: Survey = patiently(asking, Patience.next_line)
-    _require_name(found["board"], courier)
+    asking = partial(client.ask, "survey", engines=options.engines, reboots=options.reboots)
+    found: Survey = retrying(asking, Timeouts.next_line)
+    _require_name(found["board"], client)
     architecture = _ARCHITECTURES.get(found["machine"], found["machine"])
     added = files.enter_context(prepared(plan, architecture, user.say))
-    order = _order(found, request, added)
+    order = _order(found, options, added)
     lines = [*confirmation.found(host, found)]
     if found["state"] == "absent":
         each = _BYTES_AN_ENGINE + (room.COPIES + 1) * added.unpacked_bytes
         needed = _BYTES + added.packed_bytes + len(order["engines"]) * each
-        needs += [*found["needs"], *courier.facts.room(needed)]
+        needs += [*found["needs"], *client.facts.room(needed)]
     elif found["order"]["key"] != order["key"]:
         begun = ", ".join(found["order"]["engines"])
         cause = f"Another measurement has begun there ({begun}), with another plan or options."
@@ -119,39 +119,39 @@ def consider(courier: Courier, request: Request, user: User, files: ExitStack) -
     if interrupts := found["state"] in ("absent", "paused"):
         needs += remote.at_risk(found["household"])
     if needs:
-        return Prospect([*lines, *confirmation.lacking(needs)])
+        return Preflight([*lines, *confirmation.lacking(needs)])
 
     if interrupts:
         lines += confirmation.intent(order, plan, resumes=found["state"] == "paused")
     if found["state"] != "absent":
         lines.append(f"  {_BEGUN[found['state']]}")
-    device = Device(courier, order, request.output)
+    device = SshTarget(client, order, options.output)
     device.put(plan.text, added.files)
-    return Prospect(lines, device, interrupts)
+    return Preflight(lines, device, interrupts)
 
 
-def to_restore(courier: Courier, output: Path, say: Callable[[str], None]) -> Device | None:
+def to_restore(client: RpcClient, output: Path, say: Callable[[str], None]) -> SshTarget | None:
     """None where no measurement has begun; what a broken start brought is then removed."""
-    if not courier.can_ask:
-        need = next(courier.facts.needs(courier.password is not None))
-        raise InputError(need["cause"], need["remedy"], courier.link.host)
-    if order := patiently(partial(courier.ask, "call off"), Patience.next_line):
-        _require_name(order["board"], courier)
-        return Device(courier, order, output)
-    courier.ask("remove")
-    say(f"{courier.link.host}: nothing of ctbench is there.")
+    if not client.can_ask:
+        need = next(client.facts.needs(client.password is not None))
+        raise InputError(need["cause"], need["remedy"], client.link.host)
+    if order := retrying(partial(client.ask, "call off"), Timeouts.next_line):
+        _require_name(order["board"], client)
+        return SshTarget(client, order, output)
+    client.ask("remove")
+    say(f"{client.link.host}: nothing of ctbench is there.")
     return None
 
 
-def _require_name(board: str, courier: Courier) -> None:
+def _require_name(board: str, client: RpcClient) -> None:
     """It names a folder on this computer."""
     if not re.fullmatch(r"[A-Za-z0-9-]+", board):
-        raise InputError("It gave no usable name.", "Set its host name.", courier.link.host)
+        raise InputError("It gave no usable name.", "Set its host name.", client.link.host)
 
 
-def _order(found: Survey, request: Request, added: Prepared) -> Order:
-    plan = request.plan
-    rounds = plan.boots if request.reboots else 1
+def _order(found: Survey, options: SshOptions, added: Prepared) -> Order:
+    plan = options.plan
+    rounds = plan.boots if options.reboots else 1
     digests = [one.sha256 for one in added.manifests.values()]
     digests += [added.stacked.stack.digest] if added.stacked else []
     # The plan's digest leaves out `update.to`, since a path says nothing of what lies there.
@@ -160,13 +160,13 @@ def _order(found: Survey, request: Request, added: Prepared) -> Order:
     asked = (plan.digest(), plan[settings.HARDENED], digests, sorted(found["engines"]))
     return Order(
         format=remote.FORMAT,
-        key=hashlib.sha256(repr((*asked, rounds, request.reboots)).encode()).hexdigest(),
+        key=hashlib.sha256(repr((*asked, rounds, options.reboots)).encode()).hexdigest(),
         board=found["board"],
         engines=found["engines"],
         rounds=rounds,
         retries=plan[settings.RETRIES],
         seed=plan[settings.SEED] or int.from_bytes(os.urandom(4)),
-        reboots=request.reboots,
+        reboots=options.reboots,
         turn_s=planning.estimate(plan).seconds / (plan.boots + 1),
         household=found["household"],
         setups=found["setups"],

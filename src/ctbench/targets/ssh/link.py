@@ -54,7 +54,7 @@ _REFUSALS = (
 
 
 @dataclass
-class Link:
+class SshConnection:
     host: str
     config: Path | None = None
     _process: "subprocess.Popen[bytes] | None" = field(default=None, repr=False)

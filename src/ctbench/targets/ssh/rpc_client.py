@@ -13,7 +13,7 @@ from ctbench.formats.errors import InputError
 from ctbench.formats.remote import ANSWER_MARK
 from ctbench.targets.ssh import device_code
 from ctbench.targets.ssh.facts import Facts
-from ctbench.targets.ssh.link import Link, Unreachable, last_words, plain
+from ctbench.targets.ssh.link import SshConnection, Unreachable, last_words, plain
 
 _REQUEST = "request.json"
 # The stream holds the code, then the request, then the files for the card.
@@ -29,15 +29,15 @@ with tempfile.TemporaryDirectory(prefix="ctbench-", dir="/run") as code:
         pathlib.Path(code, name).parent.mkdir(parents=True, exist_ok=True)
         pathlib.Path(code, name).write_bytes(content.read())
     sys.path.insert(0, code)
-    from ctbench.agent.remote import errands
-    errands.serve(json.load(content), files)
+    from ctbench.agent.remote import rpc
+    rpc.serve(json.load(content), files)
 """
 _WITH_PASSWORD = ("sudo", "-S", "-k", "-p", "")
 
 
 @dataclass
-class Courier:
-    link: Link
+class RpcClient:
+    link: SshConnection
     facts: Facts
     password: str | None = field(default=None, repr=False)
 

@@ -84,7 +84,7 @@ def _limits(lines: list[Line]) -> tuple[float, float]:
 
 
 def _phases(run: Run) -> list[Phase]:
-    markers = (marker["window_s"] for marker in run.every(results.Marker))
+    markers = (marker["window_s"] for marker in run.every(results.MarkerRecord))
     spans = [Phase("marker", window[0], window[1], None) for window in markers]
     for record in run.measurements:
         if window := record.get("window_s"):

@@ -11,8 +11,9 @@ from support.commands import compared, ctbench, saved, table
 
 from ctbench.analysis.load.sources import load
 from ctbench.analysis.model.evidence import Metric, Sample
+from ctbench.analysis.model.reasons import NoVerdict
 from ctbench.analysis.stats.comparison import compare
-from ctbench.analysis.stats.no_verdict import NoVerdict, why_no_verdict
+from ctbench.analysis.stats.no_verdict import why_no_verdict
 from ctbench.analysis.stats.summary import summarise
 
 SIMULATION = runpy.run_path(str(Path(__file__).parents[2] / "benchmarks/false_verdicts.py"))

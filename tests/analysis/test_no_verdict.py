@@ -4,7 +4,7 @@ import pytest
 from support.commands import compared, ctbench, refusal, saved
 from support.synthetic import measurement, value, write_run
 
-from ctbench.analysis.stats.no_verdict import NoVerdict
+from ctbench.analysis.model.reasons import NoVerdict
 
 CPU, MEMORY, TIME = "idle.cpu", "idle.memory_corrected", "boot.first_message"
 STEADY = {"governor": "performance", "mhz": 1500}
@@ -108,4 +108,4 @@ def test_the_reason_of_a_missing_value_reaches_the_user(tmp_path, boots_with_a_v
 
 def test_every_reason_is_in_the_manual():
     manual = (Path(__file__).parents[2] / "docs/compare.md").read_text("utf-8")
-    assert [one.label for one in NoVerdict if f"`{one.label}`" not in manual] == []
+    assert [one for one in NoVerdict if f"`{one}`" not in manual] == []

@@ -1,1 +1,1 @@
-"""Turns results and samples tables into verdicts. Its folders import downwards only."""
+"""Turns results and samples tables into verdicts. pyproject.toml has its folders' order."""

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from ctbench.cards import layout, ledger
+from ctbench.cards import collection_log, layout
 from ctbench.cards.source import card_folder, results_in
 from ctbench.formats.errors import InputError
 from ctbench.hostutil import space
@@ -62,7 +62,7 @@ def uncollected(source: Path) -> list[str]:
         return [
             f"{run.parent.name}/{run.name}"
             for run in runs
-            if not any(_holds(copy, _read(run)) for copy in ledger.copies(run))
+            if not any(_holds(copy, _read(run)) for copy in collection_log.copies(run))
         ]
 
 
@@ -86,7 +86,7 @@ def _store(files: Files, wanted: Path, collected: Collected) -> None:
         for name, content in files.items():
             if not _has(target / name, content):
                 space.write_whole(target / name, content)
-    ledger.note(wanted, target)
+    collection_log.note(wanted, target)
 
 
 def _can_grow(run: Path, files: Files) -> bool:

@@ -13,7 +13,7 @@ from ctbench.formats.traits import TRAITS
 if TYPE_CHECKING:
     from ctbench.analysis.model.evidence import Evidence
     from ctbench.analysis.model.notice import Notice
-    from ctbench.output.answer.sheets import EngineTable
+    from ctbench.output.tables.table import EngineTable
 
 Command = Callable[..., None]
 
@@ -127,7 +127,7 @@ def show_sheets(sheets: "Sequence[EngineTable]", output_format: str) -> None:
     if output_format == "table":
         terminal.print_sheets(sheets, Console(highlight=False))
     elif output_format == "markdown":
-        deliver(markdown.sheets_as_markdown(sheets), None)
+        deliver(markdown.sheets_as_markdown(sheets))
     elif output_format == "csv":
         for line in (line for sheet in sheets for line in sheet.as_lines()):
             click.echo(line, err=True)
@@ -137,11 +137,13 @@ def show_cuts_alone(evidence: "Evidence", output_format: str) -> None:
     """Counts need no baseline and no second engine."""
     from ctbench.analysis.notices import platform
     from ctbench.output import data
-    from ctbench.output.answer import sheets
+    from ctbench.output.tables import engine_tables
 
     if output_format == "json":
-        deliver(data.cuts_as_json(evidence), None)
-    show_sheets([*sheets.of_update_data(evidence), *sheets.of_cuts(evidence)], output_format)
+        deliver(data.cuts_as_json(evidence))
+    show_sheets(
+        [*engine_tables.of_update_data(evidence), *engine_tables.of_cuts(evidence)], output_format
+    )
     show_notices(platform.caveats(evidence) + evidence.notices)
 
 
@@ -160,7 +162,7 @@ def refuse_overwriting(output: Path | None, inputs: Iterable[Path | None]) -> No
         raise click.UsageError(f"{output} belongs to a card or a run. Write to another file.")
 
 
-def deliver(text: str, output: Path | None) -> None:
+def deliver(text: str, output: Path | None = None) -> None:
     from ctbench.hostutil import space
 
     if not output:

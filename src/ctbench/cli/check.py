@@ -83,9 +83,10 @@ def command(
     from ctbench.analysis.load.sources import load, load_earlier
     from ctbench.analysis.model.notice import sentences
     from ctbench.analysis.notices import platform
-    from ctbench.output.answer.answer import answer
+    from ctbench.output.answer.decision import answer
+    from ctbench.output.junit import as_junit
     from ctbench.output.markdown import outcomes_as_markdown, sheets_as_markdown
-    from ctbench.output.outcomes import as_junit, print_outcomes
+    from ctbench.output.terminal import print_outcomes
 
     _analysis.refuse_overwriting(junit, (*paths, *earlier_paths, budget_file))
     if junit:
@@ -96,12 +97,12 @@ def command(
     said = answer(evidence, budget, baseline=baseline, earlier=earlier, allow=allow)
     outcomes, growth = said.choice.outcomes, said.choice.findings.growth
 
-    context = [f"Measured: {platform.platform(evidence)}", *sentences(platform.caveats(evidence))]
+    context = [f"Measured: {platform.describe(evidence)}", *sentences(platform.caveats(evidence))]
     notices = [*evidence.notices, *(one.notice for one in growth)]
     context += releases.change_lines(evidence)
     if output_format == "markdown":
         text = outcomes_as_markdown(outcomes, [str(said), *context, *sentences(notices)])
-        _analysis.deliver(text + sheets_as_markdown(said.sheets), None)
+        _analysis.deliver(text + sheets_as_markdown(said.sheets))
     else:
         print_outcomes(said, context, Console(highlight=False))
     if junit:

@@ -54,8 +54,8 @@ def command(
     from ctbench.analysis.budget.budget_file import read_budget
     from ctbench.analysis.load.sources import load, load_earlier
     from ctbench.analysis.stats.margins import Margin
-    from ctbench.output.answer.answer import answer
-    from ctbench.output.choice import as_json, as_markdown, print_choice
+    from ctbench.output import data, markdown, terminal
+    from ctbench.output.answer.decision import answer
 
     if earlier_paths and not budget_file:
         raise click.UsageError("--against needs a --budget with a max_regression.")
@@ -68,9 +68,11 @@ def command(
         raise said.choice.unmeasured
 
     if output_format == "table":
-        print_choice(said, Console(highlight=False))
+        terminal.print_choice(said, Console(highlight=False))
+    elif output_format == "json":
+        _analysis.deliver(data.choice_as_json(said))
     else:
-        _analysis.deliver((as_json if output_format == "json" else as_markdown)(said), None)
+        _analysis.deliver(markdown.choice_as_markdown(said))
     _analysis.show_notices(said.choice.findings.notices)
     if not said.choice.fit:
         raise SystemExit(1)

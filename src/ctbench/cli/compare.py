@@ -55,7 +55,7 @@ def command(
     from ctbench.analysis.stats.margins import Margin
     from ctbench.formats.errors import InputError
     from ctbench.output import data, markdown, terminal
-    from ctbench.output.answer import sheets
+    from ctbench.output.tables import engine_tables
 
     parsed_margins = [Margin.parse(margin) for margin in margins]
     if baseline and earlier_paths:
@@ -63,9 +63,9 @@ def command(
     evidence = load(paths, reading)
     if load_earlier(earlier_paths, reading, evidence):
         _show_trend(follow(evidence, parsed_margins), output_format, everything, patterns)
-        _analysis.show_sheets(sheets.of_cuts(evidence), output_format)
+        _analysis.show_sheets(engine_tables.of_cuts(evidence), output_format)
         return
-    counts = sheets.of_cuts(evidence)
+    counts = engine_tables.of_cuts(evidence)
     if counts and not baseline and not has_overheads(evidence):
         evidence.notices.append(NO_OVERHEADS)
         _analysis.show_cuts_alone(evidence, output_format)
@@ -90,15 +90,15 @@ def command(
         if everything or not shown:
             terminal.print_isolation(isolation, console)
     elif output_format == "json":
-        _analysis.deliver(data.as_json(findings, shown), None)
+        _analysis.deliver(data.as_json(findings, shown))
     elif output_format == "markdown":
-        _analysis.deliver(markdown.as_markdown(findings, shown), None)
+        _analysis.deliver(markdown.as_markdown(findings, shown))
     else:
-        _analysis.deliver(data.as_csv(shown), None)
+        _analysis.deliver(data.as_csv(shown))
         _analysis.show_notices(findings.caveats)
     if not patterns and output_format != "csv":
-        writes = sheets.of_writes(evidence) if everything else []
-        _analysis.show_sheets([*writes, *sheets.of_update_data(evidence)], output_format)
+        writes = engine_tables.of_writes(evidence) if everything else []
+        _analysis.show_sheets([*writes, *engine_tables.of_update_data(evidence)], output_format)
     _analysis.show_sheets(counts, output_format)
     _analysis.show_notices(findings.notices)
     if not shown and not isolation and not counts:
@@ -118,10 +118,10 @@ def _show_trend(
     if output_format == "table":
         terminal.print_trend(trend, shown, Console(highlight=False))
     elif output_format == "json":
-        _analysis.deliver(data.trend_as_json(trend, shown), None)
+        _analysis.deliver(data.trend_as_json(trend, shown))
     elif output_format == "markdown":
-        _analysis.deliver(markdown.trend_as_markdown(trend, shown), None)
+        _analysis.deliver(markdown.trend_as_markdown(trend, shown))
     else:
-        _analysis.deliver(data.trend_as_csv(trend, shown), None)
+        _analysis.deliver(data.trend_as_csv(trend, shown))
         _analysis.show_notices(trend.caveats)
     _analysis.show_notices(trend.notices)

@@ -273,4 +273,4 @@ def _print_summary(file: Path, hints: "Hints | None", output_format: str) -> Non
 
 
 def _print(output_format: str, data: object, text: str) -> None:
-    deliver((json.dumps(data, indent=2) if output_format == "json" else text) + "\n", None)
+    deliver((json.dumps(data, indent=2) if output_format == "json" else text) + "\n")

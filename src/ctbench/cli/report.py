@@ -54,7 +54,7 @@ def command(
     from ctbench.analysis.load.sources import load, load_earlier
     from ctbench.analysis.stats.margins import Margin
     from ctbench.hostutil.text import printable
-    from ctbench.output.answer.answer import answer
+    from ctbench.output.answer.decision import answer
     from ctbench.output.report.page import all_notices, render
 
     _analysis.refuse_overwriting(output, (*paths, *earlier_paths, budget_file))

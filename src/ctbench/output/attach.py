@@ -2,7 +2,7 @@
 
 from dataclasses import asdict
 
-from ctbench.analysis.compare.wording import number
+from ctbench.hostutil.display import number
 from ctbench.hostutil.text import aligned
 from ctbench.power.attach import Attached, Attachments
 

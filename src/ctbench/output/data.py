@@ -1,10 +1,10 @@
-"""Comparisons for programs: JSON and CSV, with the same keys."""
+"""Comparisons and choices for programs. JSON and CSV have the same keys."""
 
 import csv
 import io
 import json
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import pairwise
 
 from ctbench.analysis.compare import releases
@@ -15,7 +15,9 @@ from ctbench.analysis.model.notice import sentences
 from ctbench.analysis.notices import facts, platform
 from ctbench.analysis.stats.comparison import Comparison
 from ctbench.analysis.stats.summary import Summary
-from ctbench.output import lifetime
+from ctbench.output import device_json
+from ctbench.output.answer.decision import Answer
+from ctbench.output.answer.sentences import fates
 
 FORMAT = 1
 
@@ -24,7 +26,6 @@ _FORMULA = re.compile(r"'*[=+\-@]")
 
 def as_json(findings: Findings, shown: list[MetricFindings]) -> str:
     document = {
-        "format": FORMAT,
         "baseline": findings.baseline,
         "platform": findings.platform,
         "comparisons": _entries(shown),
@@ -42,23 +43,22 @@ def as_json(findings: Findings, shown: list[MetricFindings]) -> str:
             engine: facts.by_suite(findings.evidence.measuring_runs(engine))
             for engine in findings.engines
         },
-        "cuts": lifetime.of_cuts(findings.evidence),
+        "cuts": device_json.of_cuts(findings.evidence),
         "warnings": sentences(findings.caveats + findings.notices),
     }
-    return json.dumps(document, indent=2, allow_nan=False) + "\n"
+    return _dumped(document)
 
 
 def cuts_as_json(evidence: Evidence) -> str:
     """Of results in which nothing can be compared."""
     document = {
-        "format": FORMAT,
         "baseline": None,
-        "platform": platform.platform(evidence),
+        "platform": platform.describe(evidence),
         "comparisons": [],
-        "cuts": lifetime.of_cuts(evidence),
+        "cuts": device_json.of_cuts(evidence),
         "warnings": sentences(platform.caveats(evidence) + evidence.notices),
     }
-    return json.dumps(document, indent=2, allow_nan=False) + "\n"
+    return _dumped(document)
 
 
 def as_csv(shown: list[MetricFindings]) -> str:
@@ -68,7 +68,6 @@ def as_csv(shown: list[MetricFindings]) -> str:
 def trend_as_json(trend: Trend, shown: list[MetricTrend]) -> str:
     every, last = _trend_entries(trend, shown), trend.earlier[-1]
     document = {
-        "format": FORMAT,
         "against": trend.earlier,
         "platform": trend.platform,
         "changes": [
@@ -78,10 +77,10 @@ def trend_as_json(trend: Trend, shown: list[MetricTrend]) -> str:
         ],
         "comparisons": [entry for entry in every if entry["against"] == last],
         "trend": every,
-        "cuts": lifetime.of_cuts(trend.evidence),
+        "cuts": device_json.of_cuts(trend.evidence),
         "warnings": sentences(trend.caveats + trend.notices),
     }
-    return json.dumps(document, indent=2, allow_nan=False) + "\n"
+    return _dumped(document)
 
 
 def trend_as_csv(trend: Trend, shown: list[MetricTrend]) -> str:
@@ -147,3 +146,35 @@ def _side(side: Summary, prefix: str) -> dict[str, object]:
     counts = {status: side.left_out[status] for status in ("failed", "throttled", "missing")}
     both = figures | {"iterations": side.iterations} | counts
     return {prefix + key: value for key, value in both.items()}
+
+
+def choice_as_json(said: Answer) -> str:
+    choice = said.choice
+    every = fates(choice)
+    document = {
+        "answer": str(said),
+        "fit": choice.fit,
+        "best": choice.best,
+        "ruled_out": {engine: every[engine].reasons for engine in choice.having("ruled out")},
+        "undecided": {engine: every[engine].reasons for engine in choice.having("undecided")},
+        "beaten": {
+            engine: every[engine].reasons for engine in choice.fit if engine in choice.losses
+        },
+        "reservations": {
+            e: choice.engines[e].reasons for e in choice.fit if choice.engines[e].reasons
+        },
+        "more_boots": {e: own.more_boots for e, own in choice.engines.items() if own.more_boots},
+        "ranked_by": [
+            [figure.metric.name for figure in contest.figures] for contest in choice.basis
+        ],
+        "device": device_json.of_device(choice),
+        "cuts": device_json.of_cuts(choice.findings.evidence),
+        "baseline": choice.baseline,
+        "platform": choice.findings.platform,
+        "warnings": sentences(choice.findings.caveats + choice.findings.notices),
+    }
+    return _dumped(document)
+
+
+def _dumped(document: Mapping[str, object]) -> str:
+    return json.dumps({"format": FORMAT, **document}, indent=2, allow_nan=False) + "\n"

@@ -1,4 +1,4 @@
-"""The comparison as Markdown, for a merge request or a wiki."""
+"""Comparisons, choices and checks as Markdown, for a merge request or a wiki."""
 
 import re
 from collections.abc import Container, Iterable, Sequence
@@ -8,9 +8,12 @@ from ctbench.analysis.compare import releases
 from ctbench.analysis.compare.findings import Findings, MetricFindings
 from ctbench.analysis.compare.trend import MetricTrend, Trend
 from ctbench.analysis.model.notice import sentences
-from ctbench.output import rows, trend_rows
-from ctbench.output.answer.sheets import EngineTable
-from ctbench.output.outcomes import conclusion, limit_words
+from ctbench.output.answer import provenance
+from ctbench.output.answer.decision import Answer
+from ctbench.output.answer.outcomes import conclusion, limit_words
+from ctbench.output.answer.scoreboard import scoreboard
+from ctbench.output.tables import rows, trend_rows
+from ctbench.output.tables.table import EngineTable
 
 # Marks that mean something within a line, and the starts of what renderers link by themselves.
 _MARKUP = re.compile(r"[\\`*\[\]|~#$!@]|(?<![^\W_])_|_(?![^\W_])|:(?=//)|(?<=www)\.")
@@ -81,3 +84,25 @@ def _row(cells: Iterable[str]) -> str:
 
 def escaped(words: str) -> str:
     return _MARKUP.sub(r"\\\g<0>", words).translate(_ENTITIES)
+
+
+def choice_as_markdown(said: Answer) -> str:
+    choice, board = said.choice, scoreboard(said.choice)
+    rows = []
+    for engine, fate in board.rows.items():
+        word, why = (fate.word, "; ".join(fate.reasons)) if fate else ("", "")
+        rows.append([engine, word, *(str(one.scores[engine]) for one in board.columns), why])
+    header = ["Engine", "Outcome", *(one.heading for one in board.columns), "Why"]
+    blocks = (
+        f"**{escaped(said.sentence)}** {escaped(' '.join(said.notes))}".strip(),
+        table(header, rows, range(2, len(header) - 1)),
+        escaped(board.key),
+        notes(
+            [
+                *provenance.lines(choice.findings),
+                *board.left_out,
+                *sentences(choice.findings.notices),
+            ]
+        ),
+    )
+    return document(blocks) + sheets_as_markdown(said.sheets)

@@ -1,10 +1,12 @@
-"""The comparison for a terminal of 80 columns or more."""
+"""Comparisons, choices and checks for a terminal of 80 columns or more."""
 
 from collections.abc import Sequence
+from itertools import groupby
 
 from rich import box
 from rich.cells import cell_len
 from rich.console import Console
+from rich.padding import Padding
 from rich.table import Table
 from rich.text import Text
 
@@ -15,11 +17,16 @@ from ctbench.analysis.model import metrics
 from ctbench.analysis.model.notice import sentences
 from ctbench.analysis.notices import facts
 from ctbench.hostutil.text import counted, listed
-from ctbench.output import rows, trend_rows
-from ctbench.output.answer.sheets import EngineTable
+from ctbench.output.answer import provenance
+from ctbench.output.answer.decision import Answer
+from ctbench.output.answer.outcomes import conclusion, detail_of, name_of
+from ctbench.output.answer.scoreboard import Score, ScoreColumn, scoreboard
+from ctbench.output.tables import rows, trend_rows
+from ctbench.output.tables.table import Cell, EngineTable
 
 _STYLES = {"better": "green", "worse": "red", "equivalent": "cyan", "inconclusive": "yellow"}
 _TONES = {"": "", "holds": "green", "broken": "bold red"}
+_STATUS_STYLES = {"best": "bold green", "undecided": "yellow", "out": "red"}
 _MANY = 50
 
 
@@ -87,10 +94,14 @@ def print_sheets(sheets: Sequence[EngineTable], console: Console) -> None:
             else:
                 table.add_column(Text(title), overflow="fold")
         for row in sheet.rows:
-            table.add_row(*(Text(str(one), _TONES.get(one.tone, "yellow")) for one in row))
+            table.add_row(*(Text(str(one), _style_of(one)) for one in row))
         console.print(table)
         for note in sheet.notes:
             console.print(Text(note, "dim"))
+
+
+def _style_of(cell: str | Cell) -> str:
+    return _TONES.get(cell.tone, "yellow") if isinstance(cell, Cell) else ""
 
 
 def print_isolation(isolation: dict[str, facts.Facts], console: Console) -> None:
@@ -117,3 +128,67 @@ def _aligned(cells: tuple[str, ...], widths: list[int], figures: range, last_sty
     text.append(f"  {cells[-1]}", last_style)
     text.rstrip()
     return text
+
+
+def print_choice(said: Answer, console: Console) -> None:
+    choice, board = said.choice, scoreboard(said.choice)
+    console.print(Text(said.sentence, "bold"))
+    if said.notes:
+        console.print(Text(" ".join(said.notes)))
+
+    room = console.width - max(map(cell_len, board.rows), default=0) - 2
+    for columns in _side_by_side(board.columns, room):
+        table = Table("", box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
+        for column in columns:
+            table.add_column(Text(column.heading), justify="right", width=_width(column))
+        for engine in board.rows:
+            table.add_row(Text(engine), *(_styled(column.scores[engine]) for column in columns))
+        console.print("", table)
+    if key := board.key:
+        console.print(Text(key, "dim"))
+
+    outcomes = Table.grid(padding=(0, 2))
+    for engine, fate in board.rows.items():
+        if fate:
+            word = Text(fate.word, _STATUS_STYLES.get(fate.tone, ""))
+            outcomes.add_row(Text(engine), word, Text("\n".join(fate.reasons), overflow="fold"))
+    console.print("", outcomes)
+    print_sheets(said.sheets, console)
+    console.print()
+    for line in (*provenance.lines(choice.findings), *board.left_out):
+        console.print(Text(line, "dim"))
+
+
+def _side_by_side(columns: list[ScoreColumn], room: int) -> list[list[ScoreColumn]]:
+    groups: list[list[ScoreColumn]] = []
+    for column in columns:
+        if not groups or sum(_width(one) + 3 for one in (*groups[-1], column)) > room:
+            groups.append([])
+        groups[-1].append(column)
+    return groups
+
+
+def _width(column: ScoreColumn) -> int:
+    return max(map(cell_len, (*map(str, column.scores.values()), *column.heading.split())))
+
+
+def _styled(score: Score) -> Text:
+    return Text(str(score), "red" if score.is_over else "green" if score.leads else "")
+
+
+def print_outcomes(said: Answer, context: list[str], console: Console) -> None:
+    outcomes = said.choice.outcomes
+    for line in context:
+        console.print(Text(line))
+    width = max(len(outcome.label) for outcome in outcomes)
+    for engine, own in groupby(outcomes, key=lambda outcome: outcome.engine):
+        console.print(Text(f"\n{engine}", "bold"))
+        for outcome in own:
+            style = "green" if outcome.status == "holds" else "yellow" if outcome.passes else "red"
+            label = (f"  {outcome.label:{width}}  ", style)
+            console.print(Text.assemble(label, name_of(outcome)))
+            detail = Text(detail_of(outcome), "dim" if outcome.passes else "")
+            console.print(Padding(detail, (0, 0, 0, width + 4), expand=False))
+    print_sheets(said.sheets, console)
+    console.print(Text(f"\n{said}"))
+    console.print(Text(conclusion(outcomes), "bold"))

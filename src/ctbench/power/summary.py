@@ -4,7 +4,7 @@ from typing import SupportsFloat, TypedDict
 
 import numpy as np
 
-from ctbench.analysis.compare.wording import decimals_for, number
+from ctbench.hostutil.display import decimals_for, number
 from ctbench.hostutil.text import counted, listed, printable
 from ctbench.power.logs.meter_log import Log
 

@@ -14,18 +14,20 @@ from ctbench.analysis.budget import (
 )
 from ctbench.analysis.budget.budget_file import Budget, Condition, DeviceLimit, Limit, Requirement
 from ctbench.analysis.budget.outcome import Outcome, Status, decided, threshold
-from ctbench.analysis.compare import baseline_fallback, releases, wording
+from ctbench.analysis.compare import baseline_fallback, releases
 from ctbench.analysis.compare.findings import Findings, choose_baseline
 from ctbench.analysis.model import catalogue, metrics
 from ctbench.analysis.model.evidence import BASELINE_NAMES, Evidence, Metric
+from ctbench.analysis.model.reasons import NoVerdict
 from ctbench.analysis.notices.comparability import like_baseline
 from ctbench.analysis.notices.growth import Growth
 from ctbench.analysis.stats.comparison import compare
-from ctbench.analysis.stats.no_verdict import NoVerdict, interval_of, why_no_verdict
+from ctbench.analysis.stats.no_verdict import interval_of, why_no_verdict
 from ctbench.analysis.stats.statistics import Interval
 from ctbench.analysis.stats.summary import Summary, summaries, summarise
 from ctbench.formats.errors import InputError
 from ctbench.formats.measuring import counting, phases
+from ctbench.hostutil import display
 from ctbench.hostutil.text import clauses, listed, suggestion
 
 
@@ -191,7 +193,7 @@ class _Judge:
             cause = f"{limit} does not fit {metric.name}, which is in {metric.unit or 'no unit'}"
             remedy = "Give the limit in a unit of that kind."
             raise InputError(cause, remedy, self.budget.path, limit.line)
-        unit = metric.unit if is_absolute else wording.difference_unit(metric.unit)
+        unit = metric.unit if is_absolute else display.difference_unit(metric.unit)
         outcome = replace(outcome, bound=bound, unit="%" if in_percent else unit)
 
         own = summaries(self.evidence, metric.name).get(engine) or summarise(engine, [])

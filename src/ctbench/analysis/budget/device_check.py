@@ -6,9 +6,8 @@ from ctbench.analysis.budget import device_needs, run_defects
 from ctbench.analysis.budget.device import DATA, WEAR, DeviceSpec
 from ctbench.analysis.budget.device_needs import Need
 from ctbench.analysis.budget.outcome import Outcome, decided
-from ctbench.analysis.compare import wording
 from ctbench.analysis.model.evidence import Defect
-from ctbench.hostutil import units
+from ctbench.hostutil import display, units
 from ctbench.hostutil.text import clauses, counted
 
 _MOST_YEARS = 100
@@ -53,7 +52,7 @@ def in_words(device: DeviceSpec, aspect: str, demand: Need) -> str:
     bounds = {(True, False): "at least ", (False, True): "at most ", (True, True): "about "}
     bound = bounds.get((bool(demand.lacks), bool(demand.surplus)), "")
     each = {WEAR: " a day", DATA: " a month"}.get(aspect, "")
-    return f"{bound}{wording.number(demand.value)} MiB{each}"
+    return f"{bound}{display.number(demand.value)} MiB{each}"
 
 
 def _lifetime(life: float, is_whole: bool) -> str:

@@ -12,11 +12,12 @@ from ctbench.analysis.compare.findings import Findings
 from ctbench.analysis.model import metrics
 from ctbench.analysis.model.evidence import Defect, Evidence, Metric, Sample
 from ctbench.analysis.model.notice import shortened
+from ctbench.analysis.model.reasons import NoVerdict
 from ctbench.analysis.notices.growth import Growth
 from ctbench.analysis.stats import meter_step
-from ctbench.analysis.stats.no_verdict import NoVerdict, interval_of, why_no_verdict
+from ctbench.analysis.stats.no_verdict import interval_of, why_no_verdict
 from ctbench.analysis.stats.statistics import Interval
-from ctbench.analysis.stats.summary import Summary, summarise
+from ctbench.analysis.stats.summary import Summary, summarise, summary_of
 from ctbench.formats.measuring import phases, setup
 from ctbench.formats.measuring.metrics import MetricSpec
 from ctbench.formats.suites import headroom, storage, update
@@ -60,7 +61,7 @@ class Term(NamedTuple):
     def ends(self) -> Interval:
         mean = self.side.mean or 0
         low, high = interval_of(self.metric, self.side) or (mean, mean)
-        blur = meter_step.blur(self.metric, [self.side], in_percent=False)
+        blur = meter_step.blur(self.metric, [self.side])
         corners = [
             self.times * share * max(0, amount)
             for share in (self.share.least, self.share.most)
@@ -206,7 +207,7 @@ class EngineNeeds:
         return True
 
     def _side(self, metric: MetricSpec) -> Summary:
-        return summarise(self._engine, self._evidence.of(self._engine, metric.name))
+        return summary_of(self._evidence, self._engine, metric.name)
 
     def _updating(self, metric: MetricSpec) -> MetricSpec:
         return metric.at(change=self.change, means=self.way)
@@ -227,7 +228,7 @@ def allowed_ways(evidence: Evidence, device: DeviceSpec, engine: str) -> list[st
     """Those that were measured, the one that sends least first."""
     change, means = assumed_change(evidence, device), device.means
     sent: dict[str, float] = {
-        way: updates.figure(evidence, engine, update.WIRE, change, way).mean or 0
+        way: updates.sent(evidence, engine, change, way).mean or 0
         for way in updates.ways(evidence, engine, change)
         if means in ("any", way) or (means == "own" and updates.is_own(engine, way))
     }

@@ -5,12 +5,12 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 from ctbench.analysis.budget.budget_file import Condition
-from ctbench.analysis.compare import wording
 from ctbench.analysis.model.evidence import Metric
+from ctbench.analysis.model.reasons import NoVerdict
 from ctbench.analysis.stats import meter_step
-from ctbench.analysis.stats.no_verdict import NoVerdict
 from ctbench.analysis.stats.statistics import Interval
 from ctbench.analysis.stats.summary import Summary
+from ctbench.hostutil import display
 from ctbench.hostutil.text import clauses
 
 Status = Literal["holds", "broken", "inconclusive", "missing", "failed"]
@@ -55,19 +55,19 @@ class Outcome:
     @property
     def measured(self) -> str:
         if self.value is None:
-            return wording.NOTHING
+            return display.NOTHING
         signed = self.limit.rule not in ("max", "min")
         figures = (self.value, *(self.interval or ()))
-        value, *ends = (wording.number(figure, self._decimals, signed) for figure in figures)
+        value, *ends = (display.number(figure, self._decimals, signed) for figure in figures)
         span = f" ({' to '.join(ends)})" if len(set(ends)) > 1 else ""
-        return wording.with_unit(value, self.unit) + span
+        return display.with_unit(value, self.unit) + span
 
     @property
     def room(self) -> str:
         if self.spare is None:
             return ""
-        size = wording.number(abs(self.spare), self._decimals)
-        size = wording.with_unit(size, wording.difference_unit(self.unit))
+        size = display.number(abs(self.spare), self._decimals)
+        size = display.with_unit(size, display.difference_unit(self.unit))
         beyond = "short" if self.limit.rule == "min" else "over"
         return f"{size} {'to spare' if self.spare >= 0 else beyond}"
 
@@ -77,7 +77,7 @@ class Outcome:
 
     @property
     def _decimals(self) -> int:
-        return wording.decimals_for(abs(self.bound) or self.value or 0)
+        return display.decimals_for(abs(self.bound) or self.value or 0)
 
     @property
     def label(self) -> str:

@@ -4,8 +4,7 @@ from collections.abc import Collection
 
 from ctbench.analysis.model import metrics
 from ctbench.analysis.model.evidence import Evidence
-from ctbench.analysis.stats.summary import Summary, summarise
-from ctbench.formats.measuring.metrics import MetricSpec
+from ctbench.analysis.stats.summary import Summary, summary_of
 from ctbench.formats.suites import update
 
 WAYS: tuple[update.Way, ...] = ("plain", "delta")
@@ -13,8 +12,8 @@ WAYS: tuple[update.Way, ...] = ("plain", "delta")
 _ANY_ENGINE = {"plain": "a full update", "delta": "a delta"}
 
 
-def figure(evidence: Evidence, engine: str, metric: MetricSpec, change: str, way: str) -> Summary:
-    return summarise(engine, evidence.of(engine, metric.at(change=change, means=way).name))
+def sent(evidence: Evidence, engine: str, change: str, way: str) -> Summary:
+    return summary_of(evidence, engine, update.WIRE.at(change=change, means=way).name)
 
 
 def changes(evidence: Evidence) -> list[str]:
@@ -27,7 +26,7 @@ def changes(evidence: Evidence) -> list[str]:
 
 
 def ways(evidence: Evidence, engine: str, change: str) -> list[update.Way]:
-    return [way for way in WAYS if figure(evidence, engine, update.WIRE, change, way).n]
+    return [way for way in WAYS if sent(evidence, engine, change, way).n]
 
 
 def named_ways(evidence: Evidence, engine: str, patterns: Collection[str]) -> set[str]:

@@ -7,12 +7,12 @@ from ctbench.analysis.compare import baseline_fallback
 from ctbench.analysis.model import catalogue, metrics
 from ctbench.analysis.model.evidence import BASELINE_NAMES, Evidence, Metric
 from ctbench.analysis.model.notice import Notice, shortened
-from ctbench.analysis.notices import brevity, comparability, platform
+from ctbench.analysis.model.reasons import NoVerdict
+from ctbench.analysis.notices import comparability, platform
 from ctbench.analysis.notices.growth import Growth, find_growth, leftover_notices
-from ctbench.analysis.stats import meter_step
+from ctbench.analysis.notices.withheld import step_notices, withheld_notices
 from ctbench.analysis.stats.comparison import Comparison, compare
 from ctbench.analysis.stats.margins import Margin, require_used
-from ctbench.analysis.stats.no_verdict import NoVerdict
 from ctbench.analysis.stats.summary import Summary, summaries
 from ctbench.formats.errors import InputError
 from ctbench.formats.measuring.metrics import MetricSpec
@@ -110,8 +110,8 @@ def analyse(
     notices += _thin_evidence(list(by_metric.values()))
     notices += _drift(list(by_metric.values()))
     notices += withheld_notices(one for found in by_metric.values() for one in found.comparisons)
-    notices += meter_step.notices((f.metric, f.comparisons) for f in by_metric.values())
-    where, caveats = platform.platform(evidence), platform.caveats(evidence)
+    notices += step_notices((f.metric, f.comparisons) for f in by_metric.values())
+    where, caveats = platform.describe(evidence), platform.caveats(evidence)
     caveats += baseline_fallback.caveats(
         (name, found.baseline) for name, found in by_metric.items()
     )
@@ -141,29 +141,6 @@ def choose_baseline(evidence: Evidence, wanted: str | None) -> str:
     )
 
 
-def withheld_notices(comparisons: Iterable[Comparison]) -> list[Notice]:
-    """Of the reasons for no verdict whose evidence stands nowhere else."""
-    notices: dict[tuple[str, NoVerdict], Notice] = {}
-    for one in comparisons:
-        if one.obstacle is NoVerdict.UNLIKE_CLOCKS:
-            causes = {one.engine.engine: f"{_clock(one.engine)} against {_clock(one.baseline)}"}
-            what = "its CPU ran at another clock speed, so its CPU cost gets no verdict"
-        elif one.obstacle is NoVerdict.OTHER_LOAD:
-            causes = {s.engine: s.doubt.detail for s in (one.engine, one.baseline) if s.doubt}
-            what = "the device was busy, so CPU cost, times, rates and power get no verdict"
-        else:
-            continue
-        for engine, cause in causes.items():
-            notice = Notice.of(engine, what, cause, f"To get one, {one.obstacle.remedy}.")
-            notices.setdefault((engine, one.obstacle), notice)
-    return list(notices.values())
-
-
-def _clock(side: Summary) -> str:
-    speed = [f"{side.mhz:.0f} MHz"] if side.mhz else []
-    return ", ".join([*speed, *sorted(side.governors)])
-
-
 def _drift(found: list[MetricFindings]) -> list[Notice]:
     withheld = [c for each in found for c in each.comparisons if c.obstacle is NoVerdict.DRIFT]
     engines = listed(dict.fromkeys(c.engine.engine for c in withheld))
@@ -188,7 +165,7 @@ def _thin_evidence(found: list[MetricFindings]) -> list[Notice]:
     notices = []
     for (engine, has_values, reason), names in gaps.items():
         lack = "some iterations have no value" if has_values else "no value"
-        what = f"{lack} for {listed(brevity.as_patterns(names, every), 3)}"
+        what = f"{lack} for {listed(metrics.as_patterns(names, every), 3)}"
         notices.append(Notice.of(engine, what, shortened(reason)))
     if once:
         what = f"One boot of {listed(once)} gives no interval and no verdict"

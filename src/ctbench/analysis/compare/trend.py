@@ -4,15 +4,15 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from ctbench.analysis.compare import releases
-from ctbench.analysis.compare.findings import withheld_notices
 from ctbench.analysis.model import metrics
 from ctbench.analysis.model.evidence import Evidence, Metric
 from ctbench.analysis.model.notice import Notice
+from ctbench.analysis.model.reasons import NoVerdict
 from ctbench.analysis.notices import platform
+from ctbench.analysis.notices.withheld import withheld_notices
 from ctbench.analysis.stats.comparison import Comparison, compare
 from ctbench.analysis.stats.margins import Margin, require_used
-from ctbench.analysis.stats.no_verdict import NoVerdict
-from ctbench.analysis.stats.summary import summarise
+from ctbench.analysis.stats.summary import summary_of
 from ctbench.formats.errors import InputError
 from ctbench.hostutil.text import listed
 
@@ -63,7 +63,7 @@ def follow(evidence: Evidence, margins: Sequence[Margin] = ()) -> Trend:
     for metric in metrics.in_order(evidence.metrics.values()):
         by_engine = {}
         for engine in (*evidence.engines, *gone):
-            now = summarise(engine, evidence.of(engine, metric.name))
+            now = summary_of(evidence, engine, metric.name)
             then = [releases.side(earlier, engine, metric) for earlier in evidence.earlier]
             if now.n or now.left_out["failed"] or any(side.n for side in then):
                 by_engine[engine] = [compare(metric, now, side, margins) for side in then]
@@ -92,4 +92,4 @@ def follow(evidence: Evidence, margins: Sequence[Margin] = ()) -> Trend:
         notices.append(Notice(what, remedy="Measure both releases again, in the other order."))
     notices += withheld_notices(every)
     caveats = [one for each in (evidence, *evidence.earlier) for one in platform.caveats(each)]
-    return Trend(evidence, courses, platform.platform(evidence), caveats, notices)
+    return Trend(evidence, courses, platform.describe(evidence), caveats, notices)

@@ -1,1 +1,1 @@
-"""Reads every PATH that a user names into one body of evidence."""
+"""Turns the runs and tables at every PATH that a user names into one body of evidence."""

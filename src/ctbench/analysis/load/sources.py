@@ -8,10 +8,11 @@ from typing import Any, cast
 import numpy as np
 
 from ctbench.analysis.budget import cuts
-from ctbench.analysis.budget.run_defects import add_lapses
 from ctbench.analysis.compare import releases
 from ctbench.analysis.load import copies
+from ctbench.analysis.load.defects import add_lapses
 from ctbench.analysis.load.run_samples import add_runs
+from ctbench.analysis.load.table_samples import add_tables
 from ctbench.analysis.model import configuration
 from ctbench.analysis.model.evidence import BASELINE_NAMES, Defect, Evidence
 from ctbench.analysis.model.notice import Notice
@@ -20,7 +21,6 @@ from ctbench.analysis.notices import comparability
 from ctbench.analysis.notices.run_warnings import run_notices
 from ctbench.analysis.tables import configurations
 from ctbench.analysis.tables.reader import SamplesTable, Spelling, read_table
-from ctbench.analysis.tables.table_samples import add_tables
 from ctbench.cards import layout
 from ctbench.cards.image import is_image
 from ctbench.cards.source import card_folder

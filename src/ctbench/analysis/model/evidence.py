@@ -2,17 +2,15 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Literal, NamedTuple
+from typing import Literal, NamedTuple
 
 from ctbench.analysis.model import catalogue
 from ctbench.analysis.model.configuration import Configuration
 from ctbench.analysis.model.notice import Notice
+from ctbench.analysis.model.reasons import Doubt
 from ctbench.analysis.model.runs import Run
 from ctbench.formats.measuring.metrics import MetricSpec
 from ctbench.formats.results import SURVIVING
-
-if TYPE_CHECKING:
-    from ctbench.analysis.stats.no_verdict import Doubt
 
 BASELINE_NAMES = ("baseline", "native")
 EARLIER_AGENT = "in this earlier agent's run "
@@ -56,7 +54,7 @@ class Sample(NamedTuple):
     compare_with: str = ""  # Of a missing one: the metric that may stand in for it.
     card: str = ""  # The shootout card that it is from, whose engines booted in turn.
     counted: bool = False  # Emulated, on a clock that counts instructions.
-    doubt: "Doubt | None" = None  # Of an `ok` one: why it allows no verdict.
+    doubt: Doubt | None = None  # Of an `ok` one: why it allows no verdict.
     governor: str = ""  # Empty where the CPU has none, or nothing recorded it.
     mhz: int | None = None  # The CPU's mean clock speed meanwhile.
     of_earlier_agent: bool = False  # Missing, but its run's agent never set out to give it.

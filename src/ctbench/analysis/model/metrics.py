@@ -3,6 +3,7 @@
 import math
 from collections.abc import Collection, Sequence
 from fnmatch import fnmatchcase
+from itertools import product
 
 from ctbench.analysis.model import catalogue
 from ctbench.analysis.model.evidence import Evidence, Metric
@@ -99,3 +100,18 @@ def named(metrics: Collection[Metric], patterns: Sequence[str]) -> list[Metric]:
             raise InputError(f"no metric is called {quoted(pattern)}", remedy)
         chosen += found
     return list(dict.fromkeys(chosen))
+
+
+def as_patterns(names: Collection[str], every: Collection[str]) -> list[str]:
+    """Writes `disk.volume.*` or `network.*.cycles` for a family of metrics that is there whole."""
+
+    def widest(name: str) -> str:
+        parts = name.split(".")
+        for ending, length in product(("", f".{parts[-1]}"), range(1, len(parts))):
+            stem = ".".join(parts[:length]) + "."
+            family = [one for one in every if one.startswith(stem) and one.endswith(ending)]
+            if len(family) > 1 and set(family) <= set(names):
+                return f"{stem}*{ending}"
+        return name
+
+    return list(dict.fromkeys(map(widest, names)))

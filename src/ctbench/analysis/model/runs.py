@@ -23,7 +23,7 @@ _SHAPES = {get_args(shape.__annotations__["type"])[0]: shape for shape in get_ar
 _REMEDY = "Collect the run again, or move it aside."
 
 
-class RoundPosition(NamedTuple):
+class CardPosition(NamedTuple):
     seed: int
     round: int
     position: int
@@ -106,12 +106,10 @@ class Run:
         return self.is_setup and self.failed_with(FAILED_ROOT)
 
     @property
-    def place(self) -> RoundPosition | None:
+    def place(self) -> CardPosition | None:
         """On a card with several engines."""
         stated = self.first.get("shootout") if self.first else None
-        return (
-            RoundPosition(stated["seed"], stated["round"], stated["position"]) if stated else None
-        )
+        return CardPosition(stated["seed"], stated["round"], stated["position"]) if stated else None
 
     @property
     def identity(self) -> dict[str, str]:

@@ -3,8 +3,8 @@
 from collections.abc import Iterable
 
 from ctbench.analysis.model.notice import Notice
+from ctbench.analysis.model.reasons import Doubt, NoVerdict
 from ctbench.analysis.model.runs import Run
-from ctbench.analysis.stats.no_verdict import Doubt, NoVerdict
 from ctbench.formats.results import Dose, holds
 from ctbench.formats.suites.calibration import misreading
 from ctbench.hostutil.text import listed, printable

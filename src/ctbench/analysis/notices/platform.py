@@ -18,7 +18,7 @@ _OF_CPUS = {
 }
 
 
-def platform(evidence: Evidence) -> str:
+def describe(evidence: Evidence) -> str:
     """Such as `ctbench 1.0 on Raspberry Pi 4 Model B`."""
     realities = _realities(evidence)
     places = dict.fromkeys(f"{r.get('system')} on {r.get('model')}" for r in realities if r)

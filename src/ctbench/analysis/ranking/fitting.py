@@ -9,9 +9,10 @@ from ctbench.analysis.budget.budget_file import Requirement
 from ctbench.analysis.budget.outcome import Outcome, threshold
 from ctbench.analysis.compare.findings import Findings
 from ctbench.analysis.model import metrics
+from ctbench.analysis.model.reasons import NoVerdict
 from ctbench.analysis.ranking.metric_ranking import MetricRanking
 from ctbench.analysis.stats import statistics
-from ctbench.analysis.stats.no_verdict import NoVerdict, interval_of, why_no_verdict
+from ctbench.analysis.stats.no_verdict import interval_of, why_no_verdict
 from ctbench.analysis.stats.statistics import MeanEstimate
 from ctbench.analysis.stats.summary import Summary
 from ctbench.hostutil.text import counted

@@ -7,9 +7,10 @@ from typing import Literal, NamedTuple
 from ctbench.analysis.compare.findings import Findings, MetricFindings
 from ctbench.analysis.model import metrics
 from ctbench.analysis.model.evidence import Metric
+from ctbench.analysis.model.reasons import NoVerdict
 from ctbench.analysis.stats.comparison import Comparison, compare
 from ctbench.analysis.stats.margins import Margin, margin_for
-from ctbench.analysis.stats.no_verdict import NoVerdict, why_no_verdict
+from ctbench.analysis.stats.no_verdict import why_no_verdict
 from ctbench.analysis.stats.statistics import CONFIDENCE, more_boots, t_quantile
 from ctbench.hostutil.units import Amount
 

@@ -5,9 +5,10 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 from ctbench.analysis.model.evidence import Metric
+from ctbench.analysis.model.reasons import NoVerdict
 from ctbench.analysis.stats import statistics
 from ctbench.analysis.stats.margins import Margin, floor, margin_for
-from ctbench.analysis.stats.no_verdict import NoVerdict, interval_of, why_no_verdict
+from ctbench.analysis.stats.no_verdict import interval_of, why_no_verdict
 from ctbench.analysis.stats.statistics import Interval, MeanEstimate
 from ctbench.analysis.stats.summary import Summary
 

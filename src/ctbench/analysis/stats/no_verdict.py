@@ -1,77 +1,15 @@
 """The one place that says why a figure gets no verdict. docs/statistics.md has the reasoning."""
 
 import math
-from enum import StrEnum
-from typing import NamedTuple, Self
 
 from ctbench.analysis.model.evidence import Metric
+from ctbench.analysis.model.reasons import NoVerdict
 from ctbench.analysis.stats import confounds, drift, meter_step, statistics
 from ctbench.analysis.stats.statistics import Interval, MeanEstimate
 from ctbench.analysis.stats.summary import Summary
 from ctbench.formats.results import SURVIVING
 
 _CLOCK_TOLERANCE = 0.01
-
-
-class NoVerdict(StrEnum):
-    """As a string, a member is its label, which JSON's `no_verdict` holds."""
-
-    remedy: str
-
-    NO_DATA = "no data", "see the warnings for why nothing was measured"
-    NO_BASELINE = "no baseline", "measure the other side too"
-    NO_REBOOT = "no reboot", "measure without --no-reboot"
-    EMULATED = "emulated", "measure on a board"
-    MISCALIBRATED = "miscalibrated", "find why the known dose was misread"
-    OTHER_LOAD = "other load", "stop what else runs on the device"
-    UNLIKE_CLOCKS = "unlike clocks", "set board.governor to performance"
-    ONE_BOOT = "one boot", "measure three boots or more"
-    COARSE_METER = "coarse meter", "use a meter with a finer step"
-    COARSE_STEP = "coarse step", "search in finer steps"
-    DRIFT = "may be drift", "use a shootout card"
-    ROUNDING = "may be rounding", "add boots or digits"
-    SKEW = "may be skew", "add boots"
-
-    def __new__(cls, label: str, remedy: str = "") -> Self:
-        member = str.__new__(cls, label)
-        member._value_, member.remedy = label, remedy
-        return member
-
-    @property
-    def label(self) -> str:
-        return self.value
-
-    @property
-    def with_remedy(self) -> str:
-        return f"{self.label}; {self.remedy}"
-
-    @property
-    def is_confound(self) -> bool:
-        """The interval gave a verdict, but something other than the engine may have caused it."""
-        return self in (NoVerdict.DRIFT, NoVerdict.ROUNDING, NoVerdict.SKEW)
-
-    @property
-    def is_coarse(self) -> bool:
-        return self in (NoVerdict.COARSE_METER, NoVerdict.COARSE_STEP)
-
-
-class Doubt(NamedTuple):
-    """What a run knows against one of its own values."""
-
-    reason: NoVerdict
-    detail: str
-
-    def __str__(self) -> str:
-        """As the note of a samples table stores it."""
-        return f"{self.reason}: {self.detail}"
-
-    @classmethod
-    def from_note(cls, note: str) -> Self | None:
-        label, _, detail = note.partition(": ")
-        return cls(NoVerdict(label), detail) if label in _OF_A_RUN else None
-
-
-_OF_A_RUN = (NoVerdict.NO_REBOOT, NoVerdict.MISCALIBRATED, NoVerdict.OTHER_LOAD)
 
 
 def why_no_verdict(
@@ -157,7 +95,7 @@ def _against_limit(
     interval = interval_of(metric, own, other)
     if not interval or interval.low < limit < interval.high:
         return None
-    blur = meter_step.blur(metric, [own, other] if other else [own], in_percent=False)
+    blur = meter_step.blur(metric, [own, other] if other else [own])
     if interval.low - blur < limit < interval.high + blur:
         return _coarse(metric)
     return None if metric.is_exact else _confound(metric, own, other, limit)

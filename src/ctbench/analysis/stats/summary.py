@@ -4,14 +4,11 @@ import re
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING
 
 from ctbench.analysis.model.evidence import Evidence, Sample
 from ctbench.analysis.model.notice import shortened
+from ctbench.analysis.model.reasons import Doubt
 from ctbench.analysis.stats.statistics import MeanEstimate, average
-
-if TYPE_CHECKING:
-    from ctbench.analysis.stats.no_verdict import Doubt
 
 _BOOT_ID = re.compile(r"(?<=^\d{4})-[0-9a-f]{8}\+*$")
 _MOST_REASONS = 2
@@ -33,7 +30,7 @@ class Summary:
     places: tuple[int, ...] = ()  # Each unit's among the boots in time; empty if one has no boot.
     card: str = ""  # Engines with the same one booted in turn.
     counted: bool = False
-    doubt: "Doubt | None" = None
+    doubt: Doubt | None = None
     missing_because: tuple[str, ...] = ()  # The first few reasons of its missing values.
     governors: frozenset[str] = frozenset()
     mhz: float | None = None
@@ -58,9 +55,13 @@ class Summary:
         return ", ".join(f"{count} {status}" for status, count in sorted(self.left_out.items()))
 
 
+def summary_of(evidence: Evidence, engine: str, metric: str) -> Summary:
+    return summarise(engine, evidence.of(engine, metric))
+
+
 def summaries(evidence: Evidence, metric: str) -> dict[str, Summary]:
     """Every engine's, by its name."""
-    every = (summarise(engine, evidence.of(engine, metric)) for engine in evidence.engines)
+    every = (summary_of(evidence, engine, metric) for engine in evidence.engines)
     return {side.engine: side for side in as_peers(every)}
 
 

@@ -1,1 +1,1 @@
-"""Samples tables and benchmark tools' saved output, as sources of samples."""
+"""The samples table: its columns, its reader, and benchmark tools' output as its rows."""

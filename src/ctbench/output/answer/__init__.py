@@ -1,1 +1,1 @@
-"""The answer of `choose`, `check` and `report`, in sentences and tables that no format owns."""
+"""The answer of `choose`, `check` and `report`, in words that belong to no format."""

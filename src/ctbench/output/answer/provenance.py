@@ -1,14 +1,20 @@
-"""The board's RAM, the boots and the date, for the line above an answer."""
+"""The board's RAM, the boots and the date, for the lines beside an answer."""
 
 import re
 from contextlib import suppress
 from datetime import date
 
 from ctbench.analysis.compare.findings import Findings
+from ctbench.analysis.model.notice import sentences
 from ctbench.analysis.model.runs import Run, load_run
 from ctbench.formats import card
 from ctbench.formats.results import RECORDS_FILE
 from ctbench.hostutil.text import counted
+
+
+def lines(findings: Findings) -> list[str]:
+    measured = "; ".join([findings.platform, *describe(findings)])
+    return [f"Measured: {measured}.", *sentences(findings.caveats)]
 
 
 def describe(findings: Findings) -> list[str]:

@@ -4,13 +4,14 @@ import math
 from dataclasses import dataclass
 
 from ctbench.analysis.budget.outcome import Outcome
-from ctbench.analysis.compare import wording
 from ctbench.analysis.model import metrics
 from ctbench.analysis.ranking.choice import Choice
 from ctbench.analysis.ranking.metric_ranking import MetricRanking, RankedMetric
 from ctbench.analysis.stats import statistics
 from ctbench.analysis.stats.statistics import Interval
+from ctbench.hostutil import display
 from ctbench.output.answer.sentences import TONES, EngineStatus, fates
+from ctbench.output.tables import wording
 
 _OF_TOTALS = ("max", "min")
 
@@ -27,6 +28,10 @@ class Score:
     leads: bool = False
     is_over: bool = False
 
+    def __str__(self) -> str:
+        overhead = f" ({self.overhead})" if self.overhead else ""
+        return f"{'* ' if self.leads else ''}{self.total}{overhead}"
+
 
 @dataclass(frozen=True)
 class ScoreColumn:
@@ -39,12 +44,27 @@ class ScoreColumn:
     baseline: float | None
     scores: dict[str, Score]
 
+    @property
+    def heading(self) -> str:
+        direction = "higher is better" if self.higher_is_better else ""
+        about = ", ".join(filter(None, (self.unit, direction)))
+        return f"{self.title} ({about})" if about else self.title
+
 
 @dataclass(frozen=True)
 class Scoreboard:
     rows: dict[str, EngineStatus | None]  # The baseline has no fate.
     columns: list[ScoreColumn]
     left_out: list[str]  # Sentences on what would decide, if it had verdicts.
+
+    @property
+    def key(self) -> str:
+        scores = [score for column in self.columns for score in column.scores.values()]
+        parts = {
+            "Totals, with the overhead in brackets.": any(score.overhead for score in scores),
+            "* is ahead of some that fit, and behind none.": any(score.leads for score in scores),
+        }
+        return " ".join(part for part, applies in parts.items() if applies)
 
 
 def scoreboard(choice: Choice) -> Scoreboard:
@@ -112,9 +132,9 @@ def _column(choice: Choice, contest: MetricRanking, figure: RankedMetric) -> Sco
     return ScoreColumn(
         contest,
         metrics.title(metric),
-        wording.with_unit("", metric.unit),
+        display.with_unit("", metric.unit),
         metric.better == "higher",
-        wording.with_unit(digits.mean(figure.margin), wording.difference_unit(metric.unit)),
+        display.with_unit(digits.mean(figure.margin), display.difference_unit(metric.unit)),
         list(dict.fromkeys(str(outcome.limit) for outcome in outcomes)),
         base,
         scores,

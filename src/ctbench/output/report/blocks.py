@@ -1,6 +1,6 @@
 """What a section is made of. The template knows these and nothing about their subjects."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from matplotlib.figure import Figure
@@ -9,8 +9,8 @@ from ctbench.analysis.budget.outcome import Outcome
 from ctbench.analysis.compare.findings import Findings, MetricFindings
 from ctbench.analysis.ranking.choice import Choice
 from ctbench.analysis.stats.no_verdict import is_emulated
-from ctbench.output.answer.sheets import EngineTable
 from ctbench.output.report.palette import Look
+from ctbench.output.tables.table import Table
 
 
 @dataclass(frozen=True)
@@ -37,24 +37,6 @@ class Chart:
 
 
 @dataclass(frozen=True)
-class Cell:
-    text: str
-    tone: str = ""  # A verdict or an outcome, which gives it a mark and a colour.
-    note: str = ""  # Small print below it.
-    leads: bool = False  # The best of its column.
-
-
-@dataclass(frozen=True)
-class Table:
-    """A first cell that names an engine gets that engine's colour."""
-
-    header: Sequence[str]
-    rows: Sequence[Sequence[str | Cell]]
-    figures: Sequence[int] = ()  # The columns that hold numbers.
-    style: str = ""  # A class of page.css.
-
-
-@dataclass(frozen=True)
 class Part:
     title: str = ""
     small_print: str = ""
@@ -72,13 +54,6 @@ class Section:
     introduction: str
     parts: list[Part]
     is_open: bool = False
-
-
-def of_sheet(sheet: EngineTable) -> Table:
-    rows: list[list[str | Cell]] = [
-        [first.text, *(Cell(*entry) for entry in rest)] for first, *rest in sheet.rows
-    ]
-    return Table(sheet.header, rows, sheet.figures, style="matrix")
 
 
 def emulation_mark(found: MetricFindings) -> str:

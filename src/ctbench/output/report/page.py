@@ -10,13 +10,13 @@ from markupsafe import Markup
 from ctbench.analysis.compare.trend import Trend
 from ctbench.analysis.model import notice
 from ctbench.hostutil.text import counted
-from ctbench.output import trend_rows
 from ctbench.output.answer import provenance
-from ctbench.output.answer.answer import Answer
+from ctbench.output.answer.decision import Answer
 from ctbench.output.report import first_screen, palette, releases
-from ctbench.output.report.blocks import Chart, Subject, of_sheet
+from ctbench.output.report.blocks import Chart, Subject
 from ctbench.output.report.figures import canvas
 from ctbench.output.report.sections import SECTIONS
+from ctbench.output.tables import trend_rows
 from ctbench.version import __version__
 
 _PNG_DPI = 240
@@ -61,7 +61,6 @@ def _template(name: str, looks: dict[str, palette.Look], painter: "_Painter") ->
     environment.globals.update(
         counted=counted,
         looks=looks,
-        of_sheet=of_sheet,
         drawn=painter.draw,
         folds=lambda parts: [
             (fold, list(own)) for fold, own in groupby(parts, key=lambda part: part.fold)

@@ -8,10 +8,11 @@ from matplotlib.figure import Figure
 from ctbench.analysis.compare import releases
 from ctbench.analysis.compare.trend import MetricTrend, Trend
 from ctbench.analysis.stats.comparison import Comparison
-from ctbench.output import trend_rows
-from ctbench.output.report.blocks import Cell, Chart, Part, Section, Table
+from ctbench.output.report.blocks import Chart, Part, Section
 from ctbench.output.report.figures import canvas, lines
 from ctbench.output.report.palette import Look
+from ctbench.output.tables import trend_rows
+from ctbench.output.tables.table import Cell, Table
 
 _LABEL_ROOM = 44  # Characters, for all releases' names along the axis.
 

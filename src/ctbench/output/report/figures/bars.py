@@ -2,10 +2,10 @@
 
 from matplotlib.figure import Figure
 
-from ctbench.analysis.compare import wording
 from ctbench.analysis.compare.findings import MetricFindings
 from ctbench.output.report.figures import canvas
 from ctbench.output.report.palette import INK, MUTED, RULE, Look
+from ctbench.output.tables import wording
 
 
 def draw(found: MetricFindings, looks: dict[str, Look]) -> Figure:

@@ -4,8 +4,8 @@ import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator, NullLocator, StrMethodFormatter
 
-from ctbench.analysis.compare import wording
 from ctbench.analysis.stats.distribution import describe
+from ctbench.hostutil import display
 from ctbench.output.report.figures import canvas
 from ctbench.output.report.palette import INK, Look
 
@@ -37,6 +37,6 @@ def draw(samples: dict[str, np.ndarray], looks: dict[str, Look], unit: str) -> F
         quartiles = [told.first_quartile, told.third_quartile]
         axes.plot(quartiles, [row, row], color=INK, lw=2.5, solid_capstyle="butt")
         axes.plot(told.median, row, "o", color="white", mec=INK, mew=0.5, markersize=2.5)
-        canvas.label_row(axes, row, wording.number(told.median))
+        canvas.label_row(axes, row, display.number(told.median))
     axes.set_xlabel(canvas.shortened(unit) + (", logarithmic" if logarithmic else ""))
     return canvas.figure_of(axes)

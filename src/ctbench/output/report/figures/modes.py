@@ -3,7 +3,7 @@
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
-from ctbench.analysis.compare import wording
+from ctbench.hostutil import display
 from ctbench.output.report.figures import canvas
 from ctbench.output.report.palette import INK, Look
 
@@ -18,7 +18,7 @@ def draw(pairs: dict[str, Pair], looks: dict[str, Look], unit: str) -> Figure:
         colour, words = looks[engine].colour, "no bridge" if bridge is None else "no host"
         if host is not None and bridge is not None:
             axes.plot([host, bridge], [row, row], color=colour, linestyle=looks[engine].dashes)
-            words = wording.percent(100 * (bridge / host - 1) if host else None)
+            words = display.percent(100 * (bridge / host - 1) if host else None)
         for value, (marker, face, size) in zip((host, bridge), _MARKS.values(), strict=True):
             if value is not None:
                 axes.plot(value, row, marker, color=colour, mfc=face or colour, markersize=size)

@@ -3,7 +3,7 @@
 import numpy as np
 from matplotlib.figure import Figure
 
-from ctbench.analysis.compare import wording
+from ctbench.hostutil import display
 from ctbench.output.report.figures import canvas
 
 _FILLS = {
@@ -37,7 +37,7 @@ def draw(engines: list[str], owners: dict[str, list[float | None]], unit: str) -
         totals = totals + sizes
     for row, total in enumerate(totals):
         whole = all(sizes[row] is not None for sizes in owners.values())
-        words = wording.number(total, 1) if whole else "incomplete" if total else "no value"
+        words = display.number(total, 1) if whole else "incomplete" if total else "no value"
         axes.annotate(words, (total, row), (4, 0), textcoords="offset points", va="center")
     names = [canvas.shortened(owner, 12) for owner in order]
     axes.legend(

@@ -4,7 +4,7 @@ import numpy as np
 from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
 
-from ctbench.analysis.compare import wording
+from ctbench.hostutil import display
 from ctbench.output.report.figures import canvas
 from ctbench.output.report.figures.lines import Line, thinned
 from ctbench.output.report.palette import MUTED, Look
@@ -28,7 +28,7 @@ def draw(iterations: dict[str, list[Line]], looks: dict[str, Look], unit: str) -
         strip = LineCollection(paths, colors=looks[engine].colour, linewidths=0.7)
         strip.set_alpha(darkening.tolist())
         axes.add_collection(strip)
-        ends = f"{wording.number(high, 1)}\n{wording.number(low, 1)}"
+        ends = f"{display.number(high, 1)}\n{display.number(low, 1)}"
         axes.text(1.02, row, ends, va="center", color=MUTED, transform=axes.get_yaxis_transform())
     axes.set_xlim(0, max(float(line.x[-1]) for lines in iterations.values() for line in lines) or 1)
     axes.set_xlabel(f"seconds (at the right: highest and lowest, in {unit})", loc="right")

@@ -1,7 +1,8 @@
 """Every limit of the budget."""
 
-from ctbench.output.outcomes import conclusion, limit_words
-from ctbench.output.report.blocks import Cell, Part, Section, Subject, Table
+from ctbench.output.answer.outcomes import conclusion, limit_words
+from ctbench.output.report.blocks import Part, Section, Subject
+from ctbench.output.tables.table import Cell, Table
 
 
 def limits(subject: Subject) -> Section:

@@ -4,9 +4,10 @@ from ctbench.analysis.notices import facts
 from ctbench.formats.suites import footprint
 from ctbench.formats.suites.headroom import ENDED_BY, NEEDED, TAKEN
 from ctbench.hostutil.text import listed
-from ctbench.output.report import glance
-from ctbench.output.report.blocks import Part, Section, Subject, Table
+from ctbench.output.report import overview
+from ctbench.output.report.blocks import Part, Section, Subject
 from ctbench.output.report.sections import counts
+from ctbench.output.tables.table import Table
 
 _FOOTPRINT = (footprint.FIXED, footprint.EACH, footprint.RECOVERY)
 
@@ -19,7 +20,7 @@ def idle_containers(subject: Subject) -> Section:
         for chart in counts.charts(subject, family, caption, "idle containers")
     ]
     shown = subject.findings.declared_as(*_FOOTPRINT)
-    tables = [glance.means(subject.findings, shown)] if shown else []
+    tables = [overview.means(subject.findings, shown)] if shown else []
     parts = [Part(charts=charts, tables=tables)] if charts or tables else []
     return Section("Idle containers", "", parts)
 
@@ -29,7 +30,7 @@ def headroom(subject: Subject) -> Section:
     shown = findings.declared_as(TAKEN, NEEDED)
     if not shown:
         return Section("Headroom", "", [])
-    table = glance.means(findings, shown)
+    table = overview.means(findings, shown)
     seen = facts.by_engine(findings.evidence.runs, "headroom")
     rows = [
         [*row, listed(seen.get(engine, {}).get(ENDED_BY, ()), 4)]

@@ -1,10 +1,11 @@
 """What each engine gave its container, beside what the engine costs."""
 
-from ctbench.analysis.compare import wording
 from ctbench.analysis.notices import facts
+from ctbench.hostutil import display
 from ctbench.hostutil.text import listed
-from ctbench.output.report import glance
-from ctbench.output.report.blocks import Cell, Part, Section, Subject, Table
+from ctbench.output.report import overview
+from ctbench.output.report.blocks import Part, Section, Subject
+from ctbench.output.tables.table import Cell, Table
 
 _MOST_COSTS = 2
 _COLUMNS = 5  # Of words, that a printed page has room for.
@@ -17,7 +18,7 @@ def matrix(subject: Subject) -> Section:
     keys = list(dict.fromkeys(key for own in seen.values() for key in own))
     costs = [one.found for contest in subject.choice.ranking for one in contest.figures]
     costs = costs[:_MOST_COSTS]
-    cost_table = glance.overheads(findings, costs)
+    cost_table = overview.overheads(findings, costs)
     parts = []
     for start in range(0, len(keys), _COLUMNS):
         shown = keys[start : start + _COLUMNS]
@@ -29,7 +30,7 @@ def matrix(subject: Subject) -> Section:
         parts.append(Part(tables=[table]))
     return Section(
         "Isolation",
-        _INTRODUCTION + (f" Its costs stand beside it. {glance.KEY}" if costs else ""),
+        _INTRODUCTION + (f" Its costs stand beside it. {overview.KEY}" if costs else ""),
         parts,
     )
 
@@ -38,7 +39,7 @@ def _cell(texts: list[str]) -> str | Cell:
     if len(texts) > 1:
         return Cell("changed", "inconclusive", listed((f"“{text}”" for text in texts), 4))
     if not texts:
-        return wording.NOTHING
+        return display.NOTHING
     word, _, why = texts[0].partition(": ")
     tone = {"holds": "holds", "does not hold": "broken"}.get(word)
     return Cell(word, tone, why) if tone else texts[0]

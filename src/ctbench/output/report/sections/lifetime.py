@@ -3,8 +3,9 @@
 from ctbench.analysis.budget import cuts, updates
 from ctbench.formats.cuts import OUTCOMES, Cut
 from ctbench.hostutil.text import printable
-from ctbench.output.answer import sheets
-from ctbench.output.report.blocks import Cell, Part, Section, Subject, Table, of_sheet
+from ctbench.output.report.blocks import Part, Section, Subject
+from ctbench.output.tables import engine_tables
+from ctbench.output.tables.table import Cell, Table
 
 _UPDATES = (
     "Each engine updates by its own means, from a server on the device that is accounted apart. "
@@ -19,9 +20,9 @@ _WRITES = (
 
 def update_costs(subject: Subject) -> Section:
     evidence = subject.findings.evidence
-    each = [sheets.of_update(evidence, change) for change in updates.changes(evidence)]
-    overview = sheets.of_update_data(evidence) if len(each) > 1 else []
-    parts = [Part(sheet.title, tables=[of_sheet(sheet)]) for sheet in (*overview, *each)]
+    each = [engine_tables.of_update(evidence, change) for change in updates.changes(evidence)]
+    overview = engine_tables.of_update_data(evidence) if len(each) > 1 else []
+    parts = [Part(sheet.title, tables=[sheet]) for sheet in (*overview, *each)]
     return Section("Updates", _UPDATES, parts)
 
 
@@ -38,8 +39,8 @@ def power_cuts(subject: Subject) -> Section:
 
 
 def flash_writes(subject: Subject) -> Section:
-    each = sheets.of_writes(subject.findings.evidence)
-    parts = [Part(text=" ".join(sheet.notes), tables=[of_sheet(sheet)]) for sheet in each]
+    each = engine_tables.of_writes(subject.findings.evidence)
+    parts = [Part(text=" ".join(sheet.notes), tables=[sheet]) for sheet in each]
     return Section("Flash writes", _WRITES, parts)
 
 

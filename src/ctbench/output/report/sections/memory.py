@@ -2,10 +2,11 @@
 
 from functools import partial
 
-from ctbench.analysis.compare import wording
 from ctbench.analysis.model import metrics
-from ctbench.output.report.blocks import Chart, Part, Section, Subject, Table
+from ctbench.hostutil import display
+from ctbench.output.report.blocks import Chart, Part, Section, Subject
 from ctbench.output.report.figures import owners
+from ctbench.output.tables.table import Table
 
 _INTRODUCTION = (
     "The daemon and the helpers are the engine's own; the agent and the peers belong to the "
@@ -27,7 +28,7 @@ def by_owner(subject: Subject) -> Section:
         draw = partial(owners.draw, engines, held, unit)
         chart = Chart(f"{phase}.memory-owners", f"Mean memory by owner: {phase}.", draw)
         rows = [
-            [engine, *(wording.number(sizes[row], 1) for sizes in held.values())]
+            [engine, *(display.number(sizes[row], 1) for sizes in held.values())]
             for row, engine in enumerate(engines)
         ]
         table = Table(["Engine", *held], rows, figures=range(1, len(held) + 1))

@@ -2,16 +2,18 @@
 
 from functools import partial
 
-from ctbench.analysis.compare import wording
 from ctbench.analysis.compare.findings import MetricFindings
 from ctbench.analysis.model import catalogue, metrics
 from ctbench.analysis.stats.summary import Summary
 from ctbench.formats.measuring import phases
 from ctbench.formats.suites import network, workload
+from ctbench.hostutil import display
 from ctbench.hostutil.text import counted
-from ctbench.output.report.blocks import Cell, Chart, Part, Section, Subject, Table, emulation_mark
+from ctbench.output.report.blocks import Chart, Part, Section, Subject, emulation_mark
 from ctbench.output.report.figures import bars, lines
-from ctbench.output.rows import block
+from ctbench.output.tables import wording
+from ctbench.output.tables.rows import block
+from ctbench.output.tables.table import Cell, Table
 
 MOST_DRAWN = 15
 
@@ -105,10 +107,10 @@ def _table(found: MetricFindings) -> Table:
     rows = [_row(found.baseline, digits, ("", "", ""))]
     for each in found.ranked:
         spans = (digits.span(each), wording.percent_span(each.percent_interval))
-        span, percent_span = ("" if text == wording.NOTHING else text for text in spans)
+        span, percent_span = ("" if text == display.NOTHING else text for text in spans)
         overhead = (
             Cell(digits.difference(each.difference), note=span),
-            Cell(wording.percent(each.percent), note="" if span == "exact" else percent_span),
+            Cell(display.percent(each.percent), note="" if span == "exact" else percent_span),
             Cell(wording.verdict(each), wording.verdict(each), wording.verdict_note(each)),
         )
         rows.append(_row(each.engine, digits, overhead))

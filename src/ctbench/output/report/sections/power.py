@@ -4,15 +4,16 @@ from functools import partial
 
 import numpy as np
 
-from ctbench.analysis.compare import wording
 from ctbench.analysis.model.runs import Run
 from ctbench.formats import results
 from ctbench.formats.measuring import phases
+from ctbench.hostutil import display
 from ctbench.hostutil.text import printable
-from ctbench.output.report.blocks import Chart, Part, Section, Subject, Table
+from ctbench.output.report.blocks import Chart, Part, Section, Subject
 from ctbench.output.report.figures import power_trace
 from ctbench.output.report.figures.lines import Line
 from ctbench.output.report.figures.power_trace import Phase
+from ctbench.output.tables.table import Table
 
 _MOST_POINTS = 400
 
@@ -103,7 +104,7 @@ def _alignment(run: Run) -> list[tuple[str, ...]]:
             printable(f"{record['log']} ({record['meter']})"),
             f"{record['resolution_w'] * 1000:.3g} mW" if record["resolution_w"] else "unknown",
             "unknown" if record["markers"] == 1 else f"{record['drift_ppm']:+.0f} ppm",
-            f"±{wording.number(record['error_s'] * 1000)} ms"
+            f"±{display.number(record['error_s'] * 1000)} ms"
             if record["error_s"] is not None
             else "by hand",
             f"{100 * coverage:.0f} %",

@@ -4,12 +4,13 @@ from collections import Counter
 from collections.abc import Iterable
 from statistics import fmean
 
-from ctbench.analysis.compare import wording
 from ctbench.analysis.model.runs import DAMAGED_STORE, Run, failures
 from ctbench.analysis.notices import rounds
 from ctbench.formats.measuring.setup import INTAKE
+from ctbench.hostutil import display
 from ctbench.hostutil.text import counted, listed, printable
-from ctbench.output.report.blocks import Cell, Part, Section, Subject, Table
+from ctbench.output.report.blocks import Part, Section, Subject
+from ctbench.output.tables.table import Cell, Table
 
 _COUNTS = ("Boots", "Cut short", "Iterations", "Failed", "Throttled")
 
@@ -82,8 +83,8 @@ def _tally(engine: str, own: list[Run]) -> list[str | Cell]:
     )
     intakes = [m["values"].get(INTAKE.name) for run in setups for m in run.measurements]
     seconds = [intake["value"] for intake in intakes if intake and "value" in intake]
-    intake = wording.with_unit(wording.number(fmean(seconds) if seconds else None), "s")
-    return [engine, *map(str, counts), intake, _setup(setups) if setups else wording.NOTHING]
+    intake = display.with_unit(display.number(fmean(seconds) if seconds else None), "s")
+    return [engine, *map(str, counts), intake, _setup(setups) if setups else display.NOTHING]
 
 
 def _setup(setups: list[Run]) -> Cell:

@@ -4,12 +4,13 @@ from functools import partial
 
 import numpy as np
 
-from ctbench.analysis.compare import wording
 from ctbench.analysis.model import metrics
 from ctbench.analysis.stats import distribution
 from ctbench.formats.suites.startup import COLD_START, STOP, WARM_START
-from ctbench.output.report.blocks import Chart, Part, Section, Subject, Table, emulation_mark
+from ctbench.hostutil import display
+from ctbench.output.report.blocks import Chart, Part, Section, Subject, emulation_mark
 from ctbench.output.report.figures import densities
+from ctbench.output.tables.table import Table
 
 _HEADER = ("Engine", "Mean", "Median", "SD", "MAD", "Q1", "Q3", "Min", "Max", "Samples")
 _INTRODUCTION = (
@@ -42,5 +43,5 @@ def distributions(subject: Subject) -> Section:
 
 def _figures(samples: np.ndarray) -> list[str]:
     told = distribution.describe(samples)
-    decimals = wording.decimals_for(told.median)
-    return [*(wording.number(figure, decimals) for figure in told), str(len(samples))]
+    decimals = display.decimals_for(told.median)
+    return [*(display.number(figure, decimals) for figure in told), str(len(samples))]

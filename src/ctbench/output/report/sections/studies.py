@@ -2,15 +2,16 @@
 
 from statistics import fmean
 
-from ctbench.analysis.compare import wording
 from ctbench.analysis.compare.findings import Findings, MetricFindings
 from ctbench.analysis.model import metrics
 from ctbench.analysis.model.evidence import BASELINE_NAMES
 from ctbench.analysis.stats.no_verdict import is_emulated
+from ctbench.hostutil import display
 from ctbench.hostutil.text import counted
 from ctbench.output.report import published
-from ctbench.output.report.blocks import Cell, Part, Section, Subject, Table
+from ctbench.output.report.blocks import Part, Section, Subject
 from ctbench.output.report.published import PublishedFigure
+from ctbench.output.tables.table import Cell, Table
 
 _INTRODUCTION = (
     "Each study ran once, on another board and with other software. Its figures are context: "
@@ -62,13 +63,13 @@ def _theirs(figure: PublishedFigure, unit: str) -> Cell:
         figure.amount
         if amount is None or figure.amount.endswith(f" {unit}")
         else _amount(figure, amount, unit),
-        "" if figure.our_percent is None else wording.percent(figure.our_percent),
+        "" if figure.our_percent is None else display.percent(figure.our_percent),
         figure.words,
     )
     as_printed = (
         figure.called,
         figure.share_of and f"{figure.amount} of {figure.share_of}",
-        f"total time {wording.percent(figure.percent)}" if figure.of_time else "",
+        f"total time {display.percent(figure.percent)}" if figure.of_time else "",
     )
     return Cell(_joined(*figures), note=_joined(*as_printed))
 
@@ -77,7 +78,7 @@ def _ours(figure: PublishedFigure, found: list[MetricFindings], engine: str, nat
     """`native`: whether our differences, like theirs, are from running without an engine."""
     sides = [(f.metric, s) for f in found for s in f.summaries if s.engine == engine and s.n]
     if not sides:
-        return Cell(wording.NOTHING, note="not measured")
+        return Cell(display.NOTHING, note="not measured")
     changes = [c for f in found for c in f.comparisons if native and c.engine.engine == engine]
     percents = [change.percent for change in changes if change.percent is not None]
     if figure.amount and figure.percent is None:
@@ -87,15 +88,15 @@ def _ours(figure: PublishedFigure, found: list[MetricFindings], engine: str, nat
     if len(amounts) == 1:
         amount = _amount(figure, amounts[0], metric.unit)
     if len(percents) > 1:
-        ends = f"{wording.percent(min(percents))} to {wording.percent(max(percents))}"
+        ends = f"{display.percent(min(percents))} to {display.percent(max(percents))}"
         spread = f"mean of {counted(len(percents), 'metric')}, {ends}"
-    text = _joined(amount, wording.percent(fmean(percents)) if percents else "")
+    text = _joined(amount, display.percent(fmean(percents)) if percents else "")
     note = _joined(spread, "emulated" if is_emulated(metric, side) else "")
-    return Cell(text or wording.NOTHING, note=note)
+    return Cell(text or display.NOTHING, note=note)
 
 
 def _amount(figure: PublishedFigure, amount: float | None, unit: str) -> str:
-    return wording.with_unit(wording.number(amount, signed=figure.is_increase), unit)
+    return display.with_unit(display.number(amount, signed=figure.is_increase), unit)
 
 
 def _joined(*parts: str) -> str:

@@ -3,8 +3,9 @@
 import tomllib
 from importlib.resources import files
 
-from ctbench.output.report.blocks import Part, Section, Subject, Table
+from ctbench.output.report.blocks import Part, Section, Subject
 from ctbench.output.report.palette import family
+from ctbench.output.tables.table import Table
 
 _COLUMNS = {
     "licence": "Licence",

@@ -11,8 +11,8 @@ from ctbench.analysis.model import metrics
 from ctbench.analysis.model.evidence import Evidence
 from ctbench.formats.suites import update
 from ctbench.hostutil.text import clauses, counted
-from ctbench.output.answer import sheets
-from ctbench.output.answer.sheets import EngineTable, TableCell
+from ctbench.output.tables import engine_tables
+from ctbench.output.tables.table import Cell, EngineTable
 
 _SIZE_WORDS = {"holds": "fits", "broken": "does not fit"}
 _STATUS_NOTES = {"inconclusive": "too close to tell", "failed": "failed", "missing": "not proved"}
@@ -22,17 +22,19 @@ def of_device(findings: Findings, device: DeviceSpec, outcomes: Sequence[Outcome
     judged = {(outcome.engine, outcome.metric): outcome for outcome in outcomes}
     each, rows = device_needs.of_engines(findings, device, outcomes), []
     reasons: dict[str, dict[str, str]] = {aspect: {} for aspect in device.aspects}
-    for engine in sheets.baseline_first(findings.evidence):
-        row = [TableCell(engine)]
+    for engine in engine_tables.baseline_first(findings.evidence):
+        row: list[str | Cell] = [engine]
         for aspect in device.aspects:
             demand = each[engine].of(aspect)
             row.append(_entry(device, aspect, demand, judged.get((engine, aspect))))
             reasons[aspect][engine] = clauses(demand.lacks, demand.surplus)
         rows.append(row)
-    notes = [f"{TITLES[a]}, {line}" for a, own in reasons.items() for line in sheets.grouped(own)]
+    notes = [
+        f"{TITLES[a]}, {line}" for a, own in reasons.items() for line in engine_tables.grouped(own)
+    ]
     notes += assumptions(findings.evidence, device, each)
     header = ["Engine", *(TITLES[aspect] for aspect in device.aspects)]
-    return EngineTable("On the device", header, rows, notes=notes)
+    return EngineTable(header, rows, title="On the device", notes=notes)
 
 
 def assumptions(
@@ -62,14 +64,14 @@ def assumptions(
             f"amplification {device.write_amplification:g}; {running} all day, with {starts} a day"
             + ("." if device.updates_per_month else " and no updates.")
         )
-        lines += sheets.conditions(evidence, phase)
+        lines += engine_tables.conditions(evidence, phase)
     if device.updates_per_month:
         change = device_needs.assumed_change(evidence, device)
         typical = "" if change == update.OWN_RELEASE else ", a typical change"
-        ways = {e: updates.means(e, each[e].way) for e in sheets.baseline_first(evidence)}
+        ways = {e: updates.means(e, each[e].way) for e in engine_tables.baseline_first(evidence)}
         lines.append(
             f"Updates: {device.updates_per_month:g} a month, each {update.TITLES[change]}{typical}"
-            f", by {sheets.by_engines(ways)}. Data is theirs alone, with "
+            f", by {engine_tables.by_engines(ways)}. Data is theirs alone, with "
             f"{100 * (device_needs.ON_A_LINK.likely - 1):.1f} % for a real link's headers, "
             "and without TLS or retries."
         )
@@ -85,14 +87,14 @@ def _old_releases(device: DeviceSpec) -> str:
     return f"{said}."
 
 
-def _entry(device: DeviceSpec, aspect: str, demand: Need, outcome: Outcome | None) -> TableCell:
+def _entry(device: DeviceSpec, aspect: str, demand: Need, outcome: Outcome | None) -> Cell:
     status = outcome.status if outcome else ""
     if not demand.terms:
-        return TableCell("not known", status)
+        return Cell("not known", status)
     words = device_check.in_words(device, aspect, demand)
     if aspect in (RAM, FLASH) and status in _SIZE_WORDS:
-        return TableCell(f"{_SIZE_WORDS[status]}: {words}", status)
+        return Cell(f"{_SIZE_WORDS[status]}: {words}", status)
     if status == "broken":
-        return TableCell(words, status, "too soon" if aspect == WEAR else "over the allowance")
+        return Cell(words, status, "too soon" if aspect == WEAR else "over the allowance")
     why = outcome.no_verdict if outcome else demand.why_no_verdict()
-    return TableCell(words, status, why or _STATUS_NOTES.get(status, ""))
+    return Cell(words, status, why or _STATUS_NOTES.get(status, ""))

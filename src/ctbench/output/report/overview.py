@@ -1,9 +1,10 @@
 """Tables with a row for each engine and a column for each of a few metrics."""
 
-from ctbench.analysis.compare import wording
 from ctbench.analysis.compare.findings import Findings, MetricFindings
 from ctbench.analysis.model import metrics
-from ctbench.output.report.blocks import Cell, Table, emulation_mark
+from ctbench.output.report.blocks import emulation_mark
+from ctbench.output.tables import wording
+from ctbench.output.tables.table import Cell, Table
 
 KEY = (
     "The first row is the baseline’s own; the others are differences from it: ✓ better, ✕ worse, "

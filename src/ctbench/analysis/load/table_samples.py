@@ -6,12 +6,13 @@ from collections.abc import Iterable
 from math import isclose
 from pathlib import Path
 
+from ctbench.analysis.load import direction
 from ctbench.analysis.model import catalogue
 from ctbench.analysis.model.evidence import EARLIER_AGENT, Defect, Evidence, Metric, Sample, Status
 from ctbench.analysis.model.notice import Notice
+from ctbench.analysis.model.reasons import Doubt
 from ctbench.analysis.notices import plausibility
-from ctbench.analysis.stats.no_verdict import Doubt
-from ctbench.analysis.tables import direction, tool_settings
+from ctbench.analysis.tables import tool_settings
 from ctbench.analysis.tables.reader import ABOUT_ENGINE, Row, SamplesTable
 from ctbench.formats.errors import InputError
 from ctbench.hostutil import numbers, units

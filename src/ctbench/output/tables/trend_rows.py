@@ -2,14 +2,14 @@
 
 from collections.abc import Sequence
 
-from ctbench.analysis.compare import wording
 from ctbench.analysis.compare.findings import MetricFindings
 from ctbench.analysis.compare.trend import MetricTrend, Trend
-from ctbench.analysis.compare.wording import Digits
 from ctbench.analysis.model import metrics
 from ctbench.analysis.stats.comparison import Comparison
 from ctbench.hostutil.text import counted, listed
-from ctbench.output.rows import MetricRow, MetricTable, difference_cells
+from ctbench.output.tables import wording
+from ctbench.output.tables.rows import MetricRow, MetricTable, difference_cells
+from ctbench.output.tables.wording import Digits
 
 HEADER = ("Engine", "Release", "n", "Mean", "Diff.", "95 % interval", "Change", "Now it is")
 RIGHT_ALIGNED = range(2, 7)

@@ -6,7 +6,7 @@ from ctbench.analysis.model.evidence import Evidence
 from ctbench.analysis.ranking.choice import Choice
 from ctbench.formats.cuts import NEEDING_A_VISIT, OUTCOMES
 from ctbench.hostutil.text import clauses
-from ctbench.output.answer import device_sheet
+from ctbench.output.tables import device_table
 
 
 def of_cuts(evidence: Evidence) -> dict[str, object] | None:
@@ -36,7 +36,7 @@ def of_device(choice: Choice) -> dict[str, object] | None:
             entry[aspect.partition(".")[2]] = status | _figures(device, aspect, own.of(aspect))
         if device.updates_per_month:
             entry["update"] = {"change": own.change, "by": updates.means(engine, own.way)}
-    assumptions = device_sheet.assumptions(choice.findings.evidence, device, each)
+    assumptions = device_table.assumptions(choice.findings.evidence, device, each)
     return {"engines": engines, "assumptions": assumptions}
 
 

@@ -10,7 +10,9 @@ from ctbench.analysis.model.evidence import BASELINE_NAMES, Evidence
 from ctbench.analysis.model.notice import Notice
 from ctbench.analysis.ranking.choice import Choice, choose
 from ctbench.analysis.stats.margins import Margin
-from ctbench.output.answer import device_sheet, sentences, sheets
+from ctbench.output.answer import sentences
+from ctbench.output.tables import device_table, engine_tables
+from ctbench.output.tables.table import EngineTable
 
 
 @dataclass(frozen=True)
@@ -18,7 +20,7 @@ class Answer:
     choice: Choice
     sentence: str
     notes: list[str]
-    sheets: list[sheets.EngineTable]  # The device's and the power cuts'.
+    sheets: list[EngineTable]  # The device's and the power cuts'.
 
     def __str__(self) -> str:
         return " ".join([self.sentence, *self.notes])
@@ -44,8 +46,8 @@ def answer(
     if budget and budget.limits:
         outcomes = check(findings, budget, baseline=baseline, earlier=earlier, allow=allow)
     choice = choose(findings, outcomes, budget, has_baseline=bool(baseline))
-    beside = [device_sheet.of_device(findings, choice.device, outcomes)] if choice.device else []
-    return Answer(choice, *sentences.summary(choice), [*beside, *sheets.of_cuts(evidence)])
+    beside = [device_table.of_device(findings, choice.device, outcomes)] if choice.device else []
+    return Answer(choice, *sentences.summary(choice), [*beside, *engine_tables.of_cuts(evidence)])
 
 
 def _without_baseline(evidence: Evidence, margins: Sequence[Margin]) -> Findings:

@@ -1,69 +1,39 @@
-"""Tables with a row for each engine and no baseline to need: cuts, updates and wear.
+"""Tables with a row for each engine that need no baseline: power cuts, updates and wear."""
 
-The terminal, Markdown and the report each lay a `Sheet` out in their own way.
-"""
-
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
-from typing import NamedTuple
+from collections.abc import Iterable
+from itertools import product
 
 from ctbench.analysis.budget import cuts, device_needs, updates
-from ctbench.analysis.compare import wording
 from ctbench.analysis.model import metrics
 from ctbench.analysis.model.evidence import Evidence
+from ctbench.analysis.model.reasons import NoVerdict
 from ctbench.analysis.notices import facts
-from ctbench.analysis.stats.no_verdict import NoVerdict, why_no_verdict
-from ctbench.analysis.stats.summary import summarise
+from ctbench.analysis.stats.no_verdict import why_no_verdict
+from ctbench.analysis.stats.summary import summary_of
 from ctbench.formats.cuts import NEEDING_A_VISIT, OUTCOMES
 from ctbench.formats.measuring import phases, wear
+from ctbench.formats.measuring.metrics import MetricSpec
 from ctbench.formats.suites import update
+from ctbench.hostutil import display
 from ctbench.hostutil.text import listed, printable
+from ctbench.output.tables.table import Cell, EngineTable, Row
 
 _CUT_COLUMNS = ("Old release", "New release", "Mended", "Wiped", "Damaged files")
 
 
-class TableCell(NamedTuple):
-    text: str
-    tone: str = ""  # An outcome's status.
-    note: str = ""
-
-    def __str__(self) -> str:
-        return f"{self.text} ({self.note})" if self.note else self.text
-
-
-@dataclass(frozen=True)
-class EngineTable:
-    title: str
-    header: Sequence[str]
-    rows: Sequence[Sequence[TableCell]]
-    figures: Sequence[int] = ()  # The columns that hold numbers.
-    notes: Sequence[str] = ()
-    alarms: Sequence[str] = ()  # These stand above the table.
-
-    def as_lines(self) -> list[str]:
-        """For what has no place for a second table."""
-        rows = (zip(self.header[1:], row[1:], strict=True) for row in self.rows)
-        cells = ("; ".join(f"{title}: {entry}" for title, entry in row) for row in rows)
-        said = (
-            f"{self.title}, {row[0]}. {own}." for row, own in zip(self.rows, cells, strict=True)
-        )
-        return [*self.alarms, *said, *self.notes]
-
-
 def of_cuts(evidence: Evidence) -> list[EngineTable]:
     """Like the others here, one sheet or none."""
-    rows, ways = [], {}
+    rows: list[Row] = []
+    ways = {}
     for engine in baseline_first(evidence):
         if not (own := cuts.tally(evidence, engine)).judged:
             continue
         counts = ((own.count(outcome), outcome in NEEDING_A_VISIT) for outcome in OUTCOMES)
-        entries = (TableCell(str(n), "broken" if n and is_bad else "") for n, is_bad in counts)
+        entries = (Cell(str(n), "broken" if n and is_bad else "") for n, is_bad in counts)
         share, (low, high) = own.percent(*NEEDING_A_VISIT)
         decimals = 0 if len(own.judged) < 100 else 1
         visits = f"{share:.{decimals}f} % ({low:.{decimals}f} to {high:.{decimals}f})"
-        rows.append(
-            [TableCell(engine), TableCell(str(len(own.judged))), *entries, TableCell(visits)]
-        )
+        rows.append([engine, Cell(str(len(own.judged))), *entries, Cell(visits)])
         used = dict.fromkeys(printable(updates.means(engine, cut["means"])) for cut in own.judged)
         ways[engine] = " or ".join(used)
     header = ("Engine", "Cuts", *_CUT_COLUMNS, "Needs a visit (95 %)")
@@ -74,40 +44,40 @@ def of_cuts(evidence: Evidence) -> list[EngineTable]:
         cuts.NOT_MODELLED,
     )
     title = "Power cuts in and just after an update"
-    return (
-        [EngineTable(title, header, rows, range(1, 8), notes, cuts.damage(evidence))]
-        if rows
-        else []
-    )
+    alarms = cuts.damage(evidence)
+    table = EngineTable(header, rows, range(1, 8), title=title, notes=notes, alarms=alarms)
+    return [table] if rows else []
 
 
 def of_update_data(evidence: Evidence) -> list[EngineTable]:
     changes = updates.changes(evidence)
-    rows = [
-        [TableCell(engine), TableCell(updates.means(engine, way))]
-        + [_mean(evidence, engine, update.WIRE.at(change=c, means=way).name) for c in changes]
-        for engine, way in _updaters(evidence, changes)
-    ]
-    header = ["Engine", "By", *(update.TITLES[change].capitalize() for change in changes)]
-    title = "Data of an update (MiB)"
-    return [EngineTable(title, header, rows, range(2, len(header)))] if rows else []
+    columns = {update.TITLES[one].capitalize(): update.WIRE.at(change=one) for one in changes}
+    table = _of_updates(evidence, "Data of an update (MiB)", changes, columns)
+    return [table] if table.rows else []
 
 
 def of_update(evidence: Evidence, change: str) -> EngineTable:
     """Every figure of one change."""
-    header, columns = ["Engine", "By"], []
+    columns = {}
     for figure in update.FIGURES:
-        names = {way: figure.at(change=change, means=way).name for way in updates.WAYS}
-        if known := [evidence.metrics[name] for name in names.values() if name in evidence.metrics]:
+        names = (figure.at(change=change, means=way).name for way in updates.WAYS)
+        if known := [evidence.metrics[name] for name in names if name in evidence.metrics]:
             title = figure.title.rpartition(": ")[2]
-            header.append(f"{title[0].upper()}{title[1:]} ({known[0].unit})")
-            columns.append(names)
-    rows = [
-        [TableCell(engine), TableCell(updates.means(engine, way))]
-        + [_mean(evidence, engine, names[way]) for names in columns]
-        for engine, way in _updaters(evidence, [change])
-    ]
-    return EngineTable(update.TITLES[change].capitalize(), header, rows, range(2, len(header)))
+            columns[f"{title[0].upper()}{title[1:]} ({known[0].unit})"] = figure.at(change=change)
+    return _of_updates(evidence, update.TITLES[change].capitalize(), [change], columns)
+
+
+def _of_updates(
+    evidence: Evidence, title: str, changes: list[str], columns: dict[str, MetricSpec]
+) -> EngineTable:
+    """A row for each engine and each method by which it made one of these changes."""
+    rows: list[Row] = []
+    for engine, way in product(baseline_first(evidence), updates.WAYS):
+        if any(way in updates.ways(evidence, engine, change) for change in changes):
+            cells = (_mean(evidence, engine, one.at(means=way).name) for one in columns.values())
+            rows.append([engine, Cell(updates.means(engine, way)), *cells])
+    header = ["Engine", "By", *columns]
+    return EngineTable(header, rows, range(2, len(header)), title=title)
 
 
 def of_writes(evidence: Evidence) -> list[EngineTable]:
@@ -119,24 +89,20 @@ def of_writes(evidence: Evidence) -> list[EngineTable]:
         "A stop (KiB)": phases.STOP_WRITTEN.at(phase=phase).name,
     }
     columns = {title: name for title, name in columns.items() if name in evidence.metrics}
-    rows, notes = [], []
+    rows: list[Row] = []
+    notes = []
     for engine in baseline_first(evidence):
-        intake = TableCell(wording.number(device_needs.intake_mib(evidence, engine)))
-        rows.append(
-            [TableCell(engine), *(_mean(evidence, engine, n) for n in columns.values()), intake]
-        )
+        intake = Cell(display.number(device_needs.intake_mib(evidence, engine)))
+        rows.append([engine, *(_mean(evidence, engine, n) for n in columns.values()), intake])
     for title, name in columns.items():
-        sides = (
-            summarise(engine, evidence.of(engine, name)) for engine in baseline_first(evidence)
-        )
+        sides = (summary_of(evidence, engine, name) for engine in baseline_first(evidence))
         gaps = ((side.engine, side.first_left_out) for side in sides if not side.n)
         reasons = {engine: gap.note for engine, gap in gaps if gap}
         notes += [f"{title.partition(' (')[0]}, {line}" for line in grouped(reasons)]
     header = ["Engine", *columns, "Intake (MiB)"]
     notes += conditions(evidence, phase)
-    return (
-        [EngineTable("Flash writes", header, rows, range(1, len(header)), notes)] if columns else []
-    )
+    table = EngineTable(header, rows, range(1, len(header)), title="Flash writes", notes=notes)
+    return [table] if columns else []
 
 
 def conditions(evidence: Evidence, phase: str) -> list[str]:
@@ -147,24 +113,15 @@ def conditions(evidence: Evidence, phase: str) -> list[str]:
     return [" ".join(lines)] if lines else []
 
 
-def _mean(evidence: Evidence, engine: str, name: str) -> TableCell:
-    side, metric = summarise(engine, evidence.of(engine, name)), evidence.metrics.get(name)
+def _mean(evidence: Evidence, engine: str, name: str) -> Cell:
+    side, metric = summary_of(evidence, engine, name), evidence.metrics.get(name)
     if not metric or not side.n:
-        return TableCell(wording.NOTHING, note="failed" if side.left_out["failed"] else "")
+        return Cell(display.NOTHING, note="failed" if side.left_out["failed"] else "")
     why = why_no_verdict(metric, side)
     # These tables give plain means, for which one boot is enough.
     doubt = None if why is NoVerdict.ONE_BOOT else why
     note = ", ".join(filter(None, (doubt, side.left_out_words)))
-    return TableCell(wording.number(side.mean), note=note)
-
-
-def _updaters(evidence: Evidence, changes: list[str]) -> list[tuple[str, update.Way]]:
-    return [
-        (engine, way)
-        for engine in baseline_first(evidence)
-        for way in updates.WAYS
-        if any(way in updates.ways(evidence, engine, change) for change in changes)
-    ]
+    return Cell(display.number(side.mean), note=note)
 
 
 def baseline_first(evidence: Evidence) -> list[str]:

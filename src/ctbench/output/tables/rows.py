@@ -2,14 +2,15 @@
 
 from typing import NamedTuple
 
-from ctbench.analysis.compare import wording
 from ctbench.analysis.compare.findings import MetricFindings
-from ctbench.analysis.compare.wording import Digits
 from ctbench.analysis.model import metrics
 from ctbench.analysis.model.evidence import Metric
 from ctbench.analysis.stats.comparison import Comparison
 from ctbench.analysis.stats.summary import Summary
+from ctbench.hostutil import display
 from ctbench.hostutil.text import clauses
+from ctbench.output.tables import wording
+from ctbench.output.tables.wording import Digits
 
 HEADER = ("Engine", "n", "Mean", "Diff.", "95 % interval", "Change", "Verdict")
 RIGHT_ALIGNED = range(1, 6)
@@ -64,7 +65,7 @@ def difference_cells(comparison: Comparison, digits: Digits) -> tuple[str, str, 
     else:
         verdict = f"{comparison.verdict} ({note})" if note else comparison.verdict
     difference = digits.difference(comparison.difference)
-    return difference, digits.span(comparison), wording.percent(comparison.percent), verdict
+    return difference, digits.span(comparison), display.percent(comparison.percent), verdict
 
 
 def _own(side: Summary, digits: Digits) -> tuple[str, str, str]:

@@ -14,7 +14,7 @@ from ctbench.cli import main
 from ctbench.formats.measuring import phases
 from ctbench.formats.suites import headroom, storage, update
 
-UPDATES = Path(__file__).parents[1] / "data/updates/results"
+UPDATES = Path(__file__).parents[2] / "data/updates/results"
 CUTS = '[[limit]]\nmetric = "cuts.needing_a_visit"\nmax = "20 %"\n'
 GOOD = ["new"] * 20
 

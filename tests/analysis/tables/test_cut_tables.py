@@ -11,7 +11,7 @@ from ctbench.analysis.tables.reader import Spelling, read_table
 from ctbench.formats.errors import InputError
 
 # What `export` wrote for tests/data/ssh/results while tables had format 1.
-FORMAT_1 = Path(__file__).parents[1] / "data/analysis/samples-format-1.csv"
+FORMAT_1 = Path(__file__).parents[2] / "data/analysis/samples-format-1.csv"
 TYPED = "engine,metric,value,unit,boot\nlxc,m,60.5,MiB,1\nnative,m,56.4,MiB,1\n"
 
 

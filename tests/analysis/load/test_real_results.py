@@ -11,9 +11,9 @@ from ctbench.agent.instruments import markers
 from ctbench.analysis.model.runs import load_runs
 from ctbench.formats.results import holds
 
-ROOT = Path(__file__).parents[2]
+ROOT = Path(__file__).parents[3]
 RESULTS = ROOT / "tests/results"
-ENGINES = sorted({run.parents[1].name for run in RESULTS.glob("*/*/records.jsonl")} - {"baseline"})
+ENGINES = sorted({run.parents[2].name for run in RESULTS.glob("*/*/records.jsonl")} - {"baseline"})
 MEMORY = "workload.memory_corrected"
 
 

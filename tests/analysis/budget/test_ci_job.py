@@ -11,7 +11,7 @@ import pytest
 from support.commands import ctbench
 from support.synthetic import measurement, value, write_run
 
-PAGE = (Path(__file__).parents[2] / "docs" / "ci.md").read_text(encoding="utf-8")
+PAGE = (Path(__file__).parents[3] / "docs" / "ci.md").read_text(encoding="utf-8")
 BUDGET, PLAN, WORKFLOW = re.findall(r"```\w+\n(.*?)```", PAGE, re.DOTALL)
 
 

@@ -12,7 +12,7 @@ from ctbench.analysis.budget.budget_file import Budget
 from ctbench.analysis.compare.findings import analyse
 from ctbench.analysis.ranking.choice import choose
 
-DATA = Path(__file__).parents[1] / "data"
+DATA = Path(__file__).parents[2] / "data"
 FIRST, SECOND = "workload.memory_corrected", "workload.memory_with_code"
 
 

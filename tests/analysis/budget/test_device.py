@@ -12,7 +12,7 @@ from ctbench.formats.measuring import phases, wear
 from ctbench.formats.suites import update
 from ctbench.hostutil.units import Amount
 
-TESTS = Path(__file__).parents[1]
+TESTS = Path(__file__).parents[2]
 DEVICE = {
     "ram": '"256 MiB"',
     "flash": '"8 GiB"',

@@ -5,7 +5,7 @@ import pytest
 from support import synthetic
 from support.commands import ctbench, refusal, saved, table
 
-SAMPLE = Path(__file__).parents[1] / "data" / "analysis" / "budget-format-1.toml"
+SAMPLE = Path(__file__).parents[2] / "data" / "analysis" / "budget-format-1.toml"
 
 
 def budget(folder, rule, metric="m"):

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from support.commands import compared
 
-RESULTS = Path(__file__).parents[1] / "data/compose/results"
+RESULTS = Path(__file__).parents[2] / "data/compose/results"
 
 
 def test_every_engine_did_the_same_work_and_told_each_services_cost():

@@ -7,7 +7,7 @@ from support.commands import compared, records_in
 
 from ctbench.formats.results import holds
 
-RESULTS = Path(__file__).parents[1] / "data/containerd/results"
+RESULTS = Path(__file__).parents[2] / "data/containerd/results"
 ENGINES = ["docker", "flatpak", "lxc", "podman"]
 
 

@@ -16,7 +16,7 @@ from ctbench.analysis.stats.comparison import compare
 from ctbench.analysis.stats.no_verdict import why_no_verdict
 from ctbench.analysis.stats.summary import summarise
 
-SIMULATION = runpy.run_path(str(Path(__file__).parents[2] / "benchmarks/false_verdicts.py"))
+SIMULATION = runpy.run_path(str(Path(__file__).parents[3] / "benchmarks/false_verdicts.py"))
 UNNAMED = "".format
 EARLY, LATE = (100.2, 100.9, 102.3, 102.9, 104.0), (105.1, 105.8, 107.2, 108.1, 108.8)
 
@@ -199,7 +199,7 @@ def test_a_doubtful_difference_inside_the_margin_only_needs_more_boots():
 
 @pytest.mark.parametrize(("folder", "in_turn"), [("shootout", True), ("mosquitto", False)])
 def test_a_shootout_card_is_known_in_its_runs_and_its_export(tmp_path, folder, in_turn):
-    runs = Path(__file__).parents[1] / "data" / folder
+    runs = Path(__file__).parents[2] / "data" / folder
     ctbench("export", runs, "-o", tmp_path / "e.csv")
     for evidence in (load([runs]), load([tmp_path / "e.csv"])):
         (card,) = {summarise("", samples).card for samples in evidence.samples.values()}

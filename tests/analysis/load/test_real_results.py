@@ -13,7 +13,7 @@ from ctbench.formats.results import holds
 
 ROOT = Path(__file__).parents[3]
 RESULTS = ROOT / "tests/results"
-ENGINES = sorted({run.parents[2].name for run in RESULTS.glob("*/*/records.jsonl")} - {"baseline"})
+ENGINES = sorted({run.parents[1].name for run in RESULTS.glob("*/*/records.jsonl")} - {"baseline"})
 MEMORY = "workload.memory_corrected"
 
 

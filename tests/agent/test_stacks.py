@@ -19,11 +19,11 @@ from ctbench.agent.engines._daemonless import unpack
 from ctbench.agent.failures import StepFailed
 from ctbench.agent.services import applications, placement
 from ctbench.agent.services.applications import Application
-from ctbench.formats import engines as declared
 from ctbench.formats import planning
 from ctbench.formats.apps import applications as keys
 from ctbench.formats.apps import capabilities
 from ctbench.formats.apps.services import Health, Mount, Port, Service
+from ctbench.formats.engines import engine_names, engine_specs
 
 RELEASED_CARD = Path(__file__).parents[1] / "data/released/card"
 NET_RAW = struct.pack("<5I", 0x02000001, 1 << 13, 0, 0x80, 0)
@@ -35,9 +35,12 @@ def places(tmp_path, monkeypatch):
         monkeypatch.setattr(paths, name, tmp_path)
 
 
-def test_every_engine_declares_what_it_can_do():
-    assert sorted(declared.ABILITIES) == engines.names()
-    assert engines.load("kvm").networks == ("bridge",)
+def test_every_declared_engine_has_a_driver_with_an_updater_for_each_method():
+    assert sorted(engine_specs()) == engine_names()
+    for name, spec in engine_specs().items():
+        driver = engines.load(name)(Commands(1))
+        assert driver.spec is spec
+        assert all(driver.updater(kind).kind == kind for kind in spec.update_methods)
 
 
 @pytest.mark.skipif(os.geteuid() != 0, reason="only root may change its root folder")

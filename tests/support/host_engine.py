@@ -9,6 +9,7 @@ from contextlib import suppress
 from ctbench.agent.commands import Commands
 from ctbench.agent.engines import Engine
 from ctbench.agent.services.containers import PYTHON
+from ctbench.formats.engines import baseline
 
 
 class _Processes:
@@ -42,7 +43,7 @@ class WithoutSystemd(Commands):
 
 
 class HostEngine(Engine):
-    name = "baseline"
+    spec = baseline.SPEC
     stores = ()
 
     def take_in(self, archive, image):

@@ -21,11 +21,12 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from ctbench.hostutil.progress import ProgressLog
-from ctbench.targets.demo import base, engines, guests, overlay
+from ctbench.targets.demo import base, guests, overlay
+from ctbench.targets.demo.packages import OF_ENGINES
 from ctbench.targets.ssh import device_code
 
 PACKAGES = (
-    *engines.PACKAGES["podman"],
+    *OF_ENGINES["podman"],
     "busybox-static",
     "libpam-systemd",
     "openssh-server",

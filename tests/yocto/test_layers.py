@@ -11,18 +11,18 @@ from pathlib import Path
 
 import pytest
 
-from ctbench.agent import engines
+from ctbench.formats.engines import engine_names, engine_specs
 
 ROOT = Path(__file__).parents[2]
 
 
-@pytest.mark.parametrize("name", engines.names())
+@pytest.mark.parametrize("name", engine_names())
 def test_an_engine_has_its_image_kas_file_and_kernel_options(name):
     image = (ROOT / f"recipes-images/images/ctbench-image-{name}.bb").read_text()
     assert f'CTBENCH_ENGINE = "{name}"' in image
     assert f"target: ctbench-image-{name}\n" in (ROOT / f"kas/rpi4-{name}.yml").read_text()
     fragment = " ".join(file.read_text() for file in ROOT.glob("files/kernel/*.cfg")).split()
-    assert {f"CONFIG_{option}=y" for option in engines.load(name).kernel_options} <= set(fragment)
+    assert {f"CONFIG_{option}=y" for option in engine_specs()[name].kernel_options} <= set(fragment)
 
 
 def test_every_upstream_repository_is_pinned_and_ignored():

@@ -4,21 +4,20 @@ import os
 import subprocess
 from pathlib import Path
 
-from ctbench.agent import engines, failures, paths
+from ctbench.agent import failures, paths
 from ctbench.agent.lifecycle import boot, turn
 from ctbench.agent.lifecycle.status import Status
 from ctbench.formats import settings
 from ctbench.formats.command_line import CommandLine, Option
+from ctbench.formats.engines import engine_names
 from ctbench.formats.errors import InputError
 
 
 def main() -> int:
     command_line = _command_line()
     args = command_line.parse()
-    if args.engine not in engines.names():
-        command_line.refuse(
-            f"give --engine or CTBENCH_ENGINE, one of: {', '.join(engines.names())}"
-        )
+    if args.engine not in engine_names():
+        command_line.refuse(f"give --engine or CTBENCH_ENGINE, one of: {', '.join(engine_names())}")
     if os.geteuid() != 0:
         command_line.refuse(
             "only root can run containers and read every process's memory; use sudo"
@@ -71,7 +70,7 @@ def _command_line() -> CommandLine:
         "Do this boot's part of the plan: set up and test, or measure.",
         "sudo ctbench-agent --engine docker --install",
         [
-            Option("engine", "ENGINE", ", ".join(engines.names()), default=engine),
+            Option("engine", "ENGINE", ", ".join(engine_names()), default=engine),
             Option("card", "CARD", "the plan's folder; default: %(default)s", Path, paths.CARD),
             Option("unattended", "", "then reboot, or power off at the plan's end"),
             Option("install", "", "install the unit, a D-Bus policy and a plan"),

@@ -9,8 +9,8 @@ from ctbench.formats.results import Header
 class Site:
     """A system that is there to be measured. `remote/` has the one that somebody owns."""
 
-    def engine(self, name: str) -> type[engines.Engine]:
-        return engines.load(name)
+    def confine(self, engine: engines.Engine) -> None:
+        """Keeps it away from what belongs to others."""
 
     def board(self) -> str:
         return machine.serial_number()

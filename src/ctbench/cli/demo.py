@@ -6,7 +6,7 @@ from pathlib import Path
 import click
 
 from ctbench.cli import _cards, _clock
-from ctbench.targets.demo.engines import DEFAULT, PACKAGES
+from ctbench.targets.demo.packages import DEFAULT_ENGINES, OF_ENGINES
 
 _NOTICE = "These are Debian's engines, measured in a QEMU guest on this computer. It is not a Pi."
 _REMEDY = "Run the same command again to retry from there, or add --fresh to start anew."
@@ -25,9 +25,9 @@ _REMEDY = "Run the same command again to retry from there, or add --fresh to sta
 @click.option(
     "--engine",
     "engines",
-    type=click.Choice(list(PACKAGES), case_sensitive=False),
+    type=click.Choice(list(OF_ENGINES), case_sensitive=False),
     multiple=True,
-    help=f"Boot this one; repeat for more.  [default: {', '.join(DEFAULT)}]",
+    help=f"Boot this one; repeat for more.  [default: {', '.join(DEFAULT_ENGINES)}]",
 )
 @click.option("--all-engines", is_flag=True, help="Boot every engine, from a larger guest.")
 @click.option("--plan", metavar="FILE|PRESET", help="[default: smoke, with one iteration]")
@@ -83,7 +83,9 @@ def command(
     from ctbench.formats.apps import applications
     from ctbench.targets.demo import base, flow
 
-    chosen = list(dict.fromkeys([*engines, *PACKAGES] if all_engines else engines or DEFAULT))
+    chosen = list(
+        dict.fromkeys([*engines, *OF_ENGINES] if all_engines else engines or DEFAULT_ENGINES)
+    )
     loaded = planning.load(plan or str(flow.PLAN), compose)
     for_images = preparation.PROGRAMS if applications.needs_preparing(loaded) else ()
     if packages := host.missing_packages(*for_images, *guest.further_programs):

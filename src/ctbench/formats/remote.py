@@ -2,6 +2,8 @@
 
 from typing import Literal, NotRequired, TypedDict
 
+from ctbench.formats.engines import engine_specs
+
 FORMAT = 2
 # In format 1 the engines ran with no sandbox. Such a measurement is followed to its end, collected
 # and removed like any other, but it is not started again after an interruption.
@@ -9,15 +11,7 @@ READABLE_FORMATS = (1, FORMAT)
 
 BASELINE = "baseline"
 # Those that can be kept apart from what the owner has, each with the programs that make it up.
-ENGINES: dict[str, tuple[str, ...]] = {
-    BASELINE: (),
-    "docker": ("dockerd", "docker", "containerd"),
-    "podman": ("podman",),
-    "balena": ("balenad", "balena-engine"),
-    "lxc": ("lxc-execute", "iptables"),
-    "nspawn": ("systemd-nspawn", "iptables"),
-    "flatpak": ("flatpak",),
-}
+ENGINES = {name: one.programs for name, one in engine_specs().items() if one.programs is not None}
 
 # Starts the device's answer, which a login script may have put other lines before.
 ANSWER_MARK = "ctbench-answer "

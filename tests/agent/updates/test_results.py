@@ -6,6 +6,7 @@ import pytest
 from support.commands import compared, ctbench, records_in
 
 from ctbench.formats import cuts
+from ctbench.formats.engines import engine_specs
 from ctbench.formats.suites import update
 
 ROOT = Path(__file__).parents[3]
@@ -16,7 +17,7 @@ ENGINES = ("balena", "docker", "flatpak", "lxc", "podman")
 @pytest.mark.parametrize("engine", ENGINES)
 def test_the_servers_bytes_are_the_interfaces_and_each_dose_holds(engine):
     (measured,) = (one for one in records_in(RESULTS / engine) if one.get("suite") == update.NAME)
-    ways = update.MEANS[engine]
+    ways = engine_specs()[engine].update_methods
     assert set(measured["raw"]) == {f"{change}.{way}" for change in update.TYPICAL for way in ways}
     for counts in measured["raw"].values():
         assert counts["server_bytes"] == pytest.approx(counts["loopback_bytes"], rel=0.05)

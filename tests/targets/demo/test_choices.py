@@ -10,7 +10,8 @@ from ctbench.cards import image, roots
 from ctbench.cards.fat import BootPartition
 from ctbench.formats import planning
 from ctbench.hostutil import programs
-from ctbench.targets.demo import base, engines, flow, guests, host, tools
+from ctbench.targets.demo import base, flow, guests, host
+from ctbench.targets.demo.packages import DEFAULT_ENGINES, OF_ENGINES
 from ctbench.targets.session import Result
 
 
@@ -29,8 +30,8 @@ def requested(tmp_path, monkeypatch):
 
 
 def test_only_a_further_engine_makes_another_guest(requested):
-    assert requested().engines == list(engines.DEFAULT)
-    assert requested("--all-engines").engines == list(engines.PACKAGES)
+    assert requested().engines == list(DEFAULT_ENGINES)
+    assert requested("--all-engines").engines == list(OF_ENGINES)
     for options in [(), ("--engine", "nspawn", "--engine", "lxc-unprivileged")]:
         assert base.cached(requested(*options).packages) == base.cached()
     incus = base.cached(requested("--engine", "incus").packages)
@@ -39,7 +40,7 @@ def test_only_a_further_engine_makes_another_guest(requested):
 
 
 def test_tools_come_only_with_their_suite(requested, monkeypatch):
-    monkeypatch.setattr(tools, "PACKAGES", {"idle": ["wanted"], "network": ["unwanted"]})
+    monkeypatch.setattr(flow, "OF_SUITES", {"idle": ["wanted"], "network": ["unwanted"]})
     assert base.cached(requested().packages).extras == ("wanted",)
 
 

@@ -7,7 +7,7 @@ from support import guest, wheel
 from support.commands import records_in
 
 from ctbench.formats.results import holds
-from ctbench.targets.demo.engines import DEFAULT
+from ctbench.targets.demo.packages import DEFAULT_ENGINES
 
 pytestmark = guest.needed
 
@@ -34,10 +34,10 @@ def test_the_demo_prints_a_comparison_and_says_what_it_is(demo):
     assert demo.returncode == 0, demo.stderr
     assert "Debian's engines" in demo.stdout
     assert "not a Pi" in demo.stdout
-    assert all(engine in demo.stdout for engine in DEFAULT)
+    assert all(engine in demo.stdout for engine in DEFAULT_ENGINES)
 
 
-@pytest.mark.parametrize("engine", DEFAULT)
+@pytest.mark.parametrize("engine", DEFAULT_ENGINES)
 def test_each_engine_did_the_work(demo, folder, engine):
     records = records_in(folder / "results" / engine)
     assert [record["failure"] for record in records if "failure" in record] == []

@@ -1,4 +1,4 @@
-"""Each module here whose name starts with a letter is an engine, and defines `ENGINE`."""
+"""Each module here whose name starts with a letter is an engine's driver, `ENGINE`."""
 
 import importlib
 from abc import ABC, abstractmethod
@@ -6,13 +6,11 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from ctbench.agent.commands import Commands
-from ctbench.agent.services.containers import SLICE as SLICE
-from ctbench.agent.services.containers import Container
-from ctbench.formats import engines as declared
+from ctbench.agent.engines._private import PrivateStore
+from ctbench.agent.services.containers import SLICE, Container
+from ctbench.agent.updates.method import UpdateMethod
 from ctbench.formats.apps.services import Network
-
-NAMESPACE_OPTIONS = ("IPC_NS", "NET_NS", "PID_NS", "UTS_NS", "SECCOMP_FILTER")
-BRIDGE_OPTIONS = ("BRIDGE", "VETH", "NF_NAT")
+from ctbench.formats.engines import EngineSpec, UpdateKind
 
 
 class Engine(ABC):
@@ -26,29 +24,22 @@ class Engine(ABC):
     5. `collect_garbage` before each window, and `check` after each iteration.
 
     Any of them may raise `StepFailed`. `reset` then follows, and all begins again at 1.
-    What it cannot give a service, and its networks, are declared in `formats/engines.py`.
     """
 
-    name: str
-    units: tuple[str, ...] = ()  # Its daemons; the first starts those of the others that it needs.
+    spec: EngineSpec
     helpers: tuple[str, ...] = ()  # Of those outside SLICE, as the kernel cuts their names.
     stores: tuple[Path, ...]  # Where it keeps images by default.
     kept_mounts: tuple[str, ...] = ()  # Made once, on first use, and so no leak.
-    kernel_options: tuple[str, ...] = ()
-    controllers: tuple[str, ...] = ()
+    private: PrivateStore | None = None
 
-    networks: tuple[Network, ...] = ("host",)
     has_volumes = False
     resolves_names = False  # On its bridge, so that services need no hosts file to find each other.
     has_own_kernel = False  # So the host's devices and sockets are out of its reach.
     can_harden = True
 
-    def __init_subclass__(cls) -> None:
-        if abilities := declared.ABILITIES.get(vars(cls).get("name", "")):
-            cls.networks = abilities.networks
-
     def __init__(self, commands: Commands, hardened: bool = False) -> None:
         self.commands, self.hardened = commands, hardened and self.can_harden
+        self.name, self.networks, self.units = self.spec.name, self.spec.networks, self.spec.units
 
     @property
     def title(self) -> str:
@@ -84,6 +75,14 @@ class Engine(ABC):
         """Stores a docker-archive's images. This and the next are for one that holds stacks."""
         raise NotImplementedError
 
+    def updater(self, kind: UpdateKind) -> UpdateMethod:
+        """For one that declares update methods. Only the update suite should load their code."""
+        raise NotImplementedError
+
+    def use_private_store(self, private: PrivateStore) -> None:
+        """On an owner's device, before anything else. A store below `paths.STATE` needs no more."""
+        self.private = private
+
     def is_healthy(self, container: Container) -> bool:
         """Runs its health check once, now."""
         raise NotImplementedError
@@ -102,7 +101,7 @@ class Engine(ABC):
 
     def unmet(self, container: Container) -> list[str]:
         """What `start` would leave out or do differently."""
-        return declared.unmet(self.name, container.asked)
+        return list(self.spec.gaps(container.asked))
 
     def prepare(self) -> None:
         """Makes the engine ready for containers."""
@@ -136,10 +135,6 @@ class Engine(ABC):
         self.commands.run("systemctl", "kill", "--signal=KILL", *units, check=False)
         self.commands.stop_units(*units)
         self.commands.run("systemctl", "reset-failed", *units, check=False)
-
-
-def names() -> list[str]:
-    return sorted(path.stem.replace("_", "-") for path in Path(__file__).parent.glob("[a-z]*.py"))
 
 
 def load(name: str) -> type[Engine]:

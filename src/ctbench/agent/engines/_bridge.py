@@ -13,7 +13,6 @@ from ctbench.agent.services.containers import (
     Container,
     bridge_address,
 )
-from ctbench.formats.apps.services import Network
 
 NAME = "ctbench0"
 _NAT = ("iptables", "-w", "-t", "nat")
@@ -70,8 +69,6 @@ def _lacks(commands: Commands, rule: Sequence[str]) -> bool:
 
 
 class Bridged(Daemonless):
-    networks: tuple[Network, ...] = ("bridge", "host")
-
     def prepare_bridge(self) -> None:
         make(self.commands)
 

@@ -9,10 +9,12 @@ from pathlib import Path
 
 from ctbench.agent import paths
 from ctbench.agent.commands import Commands, Word, as_unit
-from ctbench.agent.engines import Engine, _overlay
+from ctbench.agent.engines import Engine, _health, _overlay
 from ctbench.agent.instruments import cgroups
 from ctbench.agent.services.containers import Container
-from ctbench.formats.engines import passes_systemd
+from ctbench.agent.updates.method import UpdateMethod
+from ctbench.formats.engines import UpdateKind
+from ctbench.formats.engines._systemd import passes_systemd
 
 
 class Daemonless(Engine):
@@ -44,6 +46,11 @@ class Daemonless(Engine):
         for image, own in layers.items():
             self.take_in(archive, image, own)
 
+    def updater(self, kind: UpdateKind) -> UpdateMethod:
+        from ctbench.agent.updates.roots import RootFolders
+
+        return RootFolders(self, kind)
+
     def start(self, container: Container) -> None:
         if self._has_overlay(container):
             _overlay.mount(self.commands, container, self.root(container.image))
@@ -54,9 +61,7 @@ class Daemonless(Engine):
         self.commands.start_unit(_unit(container), self.command_line(container), *options)
 
     def stop(self, containers: Sequence[Container]) -> None:
-        checked = (one for one in containers if one.asked.health.command)
-        checks = [f"{_check(one)}.{kind}" for one in checked for kind in ("timer", "service")]
-        self.commands.stop_units(*checks, *map(_unit, containers))
+        self.commands.stop_units(*_health.units(containers), *map(_unit, containers))
         for container in filter(self._has_overlay, containers):
             _overlay.remove(self.commands, container)
 
@@ -68,14 +73,13 @@ class Daemonless(Engine):
         return self.commands.unit_log(_unit(container), lines, since)
 
     def is_healthy(self, container: Container) -> bool:
-        check = _checking(container, f"{_check(container)}-now")
+        check = _checking(container, f"{_health.name(container)}-now")
         return bool(check) and self.commands.succeeds(*check)
 
     def keep_checking(self, container: Container) -> None:
-        pause = f"{container.asked.health.interval_s:f}"
-        timer = (f"--on-active={pause}", f"--on-unit-inactive={pause}")
-        exact = "--timer-property=AccuracySec=10ms"
-        if check := _checking(container, _check(container), *timer, exact):
+        if check := _checking(
+            container, _health.name(container), *_health.timer(container, "10ms")
+        ):
             self.commands.run(*check)
 
     def _has_overlay(self, container: Container) -> bool:
@@ -152,7 +156,3 @@ def _checking(container: Container, unit: str, *options: str) -> list[str]:
 
 def _unit(container: Container) -> str:
     return f"{container.full_name}.service"
-
-
-def _check(container: Container) -> str:
-    return f"{container.full_name}_health"

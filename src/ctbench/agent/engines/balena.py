@@ -3,15 +3,15 @@
 from pathlib import Path
 
 from ctbench.agent.engines.docker import Docker
+from ctbench.formats.engines.balena import SPEC
 
 
 class Balena(Docker):
-    name = "balena"
-    program = "balena-engine"
-    units = ("balena-engine.service",)
+    spec = SPEC
     # The kernel cuts names to 15 letters: the shim and the proxy. containerd is "balena-engine-c".
     helpers = ("balena-containe", "balena-engine-p")
     stores = (Path("/var/lib/balena-engine"),)
+    daemon, private_parts = "balenad", ("balena",)
     kept_mounts = ("/run/balena-engine/netns/default",)
 
 

@@ -8,10 +8,11 @@ from ctbench.agent.engines import _accounts
 from ctbench.agent.engines._daemonless import Daemonless, environment_properties, mount_properties
 from ctbench.agent.services.containers import Container
 from ctbench.formats.apps import capabilities
+from ctbench.formats.engines.baseline import SPEC
 
 
 class Baseline(Daemonless):
-    name = "baseline"
+    spec = SPEC
     can_harden = False
 
     def describe(self) -> dict[str, str]:

@@ -6,13 +6,17 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from ctbench.agent import engines, paths
-from ctbench.agent.commands import Word
-from ctbench.agent.engines import Engine
+from ctbench.agent import paths
+from ctbench.agent.commands import Commands, Word
+from ctbench.agent.engines import Engine, _private_daemon
+from ctbench.agent.engines._private import PrivateStore
 from ctbench.agent.failures import StepFailed
 from ctbench.agent.services.containers import BRIDGE_SUBNET, Container
+from ctbench.agent.updates.method import UpdateMethod
 from ctbench.formats.apps import stacks
 from ctbench.formats.apps.services import Service
+from ctbench.formats.engines import UpdateKind
+from ctbench.formats.engines.docker import SPEC
 
 _LABEL = "ctbench-payload"
 NETWORK = "ctbench"
@@ -21,26 +25,46 @@ _HARDENED = ("--cap-drop=ALL", "--security-opt=no-new-privileges", "--read-only"
 
 
 class Docker(Engine):
-    name = "docker"
-    program = "docker"
-    units: tuple[str, ...] = ("docker.service", "containerd.service")
+    spec = SPEC
     helpers: tuple[str, ...] = ("containerd-shim", "docker-proxy")
     # From version 29 the images are in containerd's store.
     stores: tuple[Path, ...] = (Path("/var/lib/docker"), Path("/var/lib/containerd"))
-    kept_mounts = ("/run/docker/netns/default",)
-    kernel_options = (
-        *engines.NAMESPACE_OPTIONS,
-        *engines.BRIDGE_OPTIONS,
-        "CGROUP_BPF",
-        "OVERLAY_FS",
-    )
-    controllers = ("cpu", "memory", "pids")
+    kept_mounts: tuple[str, ...] = ("/run/docker/netns/default",)
     has_volumes = True
     resolves_names = True
 
     data_root_field = "{{.DockerRootDir}}"
     network_options: tuple[str, ...] = ()
     remove_at_once: tuple[str, ...] = ("rm", "--force", "--volumes")
+
+    daemon = "dockerd"
+    # On an owner's device each of these has a store of its own, and a unit if it is a daemon.
+    private_parts: tuple[str, ...] = ("docker", "containerd")
+
+    def __init__(self, commands: Commands, hardened: bool = False) -> None:
+        super().__init__(commands, hardened)
+        self.program = self.spec.client
+
+    def use_private_store(self, private: PrivateStore) -> None:
+        super().use_private_store(private)
+        self.program = str(private.wrappers / self.spec.client)
+        self.stores = tuple(private.stores / part for part in self.private_parts)
+        if self.units:
+            self.units = tuple(map(_private_daemon.unit, self.private_parts))
+            self.kept_mounts = (f"{paths.RUNTIME}/{self.name}/netns/default",)
+
+    def _prepare_private(self, private: PrivateStore) -> None:
+        _private_daemon.install(private, self.spec, self.daemon, "containerd" in self.private_parts)
+
+    def mount_table(self) -> str:
+        if self.private:
+            return self.commands.run(*self.private.enter_sandbox, "cat", "/proc/self/mountinfo")
+        return super().mount_table()
+
+    def updater(self, kind: UpdateKind) -> UpdateMethod:
+        from ctbench.agent.updates.registry import Registry
+
+        return Registry(self, kind)
 
     def take_in(self, archive: Path, image: str) -> None:
         name = f"ctbench-{image}"
@@ -54,6 +78,9 @@ class Docker(Engine):
         self._run("load", f"--input={archive}", patience=5)
 
     def prepare(self) -> None:
+        if self.private:
+            self.private.write_settings()
+            self._prepare_private(self.private)
         super().prepare()
         # A power cut or a hung daemon leaves containers, and they hold their names.
         if stale := self._run("ps", "--all", "--quiet", f"--filter=label={_LABEL}").split():

@@ -7,17 +7,21 @@ from pathlib import Path
 
 from ctbench.agent import paths
 from ctbench.agent.commands import Commands, Word
-from ctbench.agent.engines import NAMESPACE_OPTIONS, _accounts
+from ctbench.agent.engines import _accounts
 from ctbench.agent.engines._daemonless import Daemonless, mount_properties, unpack
+from ctbench.agent.engines._private import PrivateStore
 from ctbench.agent.services.containers import HOSTS, Container
+from ctbench.agent.updates.method import UpdateMethod
 from ctbench.formats.apps.services import IN_PAYLOAD
-from ctbench.formats.engines import FOLDED_INTO_USR, is_flatpaks_own
+from ctbench.formats.engines import UpdateKind
+from ctbench.formats.engines.flatpak import FOLDED_INTO_USR, SPEC, is_reserved
 
 _REMOTE = "ctbench"
 _OWN = paths.STATE / "flatpak"
 _SCRATCH = _OWN / "scratch"
 _PROVIDED = ("dev", "proc", "run", "sys", "tmp", "usr")
 _HARDENED = ("--unshare=ipc", "--no-a11y-bus", "--no-documents-portal", "--no-session-bus")
+_PRIVATE_FOLDERS = ("FLATPAK_SYSTEM_DIR", "FLATPAK_SYSTEM_CACHE_DIR", "FLATPAK_CONFIG_DIR")
 _REPOSITORY_CONFIG = """[core]
 repo_version=1
 mode=archive-z2
@@ -28,13 +32,35 @@ zlib-level={}
 
 
 class Flatpak(Daemonless):
-    name = "flatpak"
-    kernel_options = (*NAMESPACE_OPTIONS, "USER_NS")
+    spec = SPEC
     needs_overlay = False
 
     def __init__(self, commands: Commands, hardened: bool = False) -> None:
         super().__init__(commands, hardened)
         self.stores = (Path("/var/lib/flatpak"),)
+
+    def use_private_store(self, private: PrivateStore) -> None:
+        super().use_private_store(private)
+        self.stores = (private.stores / self.name,)
+
+    def prepare(self) -> None:
+        if not (private := self.private):
+            return
+        home = paths.RUNTIME / self.name
+        home.mkdir(exist_ok=True)
+        self.stores[0].mkdir(parents=True, exist_ok=True)
+        folders = (self.stores[0], home, private.settings / self.name)
+        os.environ.update(zip(_PRIVATE_FOLDERS, map(str, folders), strict=True))
+        os.environ["HOME"] = str(home)
+        # Whatever changes an installation calls it by its name, and so runs in the sandbox.
+        private.wrap("flatpak", *private.sandboxed("flatpak"))
+        if str(private.wrappers) not in os.get_exec_path():
+            os.environ["PATH"] = f"{private.wrappers}:{os.environ['PATH']}"
+
+    def updater(self, kind: UpdateKind) -> UpdateMethod:
+        from ctbench.agent.updates.ostree import Ostree
+
+        return Ostree(self, kind)
 
     def take_in(self, archive: Path, image: str, layers: Sequence[str] = ()) -> None:
         run, repository = self.commands.run, _SCRATCH / "repository"
@@ -83,6 +109,8 @@ class Flatpak(Daemonless):
     def unit_properties(self, container: Container) -> list[str]:
         # No session bus: one for each launch would leave two processes behind, and nothing uses it.
         properties = [f"Environment=HOME={_home(container)}"]
+        if self.private:
+            properties += [f"Environment={name}={os.environ[name]}" for name in _PRIVATE_FOLDERS]
         # An app runs as whoever starts it.
         properties += _accounts.unit_properties(self.commands, container.user)
         # Flatpak shows a folder under its own name alone, so the unit renames it first.
@@ -101,7 +129,9 @@ class Flatpak(Daemonless):
             grants.append(f"--cwd={container.working_folder}")
         program, *arguments = container.command
         app_id = ids(container.image)[0]
-        return ["flatpak", "run", "--system", *grants, f"--command={program}", app_id, *arguments]
+        # Not in the sandbox: it only reads its installation, and needs the mounts of its unit.
+        flatpak = self.private.installed("flatpak") if self.private else "flatpak"
+        return [flatpak, "run", "--system", *grants, f"--command={program}", app_id, *arguments]
 
     def unmet(self, container: Container) -> list[str]:
         absent = " ".join(_absent(container.image))
@@ -113,7 +143,7 @@ class Flatpak(Daemonless):
 
     def _is_absent(self, container: Container, path: str) -> bool:
         if any(Path(path).is_relative_to(folder.inside) for folder in container.folders):
-            return is_flatpaks_own(path)
+            return is_reserved(path)
         return any(Path(path).is_relative_to(top) for top in _absent(container.image))
 
 
@@ -126,7 +156,7 @@ def make_repository(folder: Path, gzip_level: int) -> None:
 
 def _is_grantable(place: str) -> bool:
     """Its /run is a tmpfs already."""
-    return place != "/run" and not is_flatpaks_own(place)
+    return place != "/run" and not is_reserved(place)
 
 
 def _can_hold(place: str) -> bool:

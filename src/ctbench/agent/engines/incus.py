@@ -8,24 +8,24 @@ from collections.abc import Iterator, Sequence
 from functools import cached_property
 from pathlib import Path
 
-from ctbench.agent import engines, paths
+from ctbench.agent import paths
 from ctbench.agent.commands import Word
 from ctbench.agent.deadlines import wait_for
 from ctbench.agent.engines import Engine, _bridge, _shifted
 from ctbench.agent.failures import StepFailed
 from ctbench.agent.services.containers import BRIDGE_PREFIX, Container, bridge_address
+from ctbench.agent.updates.method import UpdateMethod
+from ctbench.formats.engines import UpdateKind
+from ctbench.formats.engines.incus import SPEC
 
 _POOL = "ctbench"
-_LXCFS = "lxcfs.service"
+_LXCFS = SPEC.units[1]
 _LXCFS_FILES = Path("/var/lib/lxcfs/proc")
 
 
 class Incus(Engine):
-    name = "incus"
-    units = ("incus.service", _LXCFS)
+    spec = SPEC
     stores = (Path("/var/lib/incus"),)
-    kernel_options = (*engines.NAMESPACE_OPTIONS, *engines.BRIDGE_OPTIONS, "USER_NS")
-    controllers = ("cpu", "memory", "pids")
 
     def prepare(self) -> None:
         # meta-virtualization's unit asks for no lxcfs, and is skipped if the store is not there.
@@ -67,6 +67,11 @@ class Incus(Engine):
         if any(row.startswith(f"{alias},") for row in aliases):
             self._run("image", "delete", alias)
         self._run("image", "import", metadata, archive, f"--alias={alias}", patience=5)
+
+    def updater(self, kind: UpdateKind) -> UpdateMethod:
+        from ctbench.agent.updates.roots import IncusImages
+
+        return IncusImages(self, kind)
 
     def describe(self) -> dict[str, str]:
         server = json.loads(self._run("query", "/1.0"))["environment"]

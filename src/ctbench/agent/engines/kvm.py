@@ -7,11 +7,12 @@ from pathlib import Path
 
 from ctbench.agent import paths
 from ctbench.agent.commands import Word
-from ctbench.agent.engines import BRIDGE_OPTIONS, _bridge
+from ctbench.agent.engines import _bridge
 from ctbench.agent.failures import StepFailed
 from ctbench.agent.services.containers import BRIDGE_PREFIX, PYTHON, Container, bridge_address
 from ctbench.formats import boards
 from ctbench.formats.apps.services import IN_PAYLOAD
+from ctbench.formats.engines.kvm import SPEC
 
 _QEMU = "qemu-system-aarch64"
 _KERNELS = [Path("/boot", name) for board in boards.BOARDS for name in board.kernels]
@@ -20,8 +21,7 @@ _NINE_P = "trans=virtio,version=9p2000.L,cache=loose,msize=262144"
 
 
 class Kvm(_bridge.Bridged):
-    name = "kvm"
-    kernel_options = (*BRIDGE_OPTIONS, "KVM", "TUN", "9P_FS", "NET_9P_VIRTIO", "VIRTIO_MMIO")
+    spec = SPEC
     has_own_kernel = True
     can_harden = False
 

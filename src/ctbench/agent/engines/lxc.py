@@ -4,12 +4,13 @@ import os
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from ctbench.agent import engines, paths
+from ctbench.agent import paths
 from ctbench.agent.commands import Word
 from ctbench.agent.engines import _bridge
 from ctbench.agent.engines._daemonless import environment_properties
 from ctbench.agent.services.containers import BRIDGE_PREFIX, Container, bridge_address
 from ctbench.formats.apps import capabilities
+from ctbench.formats.engines.lxc import SPEC
 
 CONFIGS = Path("/usr/share/lxc/config")
 _APPARMOR = Path("/sys/kernel/security/apparmor")
@@ -18,13 +19,7 @@ Config = Iterator[tuple[str, object]]
 
 
 class Lxc(_bridge.Bridged):
-    name = "lxc"
-    kernel_options: tuple[str, ...] = (
-        *engines.NAMESPACE_OPTIONS,
-        *engines.BRIDGE_OPTIONS,
-        "CGROUP_BPF",
-    )
-    controllers = ("cpu", "memory", "pids")
+    spec = SPEC
 
     _uses_apparmor = False
 

@@ -6,11 +6,13 @@ from pathlib import Path
 from ctbench.agent.engines import _shifted
 from ctbench.agent.engines.lxc import CONFIGS, Config, Lxc
 from ctbench.agent.services.containers import Container
+from ctbench.agent.updates.method import UpdateMethod
+from ctbench.formats.engines import UpdateKind
+from ctbench.formats.engines.lxc_unprivileged import SPEC
 
 
 class LxcUnprivileged(Lxc):
-    name = "lxc-unprivileged"
-    kernel_options = (*Lxc.kernel_options, "USER_NS")
+    spec = SPEC
 
     def prepare(self) -> None:
         super().prepare()
@@ -19,6 +21,11 @@ class LxcUnprivileged(Lxc):
     def take_in(self, archive: Path, image: str, layers: Sequence[str] = ()) -> None:
         super().take_in(archive, image, layers)
         _shifted.shift_tree(self.root(image))
+
+    def updater(self, kind: UpdateKind) -> UpdateMethod:
+        from ctbench.agent.updates.roots import RootFolders
+
+        return RootFolders(self, kind, needs_mirror=True)
 
     def start(self, container: Container) -> None:
         _shifted.hand_over(container)

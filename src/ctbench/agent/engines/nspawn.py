@@ -3,13 +3,14 @@
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from ctbench.agent import engines, paths
+from ctbench.agent import paths
 from ctbench.agent.commands import Word
 from ctbench.agent.engines import _bridge
 from ctbench.agent.services.containers import BRIDGE_PREFIX, Container, bridge_address
 from ctbench.formats.apps import capabilities
 from ctbench.formats.apps.services import Service
-from ctbench.formats.engines import passes_systemd
+from ctbench.formats.engines._systemd import passes_systemd
+from ctbench.formats.engines.nspawn import SPEC
 
 _SPACES = Path("/run/netns")
 _PLAIN = ("--quiet", "--keep-unit", "--register=no", "--as-pid2", "--console=pipe")
@@ -17,9 +18,8 @@ _LEAVE_IMAGE_ALONE = ("--resolv-conf=off", "--timezone=off", "--link-journal=no"
 
 
 class Nspawn(_bridge.Bridged):
-    name = "nspawn"
+    spec = SPEC
     kept_mounts = (str(_SPACES),)
-    kernel_options = (*engines.NAMESPACE_OPTIONS, *engines.BRIDGE_OPTIONS)
 
     def describe(self) -> dict[str, str]:
         version = self.commands.run("systemd-nspawn", "--version").split()[1]

@@ -1,6 +1,7 @@
 """Podman as root, with crun: Docker's command line and no daemon."""
 
 import json
+import os
 import re
 import shutil
 import socket
@@ -9,11 +10,16 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+from ctbench.agent.commands import as_unit
+from ctbench.agent.engines import _health
+from ctbench.agent.engines._private import PrivateStore
 from ctbench.agent.engines.docker import NETWORK, Docker
 from ctbench.agent.services import loopback
 from ctbench.agent.services.containers import Container, bridge_address
+from ctbench.agent.updates.method import UpdateMethod
 from ctbench.formats.apps.services import Service
-from ctbench.formats.engines import podman_takes
+from ctbench.formats.engines import UpdateKind
+from ctbench.formats.engines.podman import SPEC, takes_option
 
 _GATEWAY = f"{bridge_address(1)}/32"
 _NONE = "none"
@@ -23,12 +29,11 @@ _DROP_IN = "ctbench-health-check.conf"
 
 
 class Podman(Docker):
-    name = "podman"
-    program = "podman"
-    units = ()
+    spec = SPEC
     helpers = ("aardvark-dns", "conmon", "podman")
     stores = (Path("/var/lib/containers"),)
     kept_mounts = ("/run/netns",)
+    private_parts = ("podman",)
 
     data_root_field = "{{.Store.GraphRoot}}"
     # Docker kills at once; Podman would first wait ten seconds for a signal to be heeded.
@@ -38,6 +43,17 @@ class Podman(Docker):
         super().prepare()
         self.resolves_names = self._settings["DNS server"] != _NONE
         self.network_options = () if self.resolves_names else ("--disable-dns",)
+
+    def _prepare_private(self, private: PrivateStore) -> None:
+        networks = f"--network-config-dir={self.stores[0]}/networks"
+        private.wrap("podman", *private.sandboxed("podman"), networks)
+        # Podman's own timers would run outside the sandbox, and look in the owner's store.
+        os.environ["DISABLE_HC_SYSTEMD"] = "true"
+
+    def updater(self, kind: UpdateKind) -> UpdateMethod:
+        from ctbench.agent.updates.registry import PodmanRegistry
+
+        return PodmanRegistry(self, kind)
 
     def prepare_bridge(self) -> None:
         super().prepare_bridge()
@@ -63,7 +79,15 @@ class Podman(Docker):
             (folder / _DROP_IN).write_text(f"[Service]\nSlice={container.slice}\n")
         self._run("start", container.full_name)
 
+    def keep_checking(self, container: Container) -> None:
+        if self.private:
+            options = (*_health.timer(container, "1s"), f"--slice={container.slice}")
+            check = (self.program, "healthcheck", "run", container.full_name)
+            self.commands.run(*as_unit(f"{_health.name(container)}.service", check, *options))
+
     def stop(self, containers: Sequence[Container]) -> None:
+        if self.private:
+            self.commands.stop_units(*_health.units(containers))
         super().stop(containers)
         if any(map(_is_checked_apart, containers)):
             for file in _UNITS.glob(f"*.service.d/{_DROP_IN}"):
@@ -71,7 +95,7 @@ class Podman(Docker):
 
     def service_options(self, service: Service) -> list[str]:
         driver = service.log_driver.replace("local", "json-file")
-        return [*filter(podman_takes, super().service_options(service._replace(log_driver=driver)))]
+        return [*filter(takes_option, super().service_options(service._replace(log_driver=driver)))]
 
     @cached_property
     def _settings(self) -> dict[str, str]:

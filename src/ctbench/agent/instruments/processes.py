@@ -7,8 +7,9 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from ctbench.agent.engines import SLICE, Engine
+from ctbench.agent.engines import Engine
 from ctbench.agent.instruments.cgroups import is_from_image
+from ctbench.agent.services.containers import SLICE
 from ctbench.formats.results import OWNERS, Leftover
 
 PEERS_UNIT = "ctbench-peers.service"

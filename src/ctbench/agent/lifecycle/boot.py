@@ -5,7 +5,7 @@ from functools import partial
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from ctbench.agent import deadlines, failures, paths
+from ctbench.agent import deadlines, engines, failures, paths
 from ctbench.agent.bench import Bench
 from ctbench.agent.commands import Commands
 from ctbench.agent.failures import StepFailed
@@ -58,7 +58,8 @@ def follow(
 ) -> BootEnd:
     """On a card with several engines, it measures only up to the round that it was `given`."""
     commands, site = Commands(plan[settings.DEADLINE]), site or Site()
-    engine = site.engine(engine_name)(commands, plan[settings.HARDENED])
+    engine = engines.load(engine_name)(commands, plan[settings.HARDENED])
+    site.confine(engine)
     below = Path(results.RESULTS_FOLDER, engine.title)
     archive = Archive(paths.STATE / below, folder / below)
     status.say("reading the card")
@@ -79,7 +80,7 @@ def follow(
             return step
         from ctbench.agent.updates import choice  # Only now, since the agent's memory is measured.
 
-        return asked(0) if choice.why_no_cuts(plan, engine.name) else step
+        return asked(0) if choice.why_no_cuts(plan, engine.spec) else step
 
     step = what_next()
     if step.action in ("setup", "measure", "cut"):

@@ -13,22 +13,16 @@ from ctbench.agent.instruments import processes
 from ctbench.agent.instruments.processes import Process
 from ctbench.agent.remote import systemd
 from ctbench.agent.remote.systemd import COMMANDS
+from ctbench.formats.engines import engine_specs
 from ctbench.formats.remote import ExistingContainer, ExistingServices
 
+_SPECS = engine_specs()
 # Two of these daemons would fight over the firewall, so the owner's stops even with no reboot.
-DAEMONS = {"docker": "docker.service", "balena": "balena-engine.service"}
-CLIENTS = {"docker": "docker", "balena": "balena-engine", "podman": "podman"}
+DAEMONS = {name: spec.units[0] for name, spec in _SPECS.items() if spec.units and spec.client}
+CLIENTS = {name: spec.client for name, spec in _SPECS.items() if spec.client}
 # Each engine's own units, and the programs by which other units use it.
-_SIGNS = {
-    "docker": ("docker.* containerd.service snap.docker.*", "docker docker-compose"),
-    "balena": ("balena-engine.* balena.*", "balena balena-engine"),
-    "podman": ("podman.* podman-*", "podman podman-compose"),
-    "lxc": ("lxc.* lxc-* lxc@* lxcfs.*", "lxc-start lxc-execute lxc-autostart"),
-    "nspawn": ("systemd-nspawn@*", "systemd-nspawn"),
-    "flatpak": ("", "flatpak"),
-    "incus": ("incus.* incus-* lxd.* lxd-* snap.lxd.*", "incus"),
-    "kubernetes": ("k3s* kubelet.* crio.*", ""),
-}
+_SIGNS = {name: (spec.owner_units, spec.owner_programs) for name, spec in _SPECS.items()}
+_SIGNS["kubernetes"] = (("k3s*", "kubelet.*", "crio.*"), ())
 _SSHD_UNITS = [
     f"{name}.{kind}" for kind in ("socket", "service") for name in ("ssh", "sshd", "dropbear")
 ]
@@ -83,7 +77,7 @@ def _is_podmans_for_root(process: Process) -> bool:
 
 
 def to_hold(units: list[Unit], engines: Collection[str]) -> list[str]:
-    patterns, programs = ([w for name in engines for w in _SIGNS[name][n].split()] for n in (0, 1))
+    patterns, programs = ([w for name in engines for w in _SIGNS[name][n]] for n in (0, 1))
     own = {one["Id"] for one in units if any(fnmatchcase(one["Id"], each) for each in patterns)}
     users = {
         one["Id"]

@@ -5,10 +5,11 @@ import sys
 
 from ctbench.agent import failures
 from ctbench.agent.engines import Engine
+from ctbench.agent.engines._private import PrivateStore
 from ctbench.agent.lifecycle import boot, turn
 from ctbench.agent.lifecycle.archive import Archive, RunLog
 from ctbench.agent.lifecycle.status import Status
-from ctbench.agent.remote import engines, mounts, remote_paths, rounds, sandbox
+from ctbench.agent.remote import mounts, network, remote_paths, rounds, sandbox, systemd
 from ctbench.agent.remote.background_load import WatchedLog
 from ctbench.agent.site import Site
 from ctbench.formats import results
@@ -23,8 +24,18 @@ class _ExistingSystem(Site):
     def __init__(self, order: Order) -> None:
         self._order = order
 
-    def engine(self, name: str) -> type[Engine]:
-        return engines.load(name)
+    def confine(self, engine: Engine) -> None:
+        setup = self._order["setups"].get(engine.name)
+        private = PrivateStore(
+            stores=remote_paths.STORES,
+            settings=sandbox.SETTINGS,
+            settings_files=setup["files"] if setup else {},
+            wrappers=remote_paths.PROGRAMS,
+            enter_sandbox=sandbox.entering(),
+            write_units=systemd.write,
+            make_spare_bridge=network.make_spare_bridge,
+        )
+        engine.use_private_store(private)
 
     def board(self) -> str:
         return self._order["board"]

@@ -38,10 +38,11 @@ class _Noted(TypedDict):
     tables: list[str]
 
 
-def make_spare_bridge() -> None:
+def make_spare_bridge() -> str:
     if not Path("/sys/class/net", SPARE_BRIDGE).exists():
         COMMANDS.run("ip", "link", "add", SPARE_BRIDGE, "type", "bridge")
         COMMANDS.run("ip", "address", "add", _SPARE_ADDRESS, "dev", SPARE_BRIDGE)
+    return SPARE_BRIDGE
 
 
 def prepare() -> None:

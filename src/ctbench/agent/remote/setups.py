@@ -17,7 +17,6 @@ from ctbench.formats.remote import Setup
 
 Settings = dict[str, Any]
 
-_FOLDERS = {"docker": "docker", "balena": "balena-engine"}
 _OF_DAEMON = """default-runtime default-ulimits exec-opts firewall-backend init ip6tables iptables
     live-restore no-new-privileges runtimes seccomp-profile userland-proxy"""
 _OF_CONTAINERD = "version disabled_plugins plugins/io.containerd.service.v1.diff-service"
@@ -61,7 +60,7 @@ def read(engine: str) -> Setup | None:
 
 def of_daemon(engine: str, root: Path, options: str, info: Settings | None) -> Setup:
     """`options` are those in its unit, and `info` is what it says if it is running."""
-    folder = _FOLDERS[engine]
+    folder = existing_services.CLIENTS[engine]
     file = _option(options, "--config-file") or f"/etc/{folder}/daemon.json"
     owners = _parsed(_below(root, file))
     for key in ("data-root", "log-driver", "storage-driver"):

@@ -18,7 +18,6 @@ from ctbench.agent.instruments import cgroups
 from ctbench.agent.instruments.flash import Flash
 from ctbench.agent.services import peers, placement, tool_exec
 from ctbench.agent.services.containers import Container, host_address
-from ctbench.formats import engines
 from ctbench.formats.apps import applications as keys
 from ctbench.formats.apps import stacks
 from ctbench.formats.apps.services import IN_PAYLOAD, Service
@@ -54,7 +53,7 @@ def of_plan(plan: Plan) -> Application:
 
 def refusal(bench: Bench) -> str:
     """Why the engine cannot run the plan's application, if so."""
-    return engines.refusal(bench.engine.name, keys.services(bench.plan))
+    return bench.engine.spec.refusal(keys.services(bench.plan))
 
 
 def load_root(image: str) -> Path:

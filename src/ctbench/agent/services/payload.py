@@ -17,7 +17,7 @@ from ctbench.agent.instruments.store_size import noting_payload
 from ctbench.agent.lifecycle.archive import write_durably
 from ctbench.agent.services import applications, peers, tool_exec
 from ctbench.agent.services.containers import Container, shared, workload
-from ctbench.formats import card, engines
+from ctbench.formats import card
 from ctbench.formats.apps import applications as keys
 from ctbench.formats.apps import stacks
 from ctbench.formats.apps.services import IN_PAYLOAD
@@ -47,7 +47,7 @@ class Payload:
         services = keys.services(plan)
         self._loads = sorted({service.image for service in services if service.load})
         self._stack = stacks.read(plan.path.parent) if plan[keys.COMPOSE] else None
-        if engines.refusal(engine.name, services):
+        if engine.spec.refusal(services):
             self._stack, self._loads = None, []
         self._contents = repr((self.digest, list(self._checksums), self._loads)).encode()
 

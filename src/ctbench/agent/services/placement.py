@@ -10,7 +10,6 @@ from ctbench.agent.engines import Engine
 from ctbench.agent.failures import StepFailed
 from ctbench.agent.services import peers
 from ctbench.agent.services.containers import HOSTS, Container, Folder, host_address, own_address
-from ctbench.formats import engines
 from ctbench.formats.apps.services import ROOT_USERS, Service
 
 # The volumes and the bind mounts of a compose file.
@@ -50,7 +49,7 @@ def containers(engine: Engine, services: Sequence[Service], apart: bool) -> dict
 def unmet(engine: Engine, container: Container) -> Iterator[str]:
     service = container.asked
     yield from engine.unmet(container)
-    yield from engines.other_network(engine.name, engine.networks, service)
+    yield from engine.spec.other_network(service, engine.name)
     yield from service.lost
     if service.user not in ROOT_USERS and not container.user:
         yield f"runs as root: the image's user {service.user} is not a number"

@@ -7,9 +7,9 @@ from ctbench.agent.bench import Bench
 from ctbench.agent.calibration import dose
 from ctbench.agent.services import peers
 from ctbench.agent.services.payload import Payload
-from ctbench.agent.updates import changes, choice, launch, meter, method, server
+from ctbench.agent.updates import changes, choice, launch, meter, server
 from ctbench.agent.updates.launch import Launched, launched
-from ctbench.agent.updates.method import Means
+from ctbench.agent.updates.method import UpdateMethod
 from ctbench.agent.updates.releases import OLD, Release
 from ctbench.formats import cuts
 from ctbench.formats.measuring.metrics import Values
@@ -21,42 +21,44 @@ _NO_PARTITION = "the root is not on a block device"
 
 def measure(bench: Bench) -> Reading:
     plan, engine = bench.plan, bench.engine
-    if reason := choice.refusal(plan, engine.name):
+    if reason := choice.refusal(plan, engine.spec):
         return {"values": _lacking(bench, "plain", reason), "unmet": [f"no update: {reason}"]}
     reading = Reading(values={}, doses=[], facts={}, raw={})
-    if plan[cuts.COUNT] and (reason := choice.why_no_cuts(plan, engine.name)):
+    if plan[cuts.COUNT] and (reason := choice.why_no_cuts(plan, engine.spec)):
         reading["unmet"] = [f"no power cuts: {reason}"]
-    ways = [method.of(bench, way) for way in choice.ways(plan, engine.name)]
+    updaters = [engine.updater(kind) for kind in choice.kinds(plan, engine.spec)]
     payload = Payload(engine, bench.commands, plan)
     shutil.rmtree(server.WORK, ignore_errors=True)
     make = choice.maker(plan, payload.archive)
 
     payload.disown()  # Should this fail, the next boot sets up anew.
-    vacated = ways[0].vacate()
-    for one in ways:
-        reading["facts"][f"update, {one.way}"] = own.MEANS[engine.name][one.way]
-        if one.program and not shutil.which(one.program):
-            reading["values"] |= _lacking(bench, one.way, f"{one.program} is not installed")
+    vacated = updaters[0].vacate()
+    for updater in updaters:
+        reading["facts"][f"update, {updater.kind}"] = engine.spec.update_methods[updater.kind]
+        if updater.program and not shutil.which(updater.program):
+            reading["values"] |= _lacking(
+                bench, updater.kind, f"{updater.program} is not installed"
+            )
             continue
-        bench.say(f"update, {one.way}: the dose and the old release")
+        bench.say(f"update, {updater.kind}: the dose and the old release")
         old = make(OLD)
         with server.serving(bench.commands):
-            reading["doses"].append(_dose(one))
-            one.publish(old)
-            one.install(old)
+            reading["doses"].append(_dose(updater, engine.spec.update_methods[updater.kind]))
+            updater.publish(old)
+            updater.install(old)
         for change in own.changes(plan):
-            bench.say(f"update, {one.way}: {change}")
+            bench.say(f"update, {updater.kind}: {change}")
             new = make(change)
             with server.serving(bench.commands):
-                one.publish(new, old)
-                one.offer(new)
-            found, counts = _update(bench, one, old, new)
-            reading["values"] |= _values(found, change, one.way)
-            reading["raw"][f"{change}.{one.way}"] = counts
+                updater.publish(new, old)
+                updater.offer(new)
+            found, counts = _update(bench, updater, old, new)
+            reading["values"] |= _values(found, change, updater.kind)
+            reading["raw"][f"{change}.{updater.kind}"] = counts
             with server.serving(bench.commands):
-                one.go_back(old, new)
-            one.withdraw(new)
-        one.forget(old)
+                updater.go_back(old, new)
+            updater.withdraw(new)
+        updater.forget(old)
     shutil.rmtree(server.WORK)
     if vacated:
         payload.take_in(loads=False)
@@ -65,7 +67,7 @@ def measure(bench: Bench) -> Reading:
 
 
 def _update(
-    bench: Bench, way: Means, old: Release, new: Release
+    bench: Bench, updater: UpdateMethod, old: Release, new: Release
 ) -> tuple[dict[str, float], dict[str, int]]:
     """Its figures, and the bytes by the server's count and by the interface's."""
     launch.fill_volumes(bench, new)
@@ -74,52 +76,52 @@ def _update(
     after = None
     try:
         with launched(bench, old) as before:
-            launch.prove(before, new, way.keeps_times)
+            launch.prove(before, new, updater.keeps_times)
             with meter.costs(bench) as found:
                 carried = -meter.loopback_bytes()
-                way.fetch(new)
+                updater.fetch(new)
                 stopping = time.monotonic()
                 before.stop()
                 served, carried = server.bytes_served(), carried + meter.loopback_bytes()
                 stopped = before.last_work_s() or stopping
-                way.switch(new)
+                updater.switch(new)
                 after = Launched(bench, new)
                 after.start()
-                way.tidy(new)
+                updater.tidy(new)
         found |= {own.WIRE.name: served / 2**20, own.GAP.name: after.ready_s - stopped}
         if after.loads:  # A load need not outlive its server, so it begins anew.
             with peers.serving(bench.commands, *after.loads):
                 found[own.GAP.name] += after.await_work() - peers.count("peers_ready").first_s
-        launch.prove(after, old, way.keeps_times)
+        launch.prove(after, old, updater.keeps_times)
     finally:
         if after:
             after.stop()
     return found, {"server_bytes": served, "loopback_bytes": carried}
 
 
-def _dose(way: Means) -> Dose:
+def _dose(updater: UpdateMethod, title: str) -> Dose:
     empty, full = changes.dose("empty", 0), changes.dose("full", changes.DOSE_MIB)
-    way.publish(empty)
-    way.install(empty)
-    way.publish(full, empty)
+    updater.publish(empty)
+    updater.install(empty)
+    updater.publish(full, empty)
     before = server.bytes_served()
-    way.install(full)
+    updater.install(full)
     read = (server.bytes_served() - before) / 2**20
-    way.go_back(empty, full)
-    way.forget(empty)
-    name = f"an update by {own.MEANS[way.engine.name][way.way].partition(',')[0]}"
+    updater.go_back(empty, full)
+    updater.forget(empty)
+    name = f"an update by {title.partition(',')[0]}"
     return dose(name, "storage", "MiB", changes.DOSE_MIB, read, 0.03 * changes.DOSE_MIB)
 
 
-def _values(found: dict[str, float], change: str, way: str) -> Values:
+def _values(found: dict[str, float], change: str, kind: str) -> Values:
     values: Values = {}
     for figure in own.FIGURES:
-        named = figure.at(change=change, means=way)
+        named = figure.at(change=change, means=kind)
         amount = found.get(figure.name)
         values |= named.lacking(_NO_PARTITION) if amount is None else named.of(amount)
     return values
 
 
-def _lacking(bench: Bench, way: str, reason: str) -> Values:
-    named = (own.WIRE.at(change=change, means=way) for change in own.changes(bench.plan))
+def _lacking(bench: Bench, kind: str, reason: str) -> Values:
+    named = (own.WIRE.at(change=change, means=kind) for change in own.changes(bench.plan))
     return {figure.name: figure.measure.lacking(reason) for figure in named}

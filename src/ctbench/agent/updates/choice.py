@@ -7,11 +7,10 @@ from ctbench.agent import paths
 from ctbench.agent.lifecycle import turn
 from ctbench.agent.updates import changes, releases, server
 from ctbench.agent.updates.releases import OLD, Release
-from ctbench.formats import engines
 from ctbench.formats.apps import applications as keys
+from ctbench.formats.engines import EngineSpec, UpdateKind
 from ctbench.formats.plan import Plan
 from ctbench.formats.suites import update as own
-from ctbench.formats.suites.update import Way
 
 
 def maker(plan: Plan, payload: Path) -> Callable[[str], Release]:
@@ -23,17 +22,17 @@ def maker(plan: Plan, payload: Path) -> Callable[[str], Release]:
     return lambda name: releases.of_plan(plan, name, old if name == OLD else new)
 
 
-def ways(plan: Plan, engine: str) -> list[Way]:
-    return [way for way in own.MEANS.get(engine, ()) if way in plan[own.WAYS]]
+def kinds(plan: Plan, engine: EngineSpec) -> list[UpdateKind]:
+    return [kind for kind in engine.update_methods if kind in plan[own.KINDS]]
 
 
-def refusal(plan: Plan, engine: str) -> str:
-    if not ways(plan, engine):
+def refusal(plan: Plan, engine: EngineSpec) -> str:
+    if not kinds(plan, engine):
         return "ctbench has none of the plan's means to update this engine"
-    return engines.refusal(engine, keys.services(plan)) if plan[keys.NEXT] else ""
+    return engine.refusal(keys.services(plan)) if plan[keys.NEXT] else ""
 
 
-def why_no_cuts(plan: Plan, engine: str) -> str:
+def why_no_cuts(plan: Plan, engine: EngineSpec) -> str:
     if not paths.OWN_SYSTEM.exists():
         return "this system is not ctbench's own"
     if turn.read():

@@ -1,32 +1,29 @@
 """What the update suite asks of an engine's way to update."""
 
-import importlib
+from __future__ import annotations
+
 from abc import ABC, abstractmethod
+from typing import TYPE_CHECKING
 
-from ctbench.agent.bench import Bench
-from ctbench.agent.commands import Word
-from ctbench.agent.updates.releases import Release
-from ctbench.formats.suites.update import Way
+from ctbench.agent.commands import Commands, Word
+from ctbench.formats.engines import UpdateKind
 
-# Every other engine is given a root.
-_MODULES = dict.fromkeys(("docker", "podman", "balena"), "registry") | {"flatpak": "ostree"}
+if TYPE_CHECKING:  # Every driver imports this module, and only the update suite needs releases.
+    from ctbench.agent.updates.releases import Release
+
 _PATIENCE = 10
 
 
-class Means(ABC):
+class UpdateMethod(ABC):
     """An update is `fetch` while the old release runs, `switch` once that has stopped, and `tidy`
     once the new one runs. Only these three are measured. The server runs during all of them.
     """
 
     keeps_times = True  # Those of the files.
+    program = ""  # One that it needs, and that does not come with the engine.
 
-    def __init__(self, bench: Bench, way: Way) -> None:
-        self.engine, self.commands, self.way = bench.engine, bench.commands, way
-
-    @property
-    def program(self) -> str:
-        """One that it needs, and that does not come with the engine."""
-        return ""
+    def __init__(self, commands: Commands, kind: UpdateKind) -> None:
+        self.commands, self.kind = commands, kind
 
     def vacate(self) -> bool:
         """Removes the images with which a release would share data; says if there were any."""
@@ -73,9 +70,3 @@ class Means(ABC):
 
     def run(self, *command: Word) -> str:
         return self.commands.run(*command, patience=_PATIENCE)
-
-
-def of(bench: Bench, way: Way) -> Means:
-    module = importlib.import_module(f"{__package__}.{_MODULES.get(bench.engine.name, 'roots')}")
-    means: Means = module.MEANS(bench, way)
-    return means

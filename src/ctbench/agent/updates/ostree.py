@@ -3,12 +3,12 @@
 import shutil
 from functools import cached_property
 from pathlib import Path
-from typing import cast
 
 from ctbench.agent.engines.flatpak import Flatpak, ids, make_repository
 from ctbench.agent.updates import server
-from ctbench.agent.updates.method import Means
+from ctbench.agent.updates.method import UpdateMethod
 from ctbench.agent.updates.releases import LEVEL, Release
+from ctbench.formats.engines import UpdateKind
 
 _REMOTE = "ctbench-updates"
 _REPOSITORY = server.SERVED / "ostree"
@@ -16,8 +16,12 @@ _COMMITS = server.WORK / "commits"
 _QUIETLY = ("--system", "--noninteractive")
 
 
-class Ostree(Means):
+class Ostree(UpdateMethod):
     keeps_times = False
+
+    def __init__(self, engine: Flatpak, kind: UpdateKind) -> None:
+        super().__init__(engine.commands, kind)
+        self._engine = engine
 
     def vacate(self) -> bool:
         if ours := [name for name in self._installed() if name.startswith("org.ctbench.")]:
@@ -30,10 +34,10 @@ class Ostree(Means):
         for image in release.images:
             if not _commit(release, image).exists():
                 with release.bundled(image) as (archive, layers):
-                    cast(Flatpak, self.engine).export(archive, image, layers, _REPOSITORY)
+                    self._engine.export(archive, image, layers, _REPOSITORY)
                 _commit(release, image).parent.mkdir(parents=True, exist_ok=True)
                 shutil.copy(self._head(image), _commit(release, image))
-            if self.way == "delta" and base and image in base.images:
+            if self.kind == "delta" and base and image in base.images:
                 first, last = (_commit(one, image).read_text().strip() for one in (base, release))
                 # Its usual option would also make a delta from nothing, which no update uses.
                 ends = {"from": first, "to": last, "ref": self._reference(image)}
@@ -70,7 +74,7 @@ class Ostree(Means):
 
     @property
     def _options(self) -> list[str]:
-        return [*_QUIETLY, *["--no-static-deltas"] * (self.way == "plain")]
+        return [*_QUIETLY, "--no-static-deltas"] if self.kind == "plain" else [*_QUIETLY]
 
     def _installed(self) -> set[str]:
         return set(self.run("flatpak", "list", "--system", "--columns=application").split())
@@ -88,6 +92,3 @@ class Ostree(Means):
 
 def _commit(release: Release, image: str) -> Path:
     return _COMMITS / release.name / image
-
-
-MEANS = Ostree

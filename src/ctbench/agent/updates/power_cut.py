@@ -17,7 +17,7 @@ from ctbench.agent.lifecycle.archive import write_durably
 from ctbench.agent.lifecycle.failure_logs import FailureLogs
 from ctbench.agent.services import peers
 from ctbench.agent.services.payload import Payload
-from ctbench.agent.updates import choice, launch, method, releases, server
+from ctbench.agent.updates import choice, launch, releases, server
 from ctbench.agent.updates.launch import Launched, launched
 from ctbench.agent.updates.releases import OLD, Files, Release
 from ctbench.formats import cuts
@@ -81,8 +81,8 @@ class Trial:
         self._bench, self._payload, self._prepare, self._logs = bench, payload, prepare, logs
         changes = update.changes(bench.plan)
         self._change = "library" if "library" in changes else changes[0]
-        self._way = method.of(bench, choice.ways(bench.plan, bench.engine.name)[0])
-        self._subject = [payload.digest, self._change, self._way.way]
+        self._updater = bench.engine.updater(choice.kinds(bench.plan, bench.engine.spec)[0])
+        self._subject = [payload.digest, self._change, self._updater.kind]
         self._held = ExitStack()
 
     @property
@@ -102,17 +102,17 @@ class Trial:
         old, new = make(OLD), make(self._change)
         self._wipe()
         with server.serving(self._bench.commands):
-            self._way.publish(old)
-            self._way.install(old)
-            self._way.publish(new, old)
-            self._way.offer(new)
+            self._updater.publish(old)
+            self._updater.install(old)
+            self._updater.publish(new, old)
+            self._updater.offer(new)
         with self._held:
             before = self._ready_to_update(old, new)
             intact = [_intact(before)]
             start = time.monotonic()
             after = self._update(before, new)
             seconds = time.monotonic() - start
-            launch.prove(after, old, self._way.keeps_times)
+            launch.prove(after, old, self._updater.keeps_times)
         with launched(self._bench, new) as working:  # With its load, as after a cut.
             intact.append(_intact(working))
         kept = {"releases": [*map(releases.encode, (old, new))], "intact": intact}
@@ -130,7 +130,7 @@ class Trial:
             phase=when["phase"],
             seconds=when["seconds"],
             change=self._change,
-            means=self._way.way,
+            means=self._updater.kind,
             outcome=outcome,
         )
         if detail:
@@ -140,12 +140,12 @@ class Trial:
     def arm(self, number: int) -> Moment:
         """Leaves the old release running, whole and on the flash, with the new one on offer."""
         try:
-            self._start_old(lambda: self._way.go_back(self._old, self._new))
+            self._start_old(lambda: self._updater.go_back(self._old, self._new))
         except StepFailed:
             with suppress(StepFailed):
                 self._held.close()
             self._wipe()
-            self._start_old(lambda: self._way.install(self._old))
+            self._start_old(lambda: self._updater.install(self._old))
         self._moment = moment(self._bench.plan[cuts.SEED], number, self._rehearsal["seconds"])
         write_durably(_ARMED, json.dumps(self._moment).encode())
         return self._moment
@@ -198,20 +198,20 @@ class Trial:
         return self._held.enter_context(launched(self._bench, old))
 
     def _update(self, before: Launched, new: Release) -> Launched:
-        self._way.fetch(new)
+        self._updater.fetch(new)
         before.stop()
-        self._way.switch(new)
+        self._updater.switch(new)
         after = Launched(self._bench, new)
         self._held.callback(after.stop)
         after.start()
-        self._way.tidy(new)
+        self._updater.tidy(new)
         return after
 
     def _start_old(self, install: Callable[[], None]) -> None:
         self._prepare()
         with server.serving(self._bench.commands):
             install()
-            self._way.offer(self._new)
+            self._updater.offer(self._new)
         self._before = self._ready_to_update(self._old, self._new)
         if wrong := self._wrong(self._seen(self._before), self._intact[0]):
             raise StepFailed.own("damaged-store", _worded(wrong))
@@ -252,7 +252,7 @@ class Trial:
     def _install_again(self) -> list[str]:
         self._prepare()
         with server.serving(self._bench.commands):
-            self._way.install(self._new)
+            self._updater.install(self._new)
         return self._wrong(self._look(self._new), self._intact[1])
 
     def _look(self, release: Release, otherwise: Release | None = None) -> dict[str, Files]:
@@ -268,7 +268,7 @@ class Trial:
     def _seen(self, one: Launched) -> dict[str, Files]:
         old, new = self._intact
         seen = one.seen({i: {*old.get(i, ()), *new.get(i, ())} for i in one.release.images})
-        if self._way.keeps_times:
+        if self._updater.keeps_times:
             for image in one.written_in_place():
                 known = [old.get(image, {}), new.get(image, {})]
                 seen[image] = without_own_writes(seen[image], known)
@@ -276,7 +276,7 @@ class Trial:
 
     def _wrong(self, seen: dict[str, Files], *choices: Intact) -> list[str]:
         known = {image: files for image, files in seen.items() if any(image in c for c in choices)}
-        return wrong_files(known, list(choices), self._way.keeps_times)
+        return wrong_files(known, list(choices), self._updater.keeps_times)
 
     def _judge_known_damage(self) -> Reading:
         if not self._spoil():
@@ -307,7 +307,7 @@ class Trial:
         return bool(copies)
 
     def _wipe(self) -> None:
-        self._way.before_wiping()
+        self._updater.before_wiping()
         self._payload.empty_store()
         self._prepare()
 

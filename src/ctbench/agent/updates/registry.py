@@ -4,21 +4,20 @@ import hashlib
 import json
 import os
 from pathlib import Path
-from typing import Any, cast
+from typing import Any
 
 from ctbench.agent import paths
-from ctbench.agent.bench import Bench
 from ctbench.agent.commands import Word
 from ctbench.agent.engines.docker import Docker, reference
 from ctbench.agent.instruments import machine
 from ctbench.agent.services.containers import bridge_address
 from ctbench.agent.updates import server
-from ctbench.agent.updates.method import Means
+from ctbench.agent.updates.method import UpdateMethod
 from ctbench.agent.updates.releases import Release
 from ctbench.formats import boards
 from ctbench.formats.apps import stacks
 from ctbench.formats.apps.services import Service
-from ctbench.formats.suites.update import Way
+from ctbench.formats.engines import UpdateKind
 
 _TYPE = "application/vnd.docker."
 _PLAIN = server.SERVED / "v2" / "plain"
@@ -26,19 +25,10 @@ _NO_IMAGES_LABEL = "ctbench-none"  # So that a prune leaves every image alone.
 _EPOCH = "1970-01-01T00:00:00Z"
 
 
-class Registry(Means):
-    def __init__(self, bench: Bench, way: Way) -> None:
-        super().__init__(bench, way)
-        # Podman 4.3 gives each file of a partial pull the time of that pull.
-        self.keeps_times = not (self._is_podman and way == "delta")
-
-    @property
-    def _program(self) -> str:
-        return cast(Docker, self.engine).program
-
-    @property
-    def _is_podman(self) -> bool:
-        return self.engine.name == "podman"
+class Registry(UpdateMethod):
+    def __init__(self, engine: Docker, kind: UpdateKind) -> None:
+        super().__init__(engine.commands, kind)
+        self._client = engine.program
 
     def vacate(self) -> bool:
         stack = self._ask("image", "ls", "--quiet", f"--filter=label={stacks.LABEL}").split()
@@ -49,34 +39,33 @@ class Registry(Means):
     def publish(self, release: Release, base: Release | None = None) -> None:
         for service in release.services:
             _publish_plain(release, service)
-        if self.way == "plain":
+        if self.kind == "plain":
             return
         based = {service.name for service in base.services} if base else set()
         for service in release.services:
             plain, delta = _source("plain", release, service), _source("delta", release, service)
             self._registry("pull", plain)
-            if self._is_podman:
-                chunked = ("--format=oci", "--compression-format=zstd:chunked")
-                self._registry("push", *chunked, plain, delta)
-                continue
-            if base and service.name in based:
-                self._ask("image", "delta", f"--tag={delta}", reference(service), plain)
-            else:
-                self._ask("tag", plain, delta)
-            self._registry("push", delta)
+            self._push_delta(plain, delta, reference(service) if service.name in based else "")
         self.forget(release, base)
+
+    def _push_delta(self, plain: str, delta: str, base: str) -> None:
+        if base:
+            self._ask("image", "delta", f"--tag={delta}", base, plain)
+        else:
+            self._ask("tag", plain, delta)
+        self._registry("push", delta)
 
     def fetch(self, release: Release) -> None:
         for service in release.services:
-            self._registry("pull", _source(self.way, release, service))
+            self._registry("pull", _source(self.kind, release, service))
 
     def switch(self, release: Release) -> None:
         for service in release.services:
-            self._ask("tag", _source(self.way, release, service), reference(service))
+            self._ask("tag", _source(self.kind, release, service), reference(service))
 
     def forget(self, release: Release, kept: Release | None = None) -> None:
-        ways: tuple[Way, ...] = ("plain", "delta")
-        names = {_source(way, release, one) for one in release.services for way in ways}
+        kinds: tuple[UpdateKind, ...] = ("plain", "delta")
+        names = {_source(kind, release, one) for one in release.services for kind in kinds}
         names |= {*map(reference, release.services)} - {
             *map(reference, kept.services if kept else ())
         }
@@ -95,31 +84,41 @@ class Registry(Means):
                 self.run("ip", "link", "delete", link)
 
     def _ask(self, *arguments: Word) -> str:
-        return self.run(self._program, *arguments)
+        return self.run(self._client, *arguments)
 
     def _registry(self, action: str, *arguments: Word) -> None:
-        if not self._is_podman:  # Docker asks for no certificate on loopback.
-            self._ask(action, "--quiet", *arguments)
-            return
+        self._ask(action, "--quiet", *arguments)  # Docker asks for no certificate on loopback.
+
+
+class PodmanRegistry(Registry):
+    def __init__(self, engine: Docker, kind: UpdateKind) -> None:
+        super().__init__(engine, kind)
+        # Podman 4.3 gives each file of a partial pull the time of that pull.
+        self.keeps_times = kind == "plain"
+
+    def _push_delta(self, plain: str, delta: str, base: str) -> None:
+        self._registry("push", "--format=oci", "--compression-format=zstd:chunked", plain, delta)
+
+    def _registry(self, action: str, *arguments: Word) -> None:
         settings = f"CONTAINERS_STORAGE_CONF={self._storage_settings()}"
-        self.run("env", settings, self._program, action, "-q", "--tls-verify=false", *arguments)
+        self.run("env", settings, self._client, action, "-q", "--tls-verify=false", *arguments)
 
     def _storage_settings(self) -> Path:
         """Only a file can turn partial pulls on, and it replaces the system's."""
-        file = paths.RUNTIME / f"storage-{self.way}.conf"
+        file = paths.RUNTIME / f"storage-{self.kind}.conf"
         if not file.exists():
             store = json.loads(self._ask("info", "--format=json"))["store"]
             file.write_text(
                 f'[storage]\ndriver = "{store["graphDriverName"]}"\n'
                 f'graphroot = "{store["graphRoot"]}"\nrunroot = "{store["runRoot"]}"\n'
                 "[storage.options.pull_options]\n"
-                f'enable_partial_images = "{json.dumps(self.way == "delta")}"\n'
+                f'enable_partial_images = "{json.dumps(self.kind == "delta")}"\n'
             )
         return file
 
 
-def _source(way: Way, release: Release, service: Service) -> str:
-    return f"{server.HOST}/{way}:{service.name}.{release.name}"
+def _source(kind: UpdateKind, release: Release, service: Service) -> str:
+    return f"{server.HOST}/{kind}:{service.name}.{release.name}"
 
 
 def _publish_plain(release: Release, service: Service) -> None:
@@ -165,6 +164,3 @@ def _link(file: Path, name: Path) -> None:
     name.parent.mkdir(parents=True, exist_ok=True)
     name.unlink(missing_ok=True)
     os.link(file, name)
-
-
-MEANS = Registry

@@ -7,33 +7,36 @@ import os
 import shutil
 import sys
 import tarfile
+from abc import abstractmethod
 from pathlib import Path
 
+from ctbench.agent.commands import Commands
+from ctbench.agent.engines import Engine
 from ctbench.agent.engines._daemonless import Daemonless
 from ctbench.agent.updates import server
-from ctbench.agent.updates.method import Means
+from ctbench.agent.updates.method import UpdateMethod
 from ctbench.agent.updates.releases import LEVEL, Release
+from ctbench.formats.engines import UpdateKind
 from ctbench.formats.suites.update import RSYNC, RSYNC_MODULE
 
 _ROOTS = server.SERVED / "roots"
 # What rsync updates where the store has no plain copy: other owners, or archives.
 _MIRRORS = server.WORK / "mirrors"
-_NEEDING_A_MIRROR = ("incus", "lxc-unprivileged")
 _DOWNLOAD = "import sys, urllib.request as r; r.install_opener(r.build_opener(r.ProxyHandler({})));"
 _DOWNLOAD += "r.urlretrieve(*sys.argv[1:])"
 
 
-class Roots(Means):
-    @property
-    def program(self) -> str:
-        return "rsync" if self.way == "delta" else ""
+class _Roots(UpdateMethod):
+    def __init__(self, commands: Commands, kind: UpdateKind) -> None:
+        super().__init__(commands, kind)
+        self.program = "rsync" if kind == "delta" else ""
 
     def publish(self, release: Release, base: Release | None = None) -> None:
         for image in release.images:
             root = _ROOTS / release.name / image
             if not root.exists():
                 release.unpack(self.commands, image, root)
-            if self.way == "plain":
+            if self.kind == "plain":
                 with tarfile.open(
                     f"{root}.tar.gz", "w:gz", compresslevel=LEVEL, format=tarfile.GNU_FORMAT
                 ) as tar:
@@ -42,54 +45,85 @@ class Roots(Means):
     def fetch(self, release: Release) -> None:
         for image in release.images:
             place = (_ROOTS / release.name / image).relative_to(server.SERVED)
-            if self.way == "plain":
+            if self.kind == "plain":
                 archive = server.WORK / "download.tar.gz"
                 url = f"http://{server.HOST}/{place}.tar.gz"
                 self.run(sys.executable, "-c", _DOWNLOAD, url, archive)
                 self._take_in(archive, image)
-            elif self.engine.name in _NEEDING_A_MIRROR:
-                _MIRRORS.mkdir(exist_ok=True)
-                self._rsync(place, _MIRRORS / image)
-                self.run("tar", "-cf", server.WORK / "mirror.tar", "-C", _MIRRORS / image, ".")
-                self._take_in(server.WORK / "mirror.tar", image)
-            elif root := self._root(image):
-                root.parent.mkdir(parents=True, exist_ok=True)
-                self._rsync(place, _beside(root, "next"), *[f"--link-dest={root}"] * root.exists())
+                archive.unlink()
+            else:
+                self._fetch_delta(place, image)
         os.sync()
 
+    def forget(self, release: Release, kept: Release | None = None) -> None:
+        for image in release.images.keys() - (kept.images if kept else ()):
+            shutil.rmtree(_MIRRORS / image, ignore_errors=True)
+            self._remove(image)
+
+    def withdraw(self, release: Release) -> None:
+        shutil.rmtree(_ROOTS / release.name)
+
+    @abstractmethod
+    def _take_in(self, archive: Path, image: str) -> None: ...
+
+    @abstractmethod
+    def _remove(self, image: str) -> None: ...
+
+    def _fetch_delta(self, place: Path, image: str) -> None:
+        archive = server.WORK / "mirror.tar"
+        _MIRRORS.mkdir(exist_ok=True)
+        self._rsync(place, _MIRRORS / image)
+        self.run("tar", "-cf", archive, "-C", _MIRRORS / image, ".")
+        self._take_in(archive, image)
+        archive.unlink()
+
+    def _rsync(self, place: Path, folder: Path, *options: str) -> None:
+        source = "rsync://{}:{}/{}/{}/".format(*RSYNC, RSYNC_MODULE, place)
+        self.run("rsync", "-aHz", "--numeric-ids", "--delete", *options, source, folder)
+
+
+class IncusImages(_Roots):
+    def __init__(self, engine: Engine, kind: UpdateKind) -> None:
+        super().__init__(engine.commands, kind)
+        self._engine = engine
+
+    def _take_in(self, archive: Path, image: str) -> None:
+        self._engine.take_in(archive, image)
+
+    def _remove(self, image: str) -> None:
+        self.run("incus", "image", "delete", f"ctbench-{image}")
+
+
+class RootFolders(_Roots):
+    def __init__(self, engine: Daemonless, kind: UpdateKind, needs_mirror: bool = False) -> None:
+        super().__init__(engine.commands, kind)
+        self._engine, self._needs_mirror = engine, needs_mirror
+
     def switch(self, release: Release) -> None:
-        for root in filter(None, map(self._root, release.images)):
+        for root in map(self._engine.root, release.images):
             shutil.rmtree(_beside(root, "last"), ignore_errors=True)
             if root.exists():
                 root.rename(_beside(root, "last"))
             _beside(root, "next").rename(root)
 
     def tidy(self, release: Release) -> None:
-        for root in filter(None, map(self._root, release.images)):
+        for root in map(self._engine.root, release.images):
             self.run("rm", "-rf", _beside(root, "last"))
 
-    def forget(self, release: Release, kept: Release | None = None) -> None:
-        for image in release.images.keys() - (kept.images if kept else ()):
-            shutil.rmtree(_MIRRORS / image, ignore_errors=True)
-            if root := self._root(image):
-                shutil.rmtree(root, ignore_errors=True)
-            else:
-                self.run("incus", "image", "delete", f"ctbench-{image}")
-
-    def withdraw(self, release: Release) -> None:
-        shutil.rmtree(_ROOTS / release.name)
-
-    def _root(self, image: str) -> Path | None:
-        return self.engine.root(image) if isinstance(self.engine, Daemonless) else None
-
     def _take_in(self, archive: Path, image: str) -> None:
-        root = self._root(image)
-        self.engine.take_in(archive, _beside(root, "next").name if root else image)
-        archive.unlink()
+        self._engine.take_in(archive, f"{image}.next")
 
-    def _rsync(self, place: Path, folder: Path, *options: str) -> None:
-        source = "rsync://{}:{}/{}/{}/".format(*RSYNC, RSYNC_MODULE, place)
-        self.run("rsync", "-aHz", "--numeric-ids", "--delete", *options, source, folder)
+    def _remove(self, image: str) -> None:
+        shutil.rmtree(self._engine.root(image), ignore_errors=True)
+
+    def _fetch_delta(self, place: Path, image: str) -> None:
+        if self._needs_mirror:
+            super()._fetch_delta(place, image)
+            return
+        root = self._engine.root(image)
+        root.parent.mkdir(parents=True, exist_ok=True)
+        unchanged = [f"--link-dest={root}"] if root.exists() else []
+        self._rsync(place, _beside(root, "next"), *unchanged)
 
 
 def _beside(root: Path, which: str) -> Path:
@@ -100,6 +134,3 @@ def _by_number(member: tarfile.TarInfo) -> tarfile.TarInfo:
     """The device's names for users are not the image's."""
     member.uname = member.gname = ""
     return member
-
-
-MEANS = Roots

@@ -114,7 +114,7 @@ def _other_means(engine: str, own: CutCounts, wanted: str) -> str:
     made = printable(updates.means(engine, own.judged[0]["means"]))
     return (
         f"the cuts interrupted {made}, but its data is counted for {updates.means(engine, wanted)}"
-        f'; cut that too, with {update.WAYS.key} = ["{wanted}"] in the plan'
+        f'; cut that too, with {update.KINDS.key} = ["{wanted}"] in the plan'
     )
 
 

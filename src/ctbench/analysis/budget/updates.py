@@ -5,9 +5,10 @@ from collections.abc import Collection
 from ctbench.analysis.model import metrics
 from ctbench.analysis.model.evidence import Evidence
 from ctbench.analysis.stats.summary import Summary, summary_of
+from ctbench.formats.engines import UpdateKind, engine_specs
 from ctbench.formats.suites import update
 
-WAYS: tuple[update.Way, ...] = ("plain", "delta")
+WAYS: tuple[UpdateKind, ...] = ("plain", "delta")
 
 _ANY_ENGINE = {"plain": "a full update", "delta": "a delta"}
 
@@ -25,7 +26,7 @@ def changes(evidence: Evidence) -> list[str]:
     ]
 
 
-def ways(evidence: Evidence, engine: str, change: str) -> list[update.Way]:
+def ways(evidence: Evidence, engine: str, change: str) -> list[UpdateKind]:
     return [way for way in WAYS if sent(evidence, engine, change, way).n]
 
 
@@ -54,4 +55,5 @@ def is_own(engine: str, way: str) -> bool:
 def _declared(engine: str) -> dict[str, str]:
     """A name may be followed by `-hardened`, and by a version."""
     plain = engine.casefold().partition(" ")[0].removesuffix("-hardened")
-    return {str(way): words for way, words in update.MEANS.get(plain, {}).items()}
+    spec = engine_specs().get(plain)
+    return {str(way): words for way, words in spec.update_methods.items()} if spec else {}

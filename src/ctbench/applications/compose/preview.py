@@ -3,9 +3,9 @@
 from collections.abc import Callable
 
 from ctbench.applications import preparation, room
-from ctbench.formats import engines
 from ctbench.formats.apps import applications, stacks
 from ctbench.formats.apps.services import Service
+from ctbench.formats.engines import engine_specs
 from ctbench.formats.plan import Plan
 from ctbench.hostutil import space
 from ctbench.hostutil.text import aligned
@@ -58,13 +58,13 @@ def _start(service: Service) -> str:
 def _shortfalls(services: list[Service]) -> list[tuple[str, str, str]]:
     """Each once, after the engines and the services that it is true of."""
     lacking: dict[tuple[str, str], list[str]] = {}  # By the engine and the shortfall.
-    for engine, abilities in engines.ABILITIES.items():
-        if reason := engines.refusal(engine, services):
+    for engine, spec in engine_specs().items():
+        if reason := spec.refusal(services):
             lacking[engine, f"nothing runs: {reason}"] = ["all"]
             continue
         for one in services:
-            network = engines.other_network("the engine", abilities.networks, one)
-            for said in (*network, *engines.unmet(engine, one)):
+            network = spec.other_network(one, "the engine")
+            for said in (*network, *spec.gaps(one)):
                 lacking.setdefault((engine, said), []).append(one.name)
     for one in services:
         for said in one.lost:

@@ -1,6 +1,6 @@
 """What it costs to go from one release of the application to the next."""
 
-from typing import Any, Literal
+from typing import Any
 
 from ctbench.formats import cuts
 from ctbench.formats.apps import applications
@@ -21,20 +21,9 @@ OWN_RELEASE = "release"
 TYPICAL = {"line": "one line", "library": "one library", "rebuild": "a rebuild"}
 TITLES = {OWN_RELEASE: "your release", **TYPICAL}
 
-Way = Literal["plain", "delta"]
-_ROOT: dict[Way, str] = {"plain": "the whole root", "delta": "rsync, which is the user's own means"}
-# By what each engine updates.
-MEANS: dict[str, dict[Way, str]] = {
-    "docker": {"plain": "a pull"},
-    "podman": {"plain": "a pull", "delta": "a pull with zstd:chunked"},
-    "balena": {"plain": "a pull", "delta": "a binary delta"},
-    "flatpak": {"plain": "an OSTree pull", "delta": "a static delta"},
-    **dict.fromkeys(("baseline", "lxc", "lxc-unprivileged", "nspawn", "incus"), _ROOT),
-}
-
 CHANGES = choices("update.changes", [*TYPICAL], tuple(TYPICAL))
-WAYS = choices("update.means", ["plain", "delta"], ("plain", "delta"))
-KEYS: tuple[Setting[Any], ...] = (applications.NEXT, CHANGES, WAYS, cuts.COUNT, cuts.SEED)
+KINDS = choices("update.means", ["plain", "delta"], ("plain", "delta"))
+KEYS: tuple[Setting[Any], ...] = (applications.NEXT, CHANGES, KINDS, cuts.COUNT, cuts.SEED)
 
 # The server on the device.
 HTTP, RSYNC = ("127.0.0.1", 15000), ("127.0.0.1", 15873)
@@ -65,7 +54,7 @@ def changes(plan: Plan) -> list[str]:
 
 
 def seconds(plan: Plan) -> float:
-    return (1 + len(changes(plan))) * len(plan[WAYS]) * _SECONDS_EACH
+    return (1 + len(changes(plan))) * len(plan[KINDS]) * _SECONDS_EACH
 
 
 # Last, since it leaves traces in the store.

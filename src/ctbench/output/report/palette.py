@@ -4,21 +4,16 @@ from collections.abc import Sequence
 from itertools import cycle
 from typing import NamedTuple
 
+from ctbench.formats.engines import engine_specs
+
 INK, MUTED, RULE = "#1c2430", "#5b6675", "#dde2e8"
 
 # Okabe and Ito's colours, then Paul Tol's: both sets are made for colour-blind readers.
-_USUAL = {
-    "docker": "#0072b2",
-    "lxc": "#e69f00",
-    "flatpak": "#009e73",
-    "balena": "#cc79a7",
-    "podman": "#56b4e9",
-    "nspawn": "#d55e00",
-    "incus": "#332288",
-    "kvm": "#882255",
-    "lxc-unprivileged": "#999933",
-}
-_SPARE = ("#117733", "#aa4499", "#44aa99", "#661100")
+# Those that no engine of a report has as its own go to the others, in this order.
+_COLOURS = (
+    *("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00"),
+    *("#332288", "#882255", "#999933", "#117733", "#aa4499", "#44aa99", "#661100"),
+)
 _BASELINE = "#6f7782"
 _HARDENED = "-hardened"
 
@@ -48,10 +43,11 @@ def looks(engines: Sequence[str]) -> dict[str, Look]:
     """`engines` has the baseline first; it is grey unless it has a colour of its own."""
     plain = {engine: family(engine) for engine in engines}
     families = list(dict.fromkeys(plain.values()))
-    taken = {_USUAL.get(own) for own in families}
-    free = cycle(colour for colour in (*_USUAL.values(), *_SPARE) if colour not in taken)
+    usual = {name: spec.colour for name, spec in engine_specs().items()}
+    taken = {usual.get(own) for own in families}
+    free = cycle(colour for colour in _COLOURS if colour not in taken)
     shared = {
-        own: (_USUAL.get(own) or (next(free) if place else _BASELINE), marker)
+        own: (usual.get(own) or (next(free) if place else _BASELINE), marker)
         for place, (own, marker) in enumerate(zip(families, cycle("os^Dv<>PXp*h")))
     }
     return {name: Look(*shared[own], name.lower() != own) for name, own in plain.items()}

@@ -16,7 +16,8 @@ from pathlib import Path
 from ctbench.formats.errors import InputError
 from ctbench.hostutil import programs, space
 from ctbench.hostutil.progress import ProgressLog
-from ctbench.targets.demo import engines, host, lock
+from ctbench.targets.demo import host, lock
+from ctbench.targets.demo.packages import DEFAULT_ENGINES, OF_ENGINES
 from ctbench.targets.qemu.guest import log_end
 from ctbench.targets.qemu.machine import Machine
 
@@ -98,7 +99,7 @@ def ensure(
 
 
 def _default_packages() -> set[str]:
-    return set(_SYSTEM.split()).union(*(engines.PACKAGES[name] for name in engines.DEFAULT))
+    return set(_SYSTEM.split()).union(*(OF_ENGINES[name] for name in DEFAULT_ENGINES))
 
 
 def _root_mib(extras: Collection[str]) -> int:

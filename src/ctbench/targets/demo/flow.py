@@ -14,7 +14,8 @@ from ctbench.formats.plan import Plan
 from ctbench.hostutil import space
 from ctbench.hostutil.progress import ProgressLog
 from ctbench.targets import session
-from ctbench.targets.demo import base, engines, guests, host, lock, overlay, tools
+from ctbench.targets.demo import base, guests, host, lock, overlay
+from ctbench.targets.demo.packages import OF_ENGINES, OF_SUITES
 
 PLAN = Path(__file__).with_name("demo.toml")
 
@@ -39,8 +40,8 @@ class DemoOptions:
     def packages(self) -> set[str]:
         """What the guest needs for these engines and for the plan's suites."""
         return set().union(
-            *(engines.PACKAGES[engine] for engine in self.engines),
-            *(tools.PACKAGES.get(suite, []) for suite in self.plan[planning.SUITES]),
+            *(OF_ENGINES[engine] for engine in self.engines),
+            *(OF_SUITES.get(suite, []) for suite in self.plan[planning.SUITES]),
         )
 
 

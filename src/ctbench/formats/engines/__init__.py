@@ -1,0 +1,87 @@
+"""Each module here whose name starts with a letter declares an engine as `SPEC`.
+
+Host and device both read it. Its namesake in `agent/engines` is the driver.
+"""
+
+import importlib
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import cache
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+from ctbench.formats.apps.services import Network, Service
+
+UpdateKind = Literal["plain", "delta"]
+
+NAMESPACE_OPTIONS = ("IPC_NS", "NET_NS", "PID_NS", "UTS_NS", "SECCOMP_FILTER")
+BRIDGE_OPTIONS = ("BRIDGE", "VETH", "NF_NAT")
+LIMIT_CONTROLLERS = ("cpu", "memory", "pids")
+ROOT_UPDATES: Mapping[UpdateKind, str] = {
+    "plain": "the whole root",
+    "delta": "rsync, which is the user's own means",
+}
+
+
+class Upkeep(NamedTuple):
+    """What cannot be measured, as of Yocto 6.0's recipes. A test holds docs/engines.md to it."""
+
+    licence: str
+    maintainer: str
+    yocto: str
+    update: str
+
+
+class EngineSpec(NamedTuple):
+    name: str
+    order: int = 100  # Its place wherever engines are listed.
+    colour: str = ""
+    upkeep: Upkeep | None = None
+
+    networks: tuple[Network, ...] = ("bridge", "host")  # The first is its usual one.
+    holds_stacks: bool = True
+    # Yields what a service would lack or get differently, each as the rest of a sentence about it.
+    gaps: Callable[[Service], Iterable[str]] = lambda service: ()
+    update_methods: Mapping[UpdateKind, str] = {}
+
+    kernel_options: tuple[str, ...] = ()
+    controllers: tuple[str, ...] = ()
+    units: tuple[str, ...] = ()  # Its daemons; the first starts those of the others that it needs.
+    client: str = ""  # Its program with Docker's command line, if it has one.
+
+    debian_packages: tuple[str, ...] | None = None  # With None, the demo does not offer it.
+    in_every_demo: bool = False  # Every guest holds it, and a demo that names no engine boots it.
+
+    # What `ctbench ssh` needs installed. None if it cannot be kept apart from the owner's own.
+    programs: tuple[str, ...] | None = None
+    owner_units: tuple[str, ...] = ()  # Patterns for the units of an owner's installation.
+    owner_programs: tuple[str, ...] = ()  # The programs by which the owner's other units use it.
+
+    def other_network(self, service: Service, subject: str) -> list[str]:
+        """`subject` is what the sentence calls the engine."""
+        said = f"is on the {self.networks[0]} network: {subject} has no other"
+        return [] if service.network in self.networks else [said]
+
+    def refusal(self, services: Sequence[Service]) -> str:
+        """Why it cannot run them at all, if so."""
+        stack = [service for service in services if service.is_layered]
+        if stack and not self.holds_stacks:
+            return "ctbench cannot give this engine a compose file"
+        listeners: dict[tuple[int, str], str] = {}
+        for service in stack if "bridge" not in self.networks else ():
+            for port in service.ports:
+                first = listeners.setdefault((port.target, port.protocol), service.name)
+                if first != service.name:
+                    both = f"{first} and {service.name} both listen on the port {port.target}"
+                    return f"{both}, and there is only the host's network"
+        return ""
+
+
+def engine_names() -> list[str]:
+    return sorted(path.stem.replace("_", "-") for path in Path(__file__).parent.glob("[a-z]*.py"))
+
+
+@cache
+def engine_specs() -> dict[str, EngineSpec]:
+    modules = (f"{__name__}.{name.replace('-', '_')}" for name in engine_names())
+    specs = (importlib.import_module(module).SPEC for module in modules)
+    return {spec.name: spec for spec in sorted(specs, key=lambda spec: spec.order)}

@@ -1,0 +1,23 @@
+"""balenaEngine."""
+
+from ctbench.formats.engines import LIMIT_CONTROLLERS, EngineSpec, Upkeep, docker
+
+SPEC = EngineSpec(
+    "balena",
+    order=20,
+    colour="#cc79a7",
+    upkeep=Upkeep(
+        "Apache-2.0",
+        "balena; a fork of Moby 20.10",
+        "this layer, as a prebuilt release",
+        "pulling the changed layers, or binary deltas",
+    ),
+    update_methods={"plain": "a pull", "delta": "a binary delta"},
+    kernel_options=docker.SPEC.kernel_options,
+    controllers=LIMIT_CONTROLLERS,
+    units=("balena-engine.service",),
+    client="balena-engine",
+    programs=("balenad", "balena-engine"),
+    owner_units=("balena-engine.*", "balena.*"),
+    owner_programs=("balena", "balena-engine"),
+)

@@ -1,0 +1,32 @@
+"""LXC's application containers, as root."""
+
+from ctbench.formats.engines import (
+    BRIDGE_OPTIONS,
+    LIMIT_CONTROLLERS,
+    NAMESPACE_OPTIONS,
+    ROOT_UPDATES,
+    EngineSpec,
+    Upkeep,
+)
+from ctbench.formats.engines._systemd import unit_gaps
+
+SPEC = EngineSpec(
+    "lxc",
+    order=40,
+    colour="#e69f00",
+    upkeep=Upkeep(
+        "LGPL-2.1, GPL-2.0",
+        "the Linux Containers project",
+        "meta-virtualization, 6.0; it brings Perl, dnsmasq, rsync and curl",
+        "your own means: replace the folder",
+    ),
+    gaps=unit_gaps,
+    update_methods=ROOT_UPDATES,
+    kernel_options=(*NAMESPACE_OPTIONS, *BRIDGE_OPTIONS, "CGROUP_BPF"),
+    controllers=LIMIT_CONTROLLERS,
+    debian_packages=("lxc",),
+    in_every_demo=True,
+    programs=("lxc-execute", "iptables"),
+    owner_units=("lxc.*", "lxc-*", "lxc@*", "lxcfs.*"),
+    owner_programs=("lxc-start", "lxc-execute", "lxc-autostart"),
+)

@@ -1,16 +1,37 @@
 """Imports point one way. pyproject.toml has the rules."""
 
+import ast
 import subprocess
 import sys
 from pathlib import Path
 
 from importlinter.cli import lint_imports
 
+from ctbench.targets import device_side
+
 ROOT = Path(__file__).parents[1]
 
 
 def test_the_layers_hold():
     assert lint_imports(str(ROOT / "pyproject.toml"), no_cache=True) == 0
+
+
+def imported_by(file):
+    """Inside functions too."""
+    for node in ast.walk(ast.parse(file.read_bytes())):
+        if isinstance(node, ast.Import):
+            yield from (alias.name.partition(".")[0] for alias in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            yield node.module.partition(".")[0]
+
+
+def test_the_device_needs_only_the_standard_library():
+    files = device_side.files("ctbench", device_side.AGENT)
+    assert "agent/remote/rpc.py" in files
+    for name in (name for name in files if name.endswith(".py")):
+        may_use_libraries = name.startswith(("agent/peer/", "workloads/"))
+        allowed = {"ctbench", "jeepney", "serial"} if may_use_libraries else {"ctbench"}
+        assert set(imported_by(files[name])) - sys.stdlib_module_names <= allowed, name
 
 
 def test_the_agent_loads_only_the_chosen_suites():

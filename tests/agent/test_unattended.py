@@ -109,5 +109,8 @@ def test_a_full_card_loses_nothing_and_more_boots_extend_the_plan(card):
 
 def test_a_finished_card_changes_nothing(card):
     before = card.records(), card.boot_partition.read("ctbench/STATUS.txt")
-    card.boot()
+    seen = len(card.console())
+    assert card.boot().status in ("done", "failed")
+    assert "reading the card" in card.console()[seen:]
+    assert "saved record" not in card.console()[seen:]
     assert (card.records(), card.boot_partition.read("ctbench/STATUS.txt")) == before

@@ -27,8 +27,10 @@ from ctbench.cards.fat import BootPartition
 from ctbench.formats import planning
 from ctbench.formats.results import RECORDS_FILE
 from ctbench.hostutil.progress import ProgressLog
+from ctbench.targets import logs
 from ctbench.targets.demo import base, guests, host, overlay
-from ctbench.targets.qemu.guest import Guest, Timeouts, plain, started
+from ctbench.targets.protocol import Timeouts
+from ctbench.targets.qemu.guest import Guest
 
 SHORT_PLAN = """preset = "smoke"
 boots = 1
@@ -59,7 +61,9 @@ long = pytest.mark.skipif(_WANTED != "long", reason="takes many boots: run scrip
 @functools.cache
 def _system():
     with ProgressLog() as progress_log:
-        system = base.ensure(progress_log, os.environ.get("CTBENCH_MIRROR", base.MIRROR))
+        system = base.ensure(
+            base.cached(), progress_log, os.environ.get("CTBENCH_MIRROR", base.MIRROR)
+        )
     return system, system.machine(kvm=True)
 
 
@@ -79,7 +83,7 @@ class Card:
         With `cut_power_at`, QEMU is killed `seconds_later` than the first of the agent's lines
         that holds this text, and the result is None.
         """
-        with started(self.guest, timeouts or Timeouts(next_line=600)) as running:
+        with self.guest.run(timeouts or Timeouts(next_line=600)) as running:
             while not running.outcome:
                 time.sleep(0.1)
                 said = running.poll()
@@ -90,7 +94,7 @@ class Card:
             return running.outcome
 
     def console(self):
-        return "\n".join(map(plain, self.guest.log.read_bytes().splitlines()))
+        return logs.plain(self.guest.log.read_bytes().decode(errors="replace"))
 
     def records(self):
         """Collects the card, and returns the records of all its runs in order."""

@@ -220,7 +220,7 @@ class Device:
         )
         with ProgressLog() as progress_log:
             mirror = os.environ.get("CTBENCH_MIRROR", base.MIRROR)
-            system = base.ensure(progress_log, mirror, packages=PACKAGES)
+            system = base.ensure(base.cached(PACKAGES), progress_log, mirror)
         self._factory = guests.GuestFactory(system, system.machine(kvm=True), folder)
         self._factory.make_card("owner", "", _files(folder, setups))
         self.disk = self._factory.disk("owner")

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from ctbench.formats.plan import Plan
 
 FOLDER = click.Path(file_okay=False, path_type=Path)
-IMAGE = click.Path(exists=True, dir_okay=False, path_type=Path)
+FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 ARCHITECTURES = click.Choice(list(boards.ARCHITECTURES))
 
 plan_option = click.option(
@@ -26,13 +26,18 @@ plan_option = click.option(
 compose_option = click.option(
     "--compose",
     metavar="FILE",
-    type=click.Path(exists=True, dir_okay=False, path_type=Path),
+    type=FILE,
     help="Measure this compose file. No plan is needed.",
 )
 architecture_option = click.option(
     "--architecture",
     type=ARCHITECTURES,
     help="The card's, for applications.  [default: told from its kernel]",
+)
+clock_option = click.option(
+    "--clock",
+    type=click.Choice(["counted", "host"]),
+    help="Counted time gives CPU cost a verdict, in instructions.  [default: counted, if emulated]",
 )
 
 
@@ -73,6 +78,18 @@ def confirm(question: str) -> None:
         click.echo(err=True)
     click.echo("Nothing was changed. To go ahead without being asked, add --yes.", err=True)
     raise SystemExit(2)
+
+
+def compare(runs: list[Path]) -> None:
+    """Of these runs alone: their folder may hold older ones, made from another plan."""
+    from ctbench.cli.compare import command
+
+    with command.make_context("compare", ["--", *map(str, runs)]) as context:
+        command.invoke(context)
+
+
+def suggest_report(output: Path) -> None:
+    say(f"Next: ctbench report {shlex.quote(str(output))} -o report.html")
 
 
 def suggest_compare(output: Path) -> None:

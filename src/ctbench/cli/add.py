@@ -39,7 +39,6 @@ def command(
     from ctbench.cards import contents, files
     from ctbench.cards.mounted import MountedPartition
     from ctbench.hostutil import space
-    from ctbench.targets.card import Card
 
     if not (loaded := _cards.load_plan(plan, compose)):
         raise click.UsageError("Missing option '--plan' or '--compose'.")
@@ -55,8 +54,17 @@ def command(
         fitting.fitted(loaded, [target], _cards.say, architecture) as prepared,
     ):
         # Preparing may have taken long, and desktops mount cards.
-        card = Card(target.name, target, remove_old_first=remove_old_first)
-        card.put(loaded.text, prepared.files)
+        boot = files.writable(target)
+        try:
+            contents.put(boot, loaded.text, prepared.files, keep_old=not remove_old_first)
+        except contents.NoRoomForBoth as room:
+            raise InputError(
+                f"The new application needs {space.gb(room.needed)} beside the old one, and "
+                f"{space.gb(room.free)} are free. Nothing was changed.",
+                "Add --remove-old-first. If that is interrupted, the card has no application "
+                "until you run it again.",
+                target,
+            ) from None
     for name, manifest in prepared.manifests.items():
         click.echo(f"{name}: {manifest.architecture}, {space.gb(manifest.unpacked_bytes)} unpacked")
     for name, origin in prepared.stacked.stack.origins.items() if prepared.stacked else ():

@@ -22,9 +22,9 @@ def command(source: Path, output: Path) -> None:
       ctbench collect E:\\ -o results
       ctbench collect card.img -o results
     """
-    from ctbench.targets.card import Card
+    from ctbench.cards import collection
 
-    collected = Card(str(source), source).collect(output)
+    collected = collection.collect(source, output)
     _analysis.warn(collected.warnings)
     if not collected.runs:
         remedy = "Give the boot partition of a card that has been booted, its device or its image."

@@ -1,11 +1,10 @@
 """`ctbench demo`."""
 
-import shlex
 from pathlib import Path
 
 import click
 
-from ctbench.cli import _cards, _clock
+from ctbench.cli import _cards
 from ctbench.targets.demo.packages import DEFAULT_ENGINES, OF_ENGINES
 
 _NOTICE = "These are Debian's engines, measured in a QEMU guest on this computer. It is not a Pi."
@@ -40,7 +39,7 @@ _REMEDY = "Run the same command again to retry from there, or add --fresh to sta
 @click.option("--jobs", type=click.IntRange(1), help="Guests at a time.  [default: by the cores]")
 @click.option("--mirror", metavar="URL", envvar="CTBENCH_MIRROR", help="Another Debian mirror.")
 @click.option("--kvm/--no-kvm", default=True, help="Use KVM if it works.  [default: kvm]")
-@_clock.option
+@_cards.clock_option
 @click.option(
     "--memory", type=click.IntRange(256), default=1024, show_default=True, help="MiB per guest."
 )
@@ -105,16 +104,8 @@ def command(
         result = flow.run(options, progress_log)
     try:
         if result.complete and "baseline" in chosen and len(chosen) > 1:
-            _compare(result.runs)
+            click.echo(f"\n{_NOTICE}\n")
+            _cards.compare(result.runs)
     finally:
         _cards.exit_if(result.troubles(_REMEDY))
-    click.echo(f"Next: ctbench report {shlex.quote(str(output))} -o report.html", err=True)
-
-
-def _compare(runs: list[Path]) -> None:
-    """Of this demo's runs alone: the folder may hold older ones, made from another plan."""
-    from ctbench.cli import compare
-
-    click.echo(f"\n{_NOTICE}\n")
-    with compare.command.make_context("compare", ["--", *map(str, runs)]) as context:
-        compare.command.invoke(context)
+    _cards.suggest_report(output)

@@ -11,7 +11,7 @@ from ctbench.formats.errors import InputError
 
 
 @click.command("flash")
-@click.argument("source", metavar="IMAGE", type=_cards.IMAGE)
+@click.argument("source", metavar="IMAGE", type=_cards.FILE)
 @click.argument("device", type=click.Path(readable=False, path_type=Path))
 @_cards.plan_option
 @_cards.compose_option

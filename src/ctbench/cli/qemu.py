@@ -6,20 +6,20 @@ from pathlib import Path
 
 import click
 
-from ctbench.cli import _cards, _clock
+from ctbench.cli import _cards
 from ctbench.formats.errors import InputError
 
 _REMEDY = "Check that this is a ctbench image. With --keep, the card stays for a closer look."
 
 
 @click.command("qemu")
-@click.argument("sources", metavar="IMAGE...", nargs=-1, required=True, type=_cards.IMAGE)
+@click.argument("sources", metavar="IMAGE...", nargs=-1, required=True, type=_cards.FILE)
 @click.option(
     "-o", "--output", type=_cards.FOLDER, required=True, help="Gets the results and console logs."
 )
 @_cards.plan_option
 @_cards.compose_option
-@_clock.option
+@_cards.clock_option
 @click.option(
     "--cpus", type=click.IntRange(1, 8), help="Per guest.  [default: 1 if counted, else 2]"
 )

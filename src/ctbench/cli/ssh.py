@@ -1,6 +1,5 @@
 """`ctbench ssh`."""
 
-import shlex
 import sys
 from collections.abc import Iterable
 from contextlib import ExitStack
@@ -53,12 +52,7 @@ _GOES_ON = (
 )
 @click.option("--no-reboot", is_flag=True, help="A quick look: one round, and no verdicts.")
 @click.option("-y", "--yes", is_flag=True, help="Reboot it and stop its containers without asking.")
-@click.option(
-    "-F",
-    "--ssh-config",
-    type=click.Path(exists=True, dir_okay=False, path_type=Path),
-    help="Use this in place of ~/.ssh/config.",
-)
+@click.option("-F", "--ssh-config", type=_cards.FILE, help="Use this in place of ~/.ssh/config.")
 def command(
     hosts: tuple[str, ...],
     output: Path,
@@ -101,7 +95,7 @@ def command(
         if restore:
             _restore(clients, loaded, output)
             return
-        options = flow.SshOptions(loaded, engines, not no_reboot, output)
+        options = flow.SshOptions(loaded, list(engines), not no_reboot, output)
         preflights = [flow.preflight(client, options, user, files) for client in clients]
         devices = _agreed(preflights, check, yes)
         result = _run(devices, loaded, output)
@@ -139,12 +133,12 @@ def _run(devices: list["SshTarget"], plan: "Plan", output: Path, measures: bool 
     from ctbench.hostutil.progress import ProgressLog
     from ctbench.targets import session
     from ctbench.targets.forecast import Forecast
-    from ctbench.targets.ssh import confirmation
 
-    orders = {device.name: device.order for device in devices}
-    estimate = confirmation.forecast(orders) if measures else Forecast([*orders], len(orders), 1, 0)
+    engines = {device.name: len(device.order["engines"]) for device in devices}
+    rounds = devices[0].order["rounds"] if measures else 0
+    forecast = Forecast(plan, engines, len(devices), rounds=rounds)
     with ProgressLog() as progress_log:
-        return session.run(devices, plan, len(devices), output, progress_log, estimate=estimate)
+        return session.run(devices, plan, len(devices), output, progress_log, forecast=forecast)
 
 
 def _restore(clients: Iterable["RpcClient"], plan: "Plan", output: Path) -> None:
@@ -158,17 +152,12 @@ def _restore(clients: Iterable["RpcClient"], plan: "Plan", output: Path) -> None
 
 
 def _compare(device: "SshTarget") -> None:
-    """Of this measurement's runs alone: the folder may hold older ones."""
-    from ctbench.cli import compare
-
     if not device.outcome or device.outcome.status == "broken":
         return
     click.echo(f"\n{device.name}, in {device.folder}:\n")
-    runs = device.collect(device.folder).runs
     try:
-        with compare.command.make_context("compare", ["--", *map(str, runs)]) as context:
-            compare.command.invoke(context)
+        _cards.compare(device.collect(device.folder).runs)
     except (InputError, click.UsageError, SystemExit) as error:  # The others' still follow.
         _cards.say(f"There is nothing to compare. {error if isinstance(error, InputError) else ''}")
         return
-    _cards.say(f"Next: ctbench report {shlex.quote(str(device.folder))} -o report.html")
+    _cards.suggest_report(device.folder)

@@ -8,6 +8,7 @@ from ctbench.formats.apps import applications
 from ctbench.formats.errors import InputError
 from ctbench.formats.measuring import markers
 from ctbench.formats.plan import Plan, Setting
+from ctbench.formats.results import Role
 from ctbench.formats.suites import update
 
 _SUITES = suites.described()
@@ -94,15 +95,22 @@ def chosen_for(chosen: Plan, *whens: suites.When) -> list[str]:
     return [name for when in whens for name in chosen[SUITES] if _SUITES[name].when == when]
 
 
+def boot_seconds(chosen: Plan) -> dict[Role, float]:
+    """What one boot of each kind takes."""
+    measuring = _BOOT_SECONDS + sum(_suite_seconds(chosen))
+    if chosen[settings.MARKERS]:
+        measuring += 2 * markers.duration(chosen[settings.CHIP_SECONDS])
+    return {"setup": _SETUP_SECONDS, "measure": measuring, "cut": _CUT_SECONDS}
+
+
 def estimate(chosen: Plan) -> PlanEstimate:
+    each, count = boot_seconds(chosen), chosen[cuts.COUNT]
+    seconds = each["setup"] + chosen.boots * each["measure"] + count * each["cut"]
+    size = sum(_RECORD_BYTES + one * _BYTES_A_SECOND for one in _suite_seconds(chosen))
+    return PlanEstimate(seconds, round(chosen.boots * size) + count * _CUT_BYTES)
+
+
+def _suite_seconds(chosen: Plan) -> list[float]:
     steps = chosen_for(chosen, "start", "end", "last")
     steps += chosen_for(chosen, "iteration") * chosen[settings.ITERATIONS]
-    seconds = sum(_SUITES[name].seconds(chosen) for name in steps)
-    size = len(steps) * _RECORD_BYTES + seconds * _BYTES_A_SECOND
-    if chosen[settings.MARKERS]:
-        seconds += 2 * markers.duration(chosen[settings.CHIP_SECONDS])
-    seconds = _SETUP_SECONDS + chosen.boots * (_BOOT_SECONDS + seconds)
-    count = chosen[cuts.COUNT]
-    return PlanEstimate(
-        seconds + count * _CUT_SECONDS, round(chosen.boots * size) + count * _CUT_BYTES
-    )
+    return [_SUITES[name].seconds(chosen) for name in steps]

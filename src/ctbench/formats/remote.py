@@ -3,6 +3,7 @@
 from typing import Literal, NotRequired, TypedDict
 
 from ctbench.formats.engines import engine_specs
+from ctbench.formats.progress import Progress
 
 FORMAT = 2
 # In format 1 the engines ran with no sandbox. Such a measurement is followed to its end, collected
@@ -12,9 +13,6 @@ READABLE_FORMATS = (1, FORMAT)
 BASELINE = "baseline"
 # Those that can be kept apart from what the owner has, each with the programs that make it up.
 ENGINES = {name: one.programs for name, one in engine_specs().items() if one.programs is not None}
-
-# Starts the device's answer, which a login script may have put other lines before.
-ANSWER_MARK = "ctbench-answer "
 
 # `paused` means that a power cut has interrupted it: the device runs as its owner set it up.
 State = Literal["absent", "running", "paused", "ended"]
@@ -83,7 +81,7 @@ class Survey(TypedDict):
 
 class News(TypedDict):
     state: State
-    stage: str  # The turn that comes next.
+    progress: Progress | None  # Of the turn that comes next.
     quiet_s: float  # For so long there is no point in asking again.
     log: str
     files: dict[str, str]  # Results, by `<engine>/<run>/<file>`, in Base64.

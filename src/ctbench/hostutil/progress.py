@@ -24,7 +24,7 @@ class ProgressLog:
         self._console = Console(stderr=True, soft_wrap=True)
         self._live = Live(console=self._console, transient=True, auto_refresh=False)
         self._started = self._spoke = time.monotonic()
-        self._seconds_left: float | None = None
+        self._due: float | None = None
 
     def __enter__(self) -> "ProgressLog":
         if self._console.is_terminal:
@@ -39,8 +39,11 @@ class ProgressLog:
         self._console.print(Text.assemble(self._clock(), message))
 
     def expect(self, seconds_left: float) -> None:
-        """Sets the estimate. Call it often: it is also what moves the clock."""
-        self._seconds_left = seconds_left
+        self._due = time.monotonic() + seconds_left
+        self.tick()
+
+    def tick(self) -> None:
+        """Moves the clock. Call this or `expect` often."""
         if self._console.is_terminal:
             self._live.update(self._clock(), refresh=True)
         elif time.monotonic() - self._spoke > _QUIET_S:
@@ -48,7 +51,7 @@ class ProgressLog:
 
     def _clock(self) -> Text:
         minutes, seconds = divmod(int(time.monotonic() - self._started), 60)
-        left = "" if self._seconds_left is None else f", {_outlook(self._seconds_left)}"
+        left = "" if self._due is None else f", {_outlook(self._due - time.monotonic())}"
         return Text(f"[{minutes:02}:{seconds:02}{left}] ", style="dim")
 
 

@@ -1,82 +1,105 @@
-"""How long the guests still need. It starts from the plan and learns from each finished boot."""
+"""How long the targets still need. It starts from the plan, and learns from each finished boot."""
 
-import re
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from statistics import fmean
+from typing import get_args
 
-_BOOT = re.compile(r"\[boot (\d+)/(\d+)\]")
-_TURN = re.compile(r"\[(?:setup|round (\d+)/(\d+)), \S+ (\d+)/(\d+)\]")
-_CUT = re.compile(r"\[power cuts, \d+/(\d+) judged\] cut (\d+)")
+from ctbench.formats import cuts, planning
+from ctbench.formats.plan import Plan
+from ctbench.formats.progress import Progress
+from ctbench.formats.results import Role
 
-# A first guess. The plan's own estimate, spread over the measuring boots, is the other.
-_SETUP_S = 90.0
+_PHASES: tuple[Role, ...] = get_args(Role)
+# Guesses for a counted guest: its start, and the share of a boot's time that is not skipped.
+_COUNTED_BOOT_S, _COUNTED_SHARE = 50, 0.3
+# The plan's guess weighs as much as so many seconds that were seen, so one odd boot moves little.
+_GUESS_WEIGHT_S = 300
+
+
+@dataclass
+class _Position:
+    totals: dict[Role, int]  # The boots of each phase.
+    phase: Role = "setup"
+    done: int = 0
+    since: float | None = None  # When this boot began.
+    reports: bool = False
+    lengths: dict[Role, list[float]] = field(default_factory=dict)
+
+    def ahead(self) -> list[Role]:
+        """The phase of each boot that is left, with the present one first."""
+        phases = _PHASES[_PHASES.index(self.phase) :]
+        return [phase for phase in phases for _ in range(self.totals[phase])][self.done :]
 
 
 class Forecast:
-    """A guest's stage is 0 during set-up, and then the number of its measuring boot.
-
-    `slowness` stretches the first guesses, until a stage has shown the real pace.
-    """
-
     def __init__(
-        self, names: list[str], jobs: int, boots: int, plan_seconds: float, slowness: float = 1
+        self,
+        plan: Plan,
+        engines: Mapping[str, int],
+        jobs: int,
+        counted: bool = False,
+        rounds: int | None = None,
     ) -> None:
-        self._jobs, self._rounds = jobs, boots
-        self._boots = dict.fromkeys(names, boots)
-        self._guesses = (slowness * _SETUP_S, slowness * plan_seconds / boots)
-        self._seen: tuple[list[float], list[float]] = ([], [])
-        self._own_boots: dict[str, list[float]] = {}
-        self._stages: dict[str, tuple[int, float]] = {}
-        self._cuts: dict[str, list[tuple[int, float]]] = {}  # How many were left, and when.
+        """`engines` says how many each target takes in turn. `rounds` replaces the plan's boots."""
+        self._jobs, self._guesses = jobs, planning.boot_seconds(plan)
+        self._seen_s = self._guessed_s = float(_GUESS_WEIGHT_S)
+        if counted:
+            self._guesses["measure"] = _COUNTED_BOOT_S + _COUNTED_SHARE * self._guesses["measure"]
+            self._seen_s *= max(1, min(jobs, len(engines)) / (os.cpu_count() or 1))
+        self._rounds = plan.boots if rounds is None else rounds
+        self._targets = {
+            name: _Position(
+                {"setup": count, "measure": count * self._rounds, "cut": plan[cuts.COUNT]}
+            )
+            for name, count in engines.items()
+        }
 
-    def share(self, name: str, engines: int) -> None:
-        """This target takes so many engines in turn."""
-        self._boots[name] = (self._rounds + 1) * engines - 1
-
-    def start(self, name: str, now: float) -> None:
-        self._stages[name] = (0, now)
-
-    def hear(self, name: str, message: str, now: float) -> None:
-        if match := _CUT.search(message):
-            self._cuts.setdefault(name, []).append((int(match[1]) - int(match[2]) + 1, now))
-        if match := _BOOT.search(message):
-            boot, self._boots[name] = int(match[1]), int(match[2])
-        elif match := _TURN.search(message):  # A card with several engines; setup is round 0.
-            round_, rounds, position, engines = (int(number or 0) for number in match.groups())
-            boot = round_ * engines + position - 1
-            self._boots[name] = ((rounds or self._rounds) + 1) * engines - 1
-        else:
+    def update(self, name: str, progress: Progress | None, now: float) -> None:
+        """Call it often, from the target's start on."""
+        target = self._targets[name]
+        if target.since is None:
+            target.since = now
+        if not progress:
             return
-        stage, since = self._stages[name]
-        if boot == stage + 1:
-            self._seen[stage > 0].append(now - since)
-            if stage:
-                self._own_boots.setdefault(name, []).append(now - since)
-        if boot != stage:
-            self._stages[name] = (boot, now)
+        phase, done = progress["phase"], progress["done"]
+        target.reports, target.totals[phase] = True, progress["total"]
+        if phase == "setup":  # Only now is it known how many engines an image holds.
+            target.totals["measure"] = max(
+                target.totals["measure"], self._rounds * progress["total"]
+            )
+        if (phase, done) != (target.phase, target.done):
+            before, left = target.phase, len(target.ahead())
+            target.phase, target.done = phase, done
+            if len(target.ahead()) == left - 1:  # Or it has resumed, or checks its store.
+                self._learn(target, before, now - target.since)
+            target.since = now
 
-    def finish(self, name: str) -> None:
-        del self._boots[name], self._stages[name]
+    def finish(self, name: str, now: float) -> None:
+        target = self._targets.pop(name)
+        if target.since is not None and target.reports and len(target.ahead()) == 1:
+            self._learn(target, target.phase, now - target.since)
 
     def seconds_left(self, now: float) -> float:
         lanes = [0.0] * self._jobs
-        for name in self._boots:
-            lanes[lanes.index(min(lanes))] += self._left(name, now)
+        for target in self._targets.values():
+            lanes[lanes.index(min(lanes))] += self._left(target, now)
         return max(lanes)
 
-    def _left(self, name: str, now: float) -> float:
-        if len(cuts := self._cuts.get(name, [])) > 1:
-            (_, first), (left, last) = cuts[0], cuts[-1]
-            return max(0.0, left * (last - first) / (len(cuts) - 1) - (now - last))
-        stage, since = self._stages.get(name, (0, now))
-        # Engines differ, so a guest's own boots tell best.
-        boot = fmean(self._own_boots.get(name) or [self._length(1, now)])
-        this_stage = max(0.0, (boot if stage else self._length(0, now)) - (now - since))
-        return this_stage + max(0, self._boots[name] - stage) * boot
+    def _learn(self, target: _Position, phase: Role, seconds: float) -> None:
+        target.lengths.setdefault(phase, []).append(seconds)
+        self._seen_s += seconds
+        self._guessed_s += self._guesses[phase]
 
-    def _length(self, stage: int, now: float) -> float:
-        if seen := self._seen[stage > 0]:
-            return fmean(seen)
-        pace = fmean(self._seen[0]) / self._guesses[0] if self._seen[0] else 1
-        # A guess that a guest has already outlasted is too low for the others as well.
-        so_far = (now - since for at, since in self._stages.values() if (at > 0) == (stage > 0))
-        return max([pace * self._guesses[stage > 0], *so_far])
+    def _left(self, target: _Position, now: float) -> float:
+        pace = self._seen_s / self._guessed_s
+        # Engines differ, so a target's own boots tell best.
+        length = {
+            one: fmean(target.lengths.get(one) or [pace * self._guesses[one]]) for one in _PHASES
+        }
+        boots = [length[phase] for phase in target.ahead()]
+        spent = 0 if target.since is None else now - target.since
+        if target.reports and boots:  # A boot that is late does not shorten the others.
+            spent = min(spent, boots[0])
+        return max(0, sum(boots) - spent)

@@ -19,8 +19,8 @@ import pytest
 from ctbench.cards import collection, image
 from ctbench.cards.fat import BootPartition
 from ctbench.formats import records
+from ctbench.targets.protocol import Timeouts
 from ctbench.targets.qemu import images
-from ctbench.targets.qemu.guest import Timeouts, started
 
 IMAGE = os.environ.get("CTBENCH_SHOOTOUT_IMAGE")
 pytestmark = pytest.mark.skipif(not IMAGE, reason="set CTBENCH_SHOOTOUT_IMAGE to a built image")
@@ -55,7 +55,7 @@ class Card:
 
     def boot(self, cut_at=None, skip=0, seconds_later=0):
         """To the end, or until the power is cut after a matching line, the first `skip` aside."""
-        with started(self.guest, Timeouts(next_line=600)) as running:
+        with self.guest.run(Timeouts(next_line=600)) as running:
             while not running.outcome:
                 time.sleep(0.01)
                 self.said += (lines := running.poll())

@@ -18,7 +18,8 @@ def play(file, answer, rounds=3, retries=2, key="plan"):
     turns = []
     while slot := (ledger := Ledger(file, key)).next_slot(ENGINES, 7, rounds, retries):
         turns.append((slot.round, slot.engine, said := answer(slot)))
-        ledger.add("outcome", engine=slot.engine, round=slot.round, **OUTCOMES[said])
+        ledger.begin(slot, "attempt")
+        ledger.close(OUTCOMES[said])
     return turns
 
 

@@ -83,7 +83,7 @@ def card(tmp_path, monkeypatch):
     monkeypatch.setattr(turn, "_GIVEN", tmp_path / "run/turn.json")
     monkeypatch.setattr(selector, "_LEDGER", state / "shootout.jsonl")
     monkeypatch.setattr(selector, "Disk", lambda _: card.disk)
-    monkeypatch.setattr(selector.safety_net, "spread", card.nets.append)
+    monkeypatch.setattr(selector.safety_net, "arm", card.nets.append)
     monkeypatch.setattr("ctbench.agent.lifecycle.status._LEDS", [])
     monkeypatch.setattr(machine, "boot_id", lambda: card.boot_id)
     monkeypatch.setattr(machine, "cpu", lambda _: "real")

@@ -4,8 +4,8 @@ import pytest
 from support import synthetic
 from support.cards import ctbench
 
-from ctbench.targets import Ending
 from ctbench.targets.demo import flow, host
+from ctbench.targets.protocol import Ending
 from ctbench.targets.qemu.guest import Guest
 from ctbench.targets.session import Result
 

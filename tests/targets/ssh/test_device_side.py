@@ -132,7 +132,7 @@ def turns(tmp_path, monkeypatch):
         taken = []
         while slot := Rounds(ORDER).due:
             taken.append(slot)
-            Rounds(ORDER).begin(slot)
+            Rounds(ORDER).ledger.begin(slot, "attempt")
             Rounds(ORDER).close(outcome_of(slot))
         return taken
 

@@ -10,6 +10,7 @@ import pytest
 from support import archives, cards, synthetic
 from support.commands import compared, ctbench, refusal
 
+from ctbench.formats import rpc
 from ctbench.formats.errors import InputError
 from ctbench.targets.ssh import device, device_code, facts, flow
 from ctbench.targets.ssh.link import SshConnection, Unreachable
@@ -24,6 +25,13 @@ READY = {
     "room": "/dev/mmcblk0p2 30000000 9000000 21000000 30% /",
 }
 WEB = {"engine": "docker", "name": "web", "fate": "restarted"}
+CALLS = {
+    rpc.GetSurvey: "survey",
+    rpc.Start: "start",
+    rpc.GetNews: "news",
+    rpc.Cancel: "cancel",
+    rpc.Remove: "remove",
+}
 
 
 def facts_of(**changes):
@@ -49,6 +57,7 @@ class StandIn(RpcClient):
         }
         self.survey = {
             "board": f"{host}-1a2b3c",
+            "boot_id": "0",
             "system": "Debian",
             "model": "a Pi",
             "machine": "aarch64",
@@ -62,18 +71,24 @@ class StandIn(RpcClient):
             **survey,
         }
 
-    def ask(self, errand, card=None, **more):
-        self.asked.append(errand)
-        if errand == "start":
-            self.survey |= {"order": more["order"], "state": "running"}
-        if errand != "news":
-            return {"survey": self.survey, "call off": self.survey.get("order")}.get(errand)
+    def send(self, call, card=None):
+        self.asked.append(CALLS[type(call)])
+        match rpc.decode(rpc.encode(call)):
+            case rpc.Start(order):
+                self.survey |= {"order": order, "state": "running"}
+                return None
+            case rpc.GetSurvey():
+                return self.survey
+            case rpc.Cancel():
+                return self.survey.get("order")
+            case rpc.Remove():
+                return None
         if isinstance(state := self.story.pop(0), Exception):
             raise state
         files = self.files if state == "ended" else {}
         return {
             "state": state,
-            "stage": "",
+            "progress": None,
             "quiet_s": 0,
             "log": "",
             "files": files,

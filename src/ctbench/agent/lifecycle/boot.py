@@ -83,12 +83,13 @@ def follow(
         return asked(0) if choice.why_no_cuts(plan, engine.spec) else step
 
     step = what_next()
-    if step.action in ("setup", "measure", "cut"):
+    if step.progress:
+        role = step.progress["phase"]
         is_shared = given and not given.is_rebooted
-        if step.action != "setup" and archive.has_run(machine.boot_id()) and not is_shared:
+        if role != "setup" and archive.has_run(machine.boot_id()) and not is_shared:
             return BootEnd("reboot", "this boot has had its run")
         interrupted = any(run.status is None for run in archive.history()[-1:])
-        first = header(step.action, engine.title, archive.next_counter(), identity, plan, commands)
+        first = header(role, engine.title, archive.next_counter(), identity, plan, commands)
         if given:
             first["shootout"] = {
                 "seed": given.seed,
@@ -98,25 +99,25 @@ def follow(
         log = site.begin(archive, first)
         paths.RUNTIME.mkdir(exist_ok=True)
         paths.ATTEMPT_COUNTED.touch()
-        status.running(given.stage if given else step.message)
+        status.running(given.progress if given else step.progress)
 
         cpu = first["reality"]["cpu"]
         bench = Bench(plan, engine, commands, Gauges(), Sampler(), None, cpu, status.say)
         run = Runner(first, bench, log, status)
         with governor.restored():
-            if step.action == "setup":
+            if role == "setup":
                 run.set_up(payload, interrupted)
-            elif step.action == "cut":
+            elif role == "cut":
                 own = (one for one in archive.history() if one.header["identity"] == identity)
                 run.cut(payload, sum(one.has_cut for one in own))
             else:
                 run.measure()
-        if step.action == "setup" and run.failures:
+        if role == "setup" and run.failures:
             cause = "{kind}: {detail}".format_map(run.failures[0])
             return BootEnd("failed", f"the self-test failed; a new boot tries again. {cause}")
         unsaved, step = archive.repair(), what_next()
 
-    if step.action in ("setup", "measure", "cut"):
+    if step.progress:
         return BootEnd("reboot", f"next is {step.message}")
     if unsaved:
         return BootEnd("failed", incomplete_copy(unsaved[0]), step.is_complete)

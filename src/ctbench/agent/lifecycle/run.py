@@ -92,7 +92,7 @@ class Runner:
 
         def judge() -> Reading:
             reading = trial.judge()
-            self._status.running(schedule.cutting_stage(done, self._plan[cuts.COUNT]))
+            self._status.running(schedule.cut_progress(done, self._plan[cuts.COUNT]))
             self._status.say(f"after cut {done}, {cuts.OUTCOMES[reading['cut']['outcome']]}")
             return reading
 
@@ -161,7 +161,7 @@ class Runner:
 
         doses += given(self._bench, _SHORT_WINDOW_SECONDS)
         for dose in (dose for dose in doses if not results.holds(dose)):
-            self._status.say(f"miscalibrated: {calibration.misreading(dose)}")
+            self._status.warn(f"miscalibrated: {calibration.misreading(dose)}")
         payload.commit()
         return Reading(values={}, doses=doses)
 
@@ -242,7 +242,7 @@ class Runner:
         except Exception as error:
             failure = self._failure_logs.describe(error, name)
         self.failures.append(failure)
-        self._status.say(f"failed: {failure['kind']}: {failure['detail']}")
+        self._status.failed(f"{failure['kind']}: {failure['detail']}")
         self._recover()
         return failure
 

@@ -4,6 +4,7 @@ from itertools import takewhile
 from typing import Literal, NamedTuple
 
 from ctbench.agent.lifecycle.archive import PastRun
+from ctbench.formats.progress import Progress
 from ctbench.formats.results import Identity
 
 # How a damaged store would show in a measuring boot.
@@ -14,6 +15,7 @@ class NextStep(NamedTuple):
     action: Literal["setup", "measure", "cut", "done", "failed"]
     message: str
     is_complete: bool = False  # All the boots that were asked for have been measured.
+    progress: Progress | None = None  # None where no boot follows.
 
 
 def next_step(
@@ -45,8 +47,14 @@ def next_step(
             "Check the supply and the card, then raise retries in the plan to go on",
         )
     if not (tested and payload_is_stored) or in_doubt:
-        return NextStep("setup", "check" if tested and payload_is_stored else "setup")
-    return NextStep("measure", f"boot {len(measured) + 1}/{boots}")
+        stage = "check" if tested and payload_is_stored else "setup"
+        return _boot(Progress(stage=stage, phase="setup", done=0, total=1))
+    stage = f"boot {len(measured) + 1}/{boots}"
+    return _boot(Progress(stage=stage, phase="measure", done=len(measured), total=boots))
+
+
+def _boot(progress: Progress) -> NextStep:
+    return NextStep(progress["phase"], progress["stage"], progress=progress)
 
 
 def _next_cut(runs: list[PastRun], wanted: int, retries: int) -> NextStep | None:
@@ -58,11 +66,12 @@ def _next_cut(runs: list[PastRun], wanted: int, retries: int) -> NextStep | None
     if len(list(idle)) > retries + 1:
         said = f"only {done} of {wanted} power cuts could be made; see summary.txt"
         return NextStep("failed", said, is_complete=True)
-    return NextStep("cut", cutting_stage(done, wanted))
+    return _boot(cut_progress(done, wanted))
 
 
-def cutting_stage(done: int, wanted: int) -> str:
-    return f"power cuts, {done}/{wanted} judged"
+def cut_progress(done: int, wanted: int) -> Progress:
+    stage = f"power cuts, {done}/{wanted} judged"
+    return Progress(stage=stage, phase="cut", done=done, total=wanted)
 
 
 def _counts(run: PastRun, later: list[PastRun]) -> bool:

@@ -34,4 +34,6 @@ ENVIRONMENT = (f"PYTHONPATH={CODE}", "PYTHONDONTWRITEBYTECODE=1", "CTBENCH_SHARE
 
 
 def python(module: str) -> list[str]:
-    return [sys.executable, "-m", f"ctbench.agent.remote.{module}"]
+    """A measurement keeps the code that began it, in which this package may still be `visit`."""
+    package = "visit" if (CODE / "ctbench/visit").is_dir() else "agent.remote"
+    return [sys.executable, "-m", f"ctbench.{package}.{module}"]

@@ -1,4 +1,4 @@
-"""What the host asks of the device. Each may be asked again, should its answer be lost.
+"""Answers the calls of `formats/rpc.py`.
 
 The code that runs here came with the request, and lies in memory until it is answered.
 """
@@ -10,14 +10,15 @@ import shutil
 import sys
 from collections.abc import Iterable
 from pathlib import Path
-from typing import IO, Any
+from typing import IO
 
 from ctbench.agent import failures, paths
 from ctbench.agent.lifecycle.archive import write_durably
 from ctbench.agent.remote import cleanup, existing_services, inhibit, remote_paths, rounds, systemd
 from ctbench.agent.remote.rounds import Rounds
+from ctbench.formats import rpc
 from ctbench.formats.card import PLAN_FILE
-from ctbench.formats.remote import ANSWER_MARK, FORMAT, READABLE_FORMATS, News, Order, at_risk
+from ctbench.formats.remote import FORMAT, READABLE_FORMATS, News, Order, Survey, at_risk
 from ctbench.formats.results import RESULTS_FOLDER
 
 # Each with its name on the card.
@@ -29,27 +30,35 @@ _POLICY = _CODE / "ctbench/agent/system/com.rpi.program.conf"
 _EARLIEST, _LATEST, _REBOOT_S = 0.5, 1.2, 15
 
 
-def serve(request: dict[str, Any], files: Files) -> None:
+def serve(request: bytes, files: Files) -> None:
     os.environ |= {"PATH": f"{os.environ['PATH']}:/usr/local/sbin:/usr/sbin:/sbin", "LC_ALL": "C"}
-    errand = request.pop("errand")
     try:
         if remote_paths.ORDER.exists() and rounds.read_order()["format"] not in READABLE_FORMATS:
             raise OSError("another version of ctbench is measuring this device; use that one")
-        arguments = request | ({"files": files} if errand == "start" else {})
-        answer = {"answer": _ERRANDS[errand](**arguments)}
+        reply: dict[str, object] = {"answer": _answer(rpc.decode(request), files)}
     except (failures.StepFailed, OSError, ValueError) as error:
-        answer = {"error": failures.quote(error)["detail"]}
-    print(f"\n{ANSWER_MARK}{json.dumps(answer)}", flush=True)
+        reply = {"error": failures.quote(error)["detail"]}
+    print(f"\n{rpc.ANSWER_MARK}{json.dumps(reply)}", flush=True)
 
 
-def _survey(engines: list[str], reboots: bool) -> object:
-    from ctbench.agent.remote import survey  # It brings every engine.
+def _answer(call: rpc.Call, files: Files) -> Survey | News | Order | None:
+    match call:
+        case rpc.GetSurvey(engines, reboots):
+            from ctbench.agent.remote import survey  # It brings every engine.
 
-    return survey.take(engines, reboots)
+            return survey.take(engines, reboots)
+        case rpc.GetNews(known, log_from):
+            return _news(known, log_from)
+        case rpc.Cancel():
+            return _cancel()
+        case rpc.Start(order):
+            _start(order, files)
+        case rpc.Remove():
+            _remove()
+    return None
 
 
 def _start(order: Order, files: Files) -> None:
-    """Begins a measurement, or goes on with one that is paused."""
     state = rounds.state()
     if state in ("absent", "paused"):
         _require_nothing_at_risk(order)
@@ -104,16 +113,16 @@ def _supervise(order: Order) -> None:
 
 
 def _news(known: list[str], log_from: int) -> News:
-    """`known` are the runs, as `<engine>/<run>`, that the host has to their end."""
-    news = News(state=rounds.state(), stage="", quiet_s=0, log="", files={}, troubles=[])
+    news = News(state=rounds.state(), progress=None, quiet_s=0, log="", files={}, troubles=[])
     if news["state"] == "absent":
         return news
     order = rounds.read_order()
-    progress = Rounds(order)
-    if news["state"] == "running" and (slot := progress.due):
+    schedule = Rounds(order)
+    if news["state"] == "running" and (slot := schedule.due):
         share = _EARLIEST * bool(slot.round) if order["household"]["doors"] else _LATEST
-        news["stage"], news["quiet_s"] = progress.stage(slot), _REBOOT_S + share * order["turn_s"]
-    news["troubles"] = [] if remote_paths.CALLED_OFF.exists() else progress.troubles()
+        news["progress"] = schedule.progress(slot)
+        news["quiet_s"] = _REBOOT_S + share * order["turn_s"]
+    news["troubles"] = [] if remote_paths.CALLED_OFF.exists() else schedule.troubles()
     if remote_paths.ENDED.exists():
         news["troubles"] += remote_paths.ENDED.read_text().splitlines()
     if remote_paths.LOG.exists():
@@ -128,7 +137,7 @@ def _news(known: list[str], log_from: int) -> News:
     return news
 
 
-def _call_off() -> Order | None:
+def _cancel() -> Order | None:
     if rounds.state() in ("running", "paused") and not remote_paths.CALLED_OFF.exists():
         systemd.COMMANDS.stop_units(remote_paths.SERVICE)
         write_durably(remote_paths.CALLED_OFF, b"")
@@ -143,12 +152,3 @@ def _remove() -> None:
     if remote_paths.HOME.exists():
         inhibit.forget()
         cleanup.remove_all()
-
-
-_ERRANDS: dict[str, Any] = {
-    "survey": _survey,
-    "start": _start,
-    "news": _news,
-    "call off": _call_off,
-    "remove": _remove,
-}

@@ -41,49 +41,49 @@ def main() -> None:
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
     paths.RUNTIME.mkdir(exist_ok=True)
     order = rounds.read_order()
-    progress = Rounds(order)
+    schedule = Rounds(order)
     if order["reboots"]:
-        _one_boot(order, progress)
+        _one_boot(order, schedule)
     else:
-        _with_no_reboot(order, progress)
+        _with_no_reboot(order, schedule)
 
 
-def _one_boot(order: Order, progress: Rounds) -> None:
+def _one_boot(order: Order, schedule: Rounds) -> None:
     if not remote_paths.HELD.exists():
-        if not progress.due:
+        if not schedule.due:
             _restore(order)
             return
         sshd_gate.await_logout(_REPLY_S)
-    elif slot := progress.due:
-        _take(slot, order, progress)
+    elif slot := schedule.due:
+        _run_turn(slot, order, schedule)
         sshd_gate.admit_host(order["household"]["doors"])
     else:
         sshd_gate.await_logout(_REPLY_S)
-    inhibit.reboot(order, holding=bool(progress.due))
+    inhibit.reboot(order, holding=bool(schedule.due))
 
 
-def _with_no_reboot(order: Order, progress: Rounds) -> None:
+def _with_no_reboot(order: Order, schedule: Rounds) -> None:
     sshd_units = order["household"]["doors"]
-    if progress.due:
+    if schedule.due:
         inhibit.now(order)
         sshd_gate.await_logout(_REPLY_S)
-    while slot := progress.due:
+    while slot := schedule.due:
         time.sleep(sshd_gate.LINGER_S)
         with ExitStack() as stack:
             stack.callback(network.put_back)
             stack.callback(cleanup.end_engines)
             network.prepare()
-            _take(slot, order, progress)
-        if progress.due:
+            _run_turn(slot, order, schedule)
+        if schedule.due:
             sshd_gate.admit_host(sshd_units)
     _restore(order)
 
 
-def _take(slot: Slot, order: Order, progress: Rounds) -> None:
+def _run_turn(slot: Slot, order: Order, schedule: Rounds) -> None:
     """In a process of its own, which is as new for each engine, and may crash."""
-    place = (order["seed"], slot.round, slot.position, progress.stage(slot))
+    place = (order["seed"], slot.round, slot.position, schedule.progress(slot))
     given = turn.Turn(os.urandom(8).hex(), *place, choosing_s=0, is_rebooted=order["reboots"])
-    progress.begin(slot)
+    schedule.ledger.begin(slot, given.attempt)
     turn.give(given)
     properties = (*_AS_THE_AGENT, f"StandardOutput=append:{remote_paths.LOG}")
     options = [f"--property={one}" for one in properties]
@@ -96,7 +96,7 @@ def _take(slot: Slot, order: Order, progress: Rounds) -> None:
             )
         finally:
             systemd.COMMANDS.stop_units(remote_paths.TURN_SERVICE)
-    progress.close(turn.reported(Path("/"), given.attempt))
+    schedule.close(turn.reported(Path("/"), given.attempt))
 
 
 def _restore(order: Order) -> None:

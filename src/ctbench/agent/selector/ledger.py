@@ -2,20 +2,49 @@
 
 import zlib
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Literal, NamedTuple, NotRequired, TypedDict, cast
 
 from ctbench.agent.lifecycle.archive import write_durably
+from ctbench.agent.lifecycle.turn import Report
 from ctbench.formats import records
+from ctbench.formats.progress import Progress
 
 FORMAT = 1
 
-Entry = dict[str, Any]
+
+class SeedEntry(TypedDict):
+    type: Literal["seed"]
+    seed: int
+
+
+class AttemptEntry(TypedDict):
+    type: Literal["attempt"]
+    engine: str
+    round: int
+    attempt: NotRequired[str]  # Older measurements over SSH lack it.
+
+
+class OutcomeEntry(Report):
+    type: Literal["outcome"]
+    engine: str
+    round: int
+
+
+LedgerEntry = SeedEntry | AttemptEntry | OutcomeEntry
 
 
 class Slot(NamedTuple):
     engine: str
     round: int
     position: int
+
+    def progress(self, rounds: int, engines: int) -> Progress:
+        place, done = f"{self.engine} {self.position}/{engines}", self.position - 1
+        if self.round == 0:
+            return Progress(stage=f"setup, {place}", phase="setup", done=done, total=engines)
+        stage = f"round {self.round}/{rounds}, {place}"
+        done += (self.round - 1) * engines
+        return Progress(stage=stage, phase="measure", done=done, total=rounds * engines)
 
 
 def order(engines: list[str], seed: int, round_: int) -> list[str]:
@@ -33,26 +62,40 @@ class Ledger:
     def __init__(self, file: Path, key: object) -> None:
         self._file, self._key = file, f"{zlib.crc32(repr(key).encode()):08x}"
         every = records.decode(file.read_bytes()).records if file.exists() else []
-        self._entries = [entry for entry in every if entry["schedule"] == self._key]
+        self._entries = [cast(LedgerEntry, one) for one in every if one["schedule"] == self._key]
 
-    def add(self, kind: str, **fields: object) -> None:
-        entry = {"type": kind, "format": FORMAT, "schedule": self._key, **fields}
-        # On a new line, in case a power cut tore the last one.
-        write_durably(self._file, b"\n" + records.encode(entry), append=True)
-        self._entries.append(entry)
+    def seed(self, if_new: int) -> int:
+        for entry in self._entries:
+            if entry["type"] == "seed":
+                return entry["seed"]
+        self._add(SeedEntry(type="seed", seed=if_new))
+        return if_new
 
-    def of(self, kind: str, engine: str | None = None) -> list[Entry]:
-        found = (entry for entry in self._entries if entry["type"] == kind)
-        return [entry for entry in found if engine in (None, entry.get("engine"))]
+    def begin(self, slot: Slot, attempt: str) -> None:
+        self._add(
+            AttemptEntry(type="attempt", engine=slot.engine, round=slot.round, attempt=attempt)
+        )
 
-    def unanswered(self) -> Entry | None:
+    def close(self, report: Report) -> None:
+        """Ends the attempt that was begun, if there is one."""
+        if begun := self.unanswered():
+            self._add(
+                {"type": "outcome", "engine": begun["engine"], "round": begun["round"], **report}
+            )
+
+    def outcomes(self, engine: str) -> list[OutcomeEntry]:
+        return [
+            one for one in self._entries if one["type"] == "outcome" and one["engine"] == engine
+        ]
+
+    def unanswered(self) -> AttemptEntry | None:
         last = self._entries[-1] if self._entries else None
         return last if last and last["type"] == "attempt" else None
 
-    def failures_in_a_row(self, engine: str) -> list[Entry]:
+    def failures_in_a_row(self, engine: str) -> list[OutcomeEntry]:
         """A boot that only asks for another, after checking its store, is no failure."""
-        failed: list[Entry] = []
-        for outcome in self.of("outcome", engine):
+        failed: list[OutcomeEntry] = []
+        for outcome in self.outcomes(engine):
             if outcome["complete"]:
                 failed = []
             elif outcome["state"] != "reboot":
@@ -64,10 +107,19 @@ class Ledger:
 
     def next_slot(self, engines: list[str], seed: int, rounds: int, retries: int) -> Slot | None:
         """Round 0 sets every engine up."""
-        done = {(one["engine"], one["round"]) for one in self.of("outcome") if one["complete"]}
+        outcomes = (one for engine in engines for one in self.outcomes(engine))
+        done = {(one["engine"], one["round"]) for one in outcomes if one["complete"]}
         skipped = self.given_up(engines, retries)
         for round_ in range(rounds + 1):
             for position, engine in enumerate(order(engines, seed, round_), start=1):
                 if engine not in skipped and (engine, round_) not in done:
                     return Slot(engine, round_, position)
         return None
+
+    def _add(self, entry: LedgerEntry) -> None:
+        line = records.encode(
+            {"type": entry["type"], "format": FORMAT, "schedule": self._key, **entry}
+        )
+        # On a new line, in case a power cut tore the last one.
+        write_durably(self._file, b"\n" + line, append=True)
+        self._entries.append(entry)

@@ -13,7 +13,7 @@ _UNITS = Path("/run/systemd/system")
 _ALWAYS = "[Unit]\nDefaultDependencies=no\nIgnoreOnIsolate=yes\n"
 
 
-def spread(seconds: int) -> None:
+def arm(seconds: int) -> None:
     Path("/proc/sys/kernel/panic").write_text("5")
     _write_deadline(2 * seconds)
     _forbid_freezing()

@@ -15,17 +15,17 @@ from ctbench.agent.lifecycle.archive import Archive
 from ctbench.agent.lifecycle.status import Status
 from ctbench.agent.selector import safety_net
 from ctbench.agent.selector.disk import Disk
-from ctbench.agent.selector.ledger import Entry, Ledger, Slot
+from ctbench.agent.selector.ledger import Ledger, Slot
 from ctbench.agent.services.payload import application_checksums
 from ctbench.formats import results, settings
 from ctbench.formats.errors import InputError
 from ctbench.formats.plan import Plan
 
 # What the init script is to do.
-Order = Literal["switch", "reboot", "poweroff", "halt"]
+Action = Literal["switch", "reboot", "poweroff", "halt"]
 
 _LEDGER = paths.STATE / "shootout.jsonl"
-_SILENT = {"state": "lost", "message": "it crashed, hung or lost power", "complete": False}
+_SILENT = turn.lost("it crashed, hung or lost power")
 
 
 class Selector:
@@ -33,7 +33,7 @@ class Selector:
         self._commands, self._started_s, self._disk = commands, started_s, Disk(commands)
         self._status = Status(paths.CARD, "all engines", use_led=True)
 
-    def decide(self) -> Order:
+    def decide(self) -> Action:
         with self._disk.boot_partition(), self._disk.own_root_writable():
             try:
                 plan = boot.read_plan(paths.CARD)
@@ -41,26 +41,24 @@ class Selector:
                 return self._end(False, str(error), power_off=True)
             key = (plan.digest(), plan[settings.HARDENED], plan[settings.SEED])
             ledger = Ledger(_LEDGER, (*key, application_checksums(plan), machine.serial_number()))
-            if not ledger.of("seed"):
-                ledger.add("seed", seed=plan[settings.SEED] or int.from_bytes(os.urandom(4)))
-            seed = ledger.of("seed")[0]["seed"]
-            self._hear(ledger, plan)
+            seed = ledger.seed(plan[settings.SEED] or int.from_bytes(os.urandom(4)))
+            self._close_last_turn(ledger, plan)
             slot = ledger.next_slot(self._disk.engines, seed, plan.boots, plan[settings.RETRIES])
             if not slot:
                 return self._finish(ledger, plan)
-            ledger.add("attempt", engine=slot.engine, round=slot.round, attempt=machine.boot_id())
+            ledger.begin(slot, machine.boot_id())
         return self._hand_over(slot, seed, plan, bool(ledger.failures_in_a_row(slot.engine)))
 
-    def _hear(self, ledger: Ledger, plan: Plan) -> None:
+    def _close_last_turn(self, ledger: Ledger, plan: Plan) -> None:
         if not (attempt := ledger.unanswered()):
             return
-        engine, outcome = attempt["engine"], _SILENT
+        engine = attempt["engine"]
         try:
             with self._disk.root(engine) as root:
                 outcome = turn.reported(root, attempt["attempt"]) or _SILENT
         except StepFailed as error:
-            outcome = _SILENT | {"message": f"its root cannot be mounted: {error.detail}"}
-        ledger.add("outcome", engine=engine, round=attempt["round"], **outcome)
+            outcome = turn.lost(f"its root cannot be mounted: {error.detail}")
+        ledger.close(outcome)
         if ledger.given_up([engine], plan[settings.RETRIES]):
             tries = len(ledger.failures_in_a_row(engine))
             self._record_failure(engine, plan, f"skipped after {tries} tries: {outcome['message']}")
@@ -78,9 +76,9 @@ class Selector:
         )
         log.append(results.End(type="end", status="failed", end_s=round(time.monotonic(), 3)))
 
-    def _hand_over(self, slot: Slot, seed: int, plan: Plan, failed_before: bool) -> Order:
-        stage = f"round {slot.round}/{plan.boots}" if slot.round else "setup"
-        stage += f", {slot.engine} {slot.position}/{len(self._disk.engines)}"
+    def _hand_over(self, slot: Slot, seed: int, plan: Plan, failed_before: bool) -> Action:
+        progress = slot.progress(plan.boots, len(self._disk.engines))
+        stage = progress["stage"]
         self._status.say(f"[{stage}] switching roots")
         try:
             if failed_before:
@@ -89,17 +87,17 @@ class Selector:
         except StepFailed as error:
             self._status.say(f"[{stage}] {error.detail}")
             return "reboot"
-        safety_net.spread(plan[settings.DEADLINE])
+        safety_net.arm(plan[settings.DEADLINE])
         spent = time.monotonic() - self._started_s
-        turn.give(turn.Turn(machine.boot_id(), seed, slot.round, slot.position, stage, spent))
+        turn.give(turn.Turn(machine.boot_id(), seed, slot.round, slot.position, progress, spent))
         return "switch"
 
-    def _finish(self, ledger: Ledger, plan: Plan) -> Order:
+    def _finish(self, ledger: Ledger, plan: Plan) -> Action:
         every = self._disk.engines
         skipped = ledger.given_up(every, plan[settings.RETRIES])
-        last = {engine: ledger.of("outcome", engine)[-1] for engine in every}
+        last = {engine: ledger.outcomes(engine)[-1] for engine in every}
         troubles = [
-            f"{engine}{' was skipped' if engine in skipped else ''}: {_still_true(outcome)}"
+            f"{engine}{' was skipped' if engine in skipped else ''}: {_still_true(outcome['message'])}"
             for engine, outcome in last.items()
             if outcome["state"] != "done"
         ]
@@ -115,15 +113,14 @@ class Selector:
                 problems += _repair_all(root)
         return problems
 
-    def _end(self, succeeded: bool, message: str, power_off: bool) -> Order:
+    def _end(self, succeeded: bool, message: str, power_off: bool) -> Action:
         self._status.finished(succeeded, message)
         # A board that is off cannot blink, and would look done.
         return "poweroff" if power_off and (succeeded or not self._status.led) else "halt"
 
 
-def _still_true(outcome: Entry) -> str:
+def _still_true(message: str) -> str:
     """The selector mends the copies itself, and says so if it cannot."""
-    message: str = outcome["message"]
     stale = message.startswith(boot.INCOMPLETE_COPY)
     return "a boot could write only one copy of its results" if stale else message
 

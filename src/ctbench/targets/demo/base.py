@@ -16,9 +16,9 @@ from pathlib import Path
 from ctbench.formats.errors import InputError
 from ctbench.hostutil import programs, space
 from ctbench.hostutil.progress import ProgressLog
+from ctbench.targets import logs
 from ctbench.targets.demo import host, lock
 from ctbench.targets.demo.packages import DEFAULT_ENGINES, OF_ENGINES
-from ctbench.targets.qemu.guest import log_end
 from ctbench.targets.qemu.machine import Machine
 
 SUITE = "trixie"
@@ -66,6 +66,11 @@ class Base:
     def root(self) -> Path:
         return self.folder / "root.ext4"
 
+    def seconds_to_build(self) -> float:
+        if self.root.exists():
+            return 0
+        return _FOREIGN_BUILD_S if self.architecture.is_foreign else _BUILD_S
+
     def machine(self, kvm: bool) -> Machine:
         """One with KVM, if that is wanted and boots this system; or else an emulated one."""
         may_use_kvm = kvm and not self.architecture.is_foreign
@@ -82,19 +87,11 @@ def cached(packages: Collection[str] = (), architecture: str | None = None) -> B
     return Base(host.cache() / f"debian-{digest[:12]}", extras, chosen)
 
 
-def ensure(
-    progress_log: ProgressLog,
-    mirror: str = MIRROR,
-    seconds_after: float = 0,
-    packages: Collection[str] = (),
-    architecture: str | None = None,
-) -> Base:
-    """Builds the system unless it is cached. `seconds_after` is added to the estimate."""
-    base = cached(packages, architecture)
-    build_s = _FOREIGN_BUILD_S if base.architecture.is_foreign else _BUILD_S
+def ensure(base: Base, progress_log: ProgressLog, mirror: str = MIRROR) -> Base:
+    """Builds the system unless it is cached."""
     with lock.held(base.folder, progress_log):
         if not base.root.exists():
-            _Build(base, progress_log, time.monotonic() + build_s, seconds_after).run(mirror)
+            _Build(base, progress_log).run(mirror)
     return base
 
 
@@ -122,8 +119,6 @@ def _bootstrap_options(extras: Collection[str], architecture: str) -> list[str]:
 class _Build:
     base: Base
     progress_log: ProgressLog
-    due: float
-    seconds_after: float
 
     @property
     def log(self) -> Path:
@@ -135,7 +130,6 @@ class _Build:
         folder.mkdir(exist_ok=True)
         scale = 2 if self.base.extras else 1
         space.require(folder, scale * _BUILD_BYTES, _SPACE_REMEDY.format("XDG_CACHE_HOME"))
-        self._tick()
         self.progress_log.say(f"making a Debian {SUITE} guest, once, in {folder}")
         archive, tree, partial = folder / "root.tar", folder / "tree", folder / "partial"
         if not archive.exists():
@@ -172,7 +166,7 @@ class _Build:
             try:
                 while process.poll() is None:
                     time.sleep(0.25)
-                    self._tick()
+                    self.progress_log.tick()
                     news = reader.read()
                     for step in (step for mark, step in _STEPS.items() if mark in news):
                         self.progress_log.say(step)
@@ -182,10 +176,7 @@ class _Build:
                 process.wait()
         if process.returncode:
             cause, remedy = diagnose(self.log.read_text(errors="replace"), mirror)
-            raise InputError(cause, f"{remedy}\n{log_end(self.log)}")
-
-    def _tick(self) -> None:
-        self.progress_log.expect(max(0, self.due - time.monotonic()) + self.seconds_after)
+            raise InputError(cause, f"{remedy}\n{logs.tail(self.log)}")
 
 
 def _mode() -> str:

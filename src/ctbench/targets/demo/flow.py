@@ -16,6 +16,7 @@ from ctbench.hostutil.progress import ProgressLog
 from ctbench.targets import session
 from ctbench.targets.demo import base, guests, host, lock, overlay
 from ctbench.targets.demo.packages import OF_ENGINES, OF_SUITES
+from ctbench.targets.forecast import Forecast
 
 PLAN = Path(__file__).with_name("demo.toml")
 
@@ -54,10 +55,12 @@ def run(options: DemoOptions, progress_log: ProgressLog) -> session.Result:
 def _run(options: DemoOptions, applications: Prepared, progress_log: ProgressLog) -> session.Result:
     options.output.mkdir(parents=True, exist_ok=True)
     jobs = options.jobs or _default_jobs(options, emulated=True)
-    outlook = session.forecast(options.engines, jobs, options.plan, options.clock != "host")
-    boot_seconds = outlook.seconds_left(0)
-    system = _system(options, progress_log, boot_seconds)
-    progress_log.expect(boot_seconds)
+    forecast = Forecast(
+        options.plan, dict.fromkeys(options.engines, 1), jobs, options.clock != "host"
+    )
+    system = base.cached(options.packages, options.architecture)
+    progress_log.expect(system.seconds_to_build() + forecast.seconds_left(0))
+    base.ensure(system, progress_log, options.mirror)
     machine = system.machine(options.kvm and options.clock != "counted")
     kvm = machine.uses_kvm
     counted = not kvm and options.clock != "host"
@@ -69,9 +72,9 @@ def _run(options: DemoOptions, applications: Prepared, progress_log: ProgressLog
     files = overlay.agent()
     # Cards are resumed only by the same demo, so that unlike guests are never compared.
     hardware = (system, machine, counted, options.memory_mib)
-    likeness = repr((*hardware, files, options.plan.text, options.engines, applications.manifests))
-    likeness += applications.stacked.stack.digest if applications.stacked else ""
-    folder = host.cache() / f"cards-{hashlib.sha256(likeness.encode()).hexdigest()[:12]}"
+    recipe = repr((*hardware, files, options.plan.text, options.engines, applications.manifests))
+    recipe += applications.stacked.stack.digest if applications.stacked else ""
+    folder = host.cache() / f"cards-{hashlib.sha256(recipe.encode()).hexdigest()[:12]}"
     factory = guests.GuestFactory(system, machine, folder, counted, options.memory_mib)
     _remove_abandoned_cards(keep=folder)
     with lock.held(folder, progress_log):
@@ -94,16 +97,12 @@ def shell(options: DemoOptions) -> None:
     with ExitStack() as stack:
         with ProgressLog() as progress_log:
             added = stack.enter_context(prepared(plan, options.architecture, progress_log.say))
-            system = _system(options, progress_log)
+            system = base.cached(options.packages, options.architecture)
+            base.ensure(system, progress_log, options.mirror)
         factory = stack.enter_context(guests.throwaway(system, options.kvm))
         factory = replace(factory, memory_mib=options.memory_mib)
         factory.make_card(engine, plan.text, overlay.agent(), applications=added)
         subprocess.run(factory.shell_command(engine))
-
-
-def _system(options: DemoOptions, progress_log: ProgressLog, seconds_after: float = 0) -> base.Base:
-    packages, architecture = options.packages, options.architecture
-    return base.ensure(progress_log, options.mirror, seconds_after, packages, architecture)
 
 
 def _make_cards(

@@ -1,27 +1,18 @@
 """What the owner is told before anything is changed."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 
 from ctbench.formats import planning, settings
 from ctbench.formats.plan import Plan
 from ctbench.formats.remote import Need, Order, Survey
 from ctbench.hostutil import durations
 from ctbench.targets.forecast import Forecast
-from ctbench.targets.ssh.link import plain
+from ctbench.targets.logs import plain
 
 _FATES = {
     "restarted": "started again at the end",
     "left": "it comes back if its unit or its engine starts it",
 }
-
-
-def forecast(orders: Mapping[str, Order]) -> Forecast:
-    """By host. They differ only in their engines."""
-    rounds, turn_s = next((order["rounds"], order["turn_s"]) for order in orders.values())
-    estimate = Forecast(list(orders), len(orders), rounds, rounds * turn_s)
-    for host, order in orders.items():
-        estimate.share(host, len(order["engines"]))
-    return estimate
 
 
 def found(host: str, survey: Survey) -> Iterator[str]:
@@ -40,7 +31,8 @@ def lacking(needs: Iterable[Need]) -> Iterator[str]:
 def intent(order: Order, plan: Plan, resumes: bool) -> Iterator[str]:
     existing, engines = order["household"], order["engines"]
     turns = len(engines) * (order["rounds"] + 1)
-    time = durations.rough(forecast({"": order}).seconds_left(0))
+    forecast = Forecast(plan, {order["board"]: len(engines)}, 1, rounds=order["rounds"])
+    time = durations.rough(forecast.seconds_left(0))
     rounds = f"{order['rounds']} shuffled {'rounds' if order['rounds'] > 1 else 'round'}"
     yield f"  Measures:  {', '.join(engines)}: calibration, then {rounds}"
     stores = (f"{name} on {setup['store']}" for name, setup in order["setups"].items())

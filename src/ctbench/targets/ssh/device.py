@@ -9,16 +9,18 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from queue import SimpleQueue
-from typing import Any
+from typing import TypeVar
 
 from ctbench.cards import collection
 from ctbench.cards.collection import Collected
-from ctbench.formats import card, records
+from ctbench.formats import card, records, rpc
 from ctbench.formats.errors import InputError
+from ctbench.formats.progress import Progress
 from ctbench.formats.remote import News, Order
 from ctbench.formats.results import RECORDS_FILE
-from ctbench.targets import Ending, Timeouts
-from ctbench.targets.ssh.link import Unreachable, plain
+from ctbench.targets.logs import plain, progress_in
+from ctbench.targets.protocol import Ending, Timeouts
+from ctbench.targets.ssh.link import Unreachable
 from ctbench.targets.ssh.rpc_client import RpcClient
 
 # While it exists, a device that does not answer may well be measuring.
@@ -27,7 +29,8 @@ UNFINISHED_FILE = "UNFINISHED.txt"
 POLL_EVERY_S = 6
 
 _RESULT_FILE = re.compile(r"[a-z][a-z-]*/\d{4}-[0-9a-f]{8}/\w[\w.-]*")
-_TROUBLE = re.compile(r"\[(.*?)\] ((?:failed|miscalibrated): .*)")
+
+T = TypeVar("T")
 
 
 class _Abandoned(Exception):
@@ -41,6 +44,7 @@ class SshTarget:
         self.folder = output / (order["board"] + ("" if order["reboots"] else "-no-reboot"))
         self.log = self.folder / "device.log"
         self.outcome: Ending | None = None
+        self.progress: Progress | None = None
         self._card: dict[str, Path | bytes] = {}
         self._lines: SimpleQueue[str] = SimpleQueue()
         self._abandoned = threading.Event()
@@ -90,40 +94,45 @@ class SshTarget:
             self.outcome = ending
 
     def _follow(self) -> Ending:
-        self._set_going()
+        self._start_or_cancel()
         stage: str | None = None
         pauses = 0
-        while (news := self._hear())["state"] != "ended":
+        while (news := self._fetch_news())["state"] != "ended":
             if news["state"] == "absent":
                 return Ending("broken", "the measurement is no longer on the device")
             if news["state"] == "paused":
                 if (pauses := pauses + 1) > self.order["retries"] + 1:
                     return Ending("broken", f"the measurement stopped {pauses} times in a row")
                 self._lines.put("it was interrupted, and has started as usual; going on")
-                self._set_going()
+                self._start_or_cancel()
                 continue
-            if news["stage"] != stage:
-                stage, pauses = news["stage"], 0 if stage else pauses
+            self.progress = news["progress"]
+            coming = self.progress["stage"] if self.progress else ""
+            if coming != stage:
+                stage, pauses = coming, 0 if stage else pauses
                 self._lines.put(f"[{plain(stage)}] starting" if stage else "putting things back")
             self._wait(max(news["quiet_s"], POLL_EVERY_S))
-        self._ask("remove")
+        self._call(lambda: self._client.send(rpc.Remove()))
         (self.folder / UNFINISHED_FILE).unlink(missing_ok=True)
         troubles = plain("; ".join(news["troubles"]))
         return Ending("failed" if troubles else "done", troubles)
 
-    def _set_going(self) -> None:
+    def _start_or_cancel(self) -> None:
         if self._card:
-            self._ask("start", card=self._card, order=self.order)
+            self._call(lambda: self._client.send(rpc.Start(self.order), self._card))
         else:
-            self._ask("call off")
+            self._call(self._client.cancel)
 
-    def _hear(self) -> News:
-        news: News = self._ask("news", known=self._whole, log_from=len(self._log_text))
+    def _fetch_news(self) -> News:
+        news = self._call(lambda: self._client.news(self._whole, len(self._log_text)))
         self._log_text += news["log"]
         if news["log"]:
             self.log.write_text(plain(self._log_text), encoding="utf-8")
-        for stage, trouble in _TROUBLE.findall(plain(news["log"])):
-            self._lines.put(f"in {stage}: {trouble}")
+        for event in filter(None, map(progress_in, news["log"].splitlines())):
+            if "failure" in event:
+                self._lines.put(plain(f"in {event['stage']}: failed: {event['failure']}"))
+            if "warning" in event:
+                self._lines.put(plain(f"in {event['stage']}: {event['warning']}"))
         self._store(news["files"])
         return news
 
@@ -142,10 +151,10 @@ class SshTarget:
         for warning in collected.warnings:
             self._lines.put(warning)
 
-    def _ask(self, errand: str, **arguments: Any) -> Any:
-        def once() -> Any:
+    def _call(self, call: Callable[[], T]) -> T:
+        def once() -> T:
             self._wait(0)
-            return self._client.ask(errand, **arguments)
+            return call()
 
         return retrying(once, self._timeout_s, self._wait)
 
@@ -155,8 +164,10 @@ class SshTarget:
 
 
 def retrying(
-    work: Callable[[], Any], seconds: float, wait: Callable[[float], None] = time.sleep
-) -> Any:
+    work: Callable[[], T],
+    seconds: float = Timeouts.next_line,
+    wait: Callable[[float], None] = time.sleep,
+) -> T:
     """Tries until the device lets the host in, which it does only between measurements."""
     deadline = time.monotonic() + seconds
     while True:

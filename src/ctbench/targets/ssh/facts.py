@@ -7,8 +7,9 @@ from pathlib import Path
 from ctbench.formats.errors import InputError
 from ctbench.formats.remote import Need
 from ctbench.hostutil import space
+from ctbench.targets.logs import plain
 from ctbench.targets.ssh import device_code
-from ctbench.targets.ssh.link import SshConnection, last_words, plain
+from ctbench.targets.ssh.link import SshConnection, last_words
 
 _PROBE = Path(__file__).with_name("probe.sh")
 _OLDEST_PYTHON = (3, 11)

@@ -4,7 +4,7 @@ import hashlib
 import json
 import os
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from contextlib import ExitStack
 from dataclasses import dataclass
 from functools import partial
@@ -12,12 +12,11 @@ from pathlib import Path
 
 from ctbench.applications import room
 from ctbench.applications.preparation import Prepared, prepared
-from ctbench.formats import card, cuts, planning, remote, settings
+from ctbench.formats import card, cuts, planning, remote, rpc, settings
 from ctbench.formats.apps import stacks
 from ctbench.formats.errors import InputError
 from ctbench.formats.plan import Plan
 from ctbench.formats.remote import Need, Order, Survey
-from ctbench.targets import Timeouts
 from ctbench.targets.ssh import confirmation, facts
 from ctbench.targets.ssh.device import SshTarget, retrying
 from ctbench.targets.ssh.link import SshConnection, UnknownKey, Unreachable
@@ -45,7 +44,7 @@ class User:
 @dataclass(frozen=True)
 class SshOptions:
     plan: Plan
-    engines: Sequence[str]
+    engines: list[str]
     reboots: bool
     output: Path
 
@@ -73,7 +72,7 @@ def reach(link: SshConnection, user: User, may_be_measuring: bool) -> RpcClient:
         if not may_be_measuring:
             raise
         user.say(f"{link.host}: {error.cause}\nWaiting: it lets SSH in only between measurements.")
-        learnt = retrying(lambda: facts.learn(link), Timeouts.next_line)
+        learnt = retrying(lambda: facts.learn(link))
     except UnknownKey:
         if not user.ask_password:
             raise
@@ -83,7 +82,7 @@ def reach(link: SshConnection, user: User, may_be_measuring: bool) -> RpcClient:
     if user.ask_password and learnt.sudo_asks:
         for _ in range(_PASSWORD_TRIES):
             password = user.ask_password(f"Password for sudo on {link.host}")
-            if retrying(partial(client.try_password, password), Timeouts.next_line):
+            if retrying(partial(client.try_password, password)):
                 break
             user.say("sudo did not accept that.")
     return client
@@ -97,8 +96,7 @@ def preflight(client: RpcClient, options: SshOptions, user: User, files: ExitSta
         needs += client.facts.room(_BYTES + 2 * _BYTES_AN_ENGINE)
         return Preflight([f"{host} cannot be measured yet.", *confirmation.lacking(needs)])
 
-    asking = partial(client.ask, "survey", engines=options.engines, reboots=options.reboots)
-    found: Survey = retrying(asking, Timeouts.next_line)
+    found = retrying(partial(client.survey, options.engines, options.reboots))
     _require_name(found["board"], client)
     architecture = _ARCHITECTURES.get(found["machine"], found["machine"])
     added = files.enter_context(prepared(plan, architecture, user.say))
@@ -135,10 +133,10 @@ def to_restore(client: RpcClient, output: Path, say: Callable[[str], None]) -> S
     if not client.can_ask:
         need = next(client.facts.needs(client.password is not None))
         raise InputError(need["cause"], need["remedy"], client.link.host)
-    if order := retrying(partial(client.ask, "call off"), Timeouts.next_line):
+    if order := retrying(client.cancel):
         _require_name(order["board"], client)
         return SshTarget(client, order, output)
-    client.ask("remove")
+    client.send(rpc.Remove())
     say(f"{client.link.host}: nothing of ctbench is there.")
     return None
 

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import IO
 
 from ctbench.formats.errors import InputError
+from ctbench.targets.logs import plain
 
 
 class Unreachable(InputError):
@@ -110,11 +111,6 @@ class SshConnection:
 
 def last_words(complaints: str, lines: int = 2) -> str:
     return plain(" ".join(complaints.strip().splitlines()[-lines:]))[-400:]
-
-
-def plain(text: str) -> str:
-    """Of a device's text, what cannot drive a terminal."""
-    return re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", "", text)
 
 
 def _text(file: IO[bytes]) -> str:

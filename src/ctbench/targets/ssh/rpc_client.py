@@ -1,4 +1,4 @@
-"""Takes an errand to a device as root, with the code that does it, and brings back the answer."""
+"""Makes a call to a device as root, sending along the code that answers it."""
 
 import io
 import json
@@ -7,18 +7,22 @@ import tarfile
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import IO, Any
+from typing import IO
 
+import msgspec
+
+from ctbench.formats import rpc
 from ctbench.formats.errors import InputError
-from ctbench.formats.remote import ANSWER_MARK
+from ctbench.formats.remote import News, Order, Survey
+from ctbench.targets.logs import plain
 from ctbench.targets.ssh import device_code
 from ctbench.targets.ssh.facts import Facts
-from ctbench.targets.ssh.link import SshConnection, Unreachable, last_words, plain
+from ctbench.targets.ssh.link import SshConnection, Unreachable, last_words
 
 _REQUEST = "request.json"
 # The stream holds the code, then the request, then the files for the card.
 _RECEIVER = f"""
-import json, os, pathlib, sys, tarfile, tempfile
+import os, pathlib, sys, tarfile, tempfile
 os.umask(0o022)
 stream = tarfile.open(fileobj=sys.stdin.buffer, mode="r|")
 files = ((one.name, stream.extractfile(one)) for one in stream)
@@ -30,7 +34,7 @@ with tempfile.TemporaryDirectory(prefix="ctbench-", dir="/run") as code:
         pathlib.Path(code, name).write_bytes(content.read())
     sys.path.insert(0, code)
     from ctbench.agent.remote import rpc
-    rpc.serve(json.load(content), files)
+    rpc.serve(content.read(), files)
 """
 _WITH_PASSWORD = ("sudo", "-S", "-k", "-p", "")
 
@@ -53,18 +57,26 @@ class RpcClient:
         self.password = None if status else password
         return not status
 
-    def ask(
-        self, errand: str, card: Mapping[str, Path | bytes] | None = None, **more: object
-    ) -> Any:
-        request = json.dumps({"errand": errand, **more}).encode()
+    def survey(self, engines: list[str], reboots: bool) -> Survey:
+        return msgspec.convert(self.send(rpc.GetSurvey(engines, reboots)), Survey)
+
+    def news(self, known: list[str], log_from: int) -> News:
+        return msgspec.convert(self.send(rpc.GetNews(known, log_from)), News)
+
+    def cancel(self) -> Order | None:
+        """Returns the order of the measurement, if one had begun."""
+        order = self.send(rpc.Cancel())
+        return msgspec.convert(order, Order) if order else None
+
+    def send(self, call: rpc.Call, card: Mapping[str, Path | bytes] | None = None) -> object:
         code = device_code.files(with_libraries=bool(card))
 
         def feed(stdin: IO[bytes]) -> None:
             stdin.write(b"" if self.password is None else f"{self.password}\n".encode())
-            _send({**code, _REQUEST: request, **(card or {})}, stdin)
+            _send({**code, _REQUEST: rpc.encode(call), **(card or {})}, stdin)
 
         status, said, complaints = self.link.run(self._command(), feed)
-        _, is_answered, answer = said.rpartition(ANSWER_MARK)
+        _, is_answered, answer = said.rpartition(rpc.ANSWER_MARK)
         if not is_answered:
             cause = f"It ended with status {status} and no answer: {last_words(complaints, 3)}"
             # A device that is shutting down ends the command by a signal.

@@ -1,0 +1,31 @@
+"""Reads a target's console or log."""
+
+import re
+from pathlib import Path
+
+import msgspec
+
+from ctbench.formats.progress import PREFIX, Progress
+
+_TERMINAL_CODES = re.compile(r"\x1b\[[0-?]*[ -/]*[@-~]|[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+_WIDTH, _LAST_LINES = 200, 25
+
+
+def plain(text: str) -> str:
+    """Without anything that would steer the user's terminal."""
+    return _TERMINAL_CODES.sub("", text)
+
+
+def progress_in(line: str) -> Progress | None:
+    """None for any other line, and for one that a message of the kernel has torn."""
+    try:
+        return msgspec.json.decode(line.partition(PREFIX)[2], type=Progress)
+    except msgspec.DecodeError:
+        return None
+
+
+def tail(log: Path) -> str:
+    """The last lines of a log, ready to follow an error message."""
+    lines = plain(log.read_text(encoding="utf-8", errors="replace")).splitlines()
+    last = [line.rstrip()[:_WIDTH] for line in lines if line.strip()][-_LAST_LINES:]
+    return "\n  | ".join([f"The end of {log}:", *last]) if last else f"{log} is empty."

@@ -56,7 +56,12 @@ def test_what_follows_each_history(history, action):
 
 
 def test_more_boots_extend_a_finished_plan():
-    assert turn("SMM", boots=3) == ("measure", "boot 3/3", False)
+    assert turn("SMM", boots=3).progress == {
+        "stage": "boot 3/3",
+        "phase": "measure",
+        "done": 2,
+        "total": 3,
+    }
 
 
 def test_round_zero_asks_for_the_setup_alone():

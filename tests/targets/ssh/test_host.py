@@ -55,7 +55,7 @@ class StandIn(RpcClient):
             "active": ["docker.service"],
             "doors": ["ssh.service"],
         }
-        self.survey = {
+        self.found = {
             "board": f"{host}-1a2b3c",
             "boot_id": "0",
             "system": "Debian",
@@ -75,12 +75,12 @@ class StandIn(RpcClient):
         self.asked.append(CALLS[type(call)])
         match rpc.decode(rpc.encode(call)):
             case rpc.Start(order):
-                self.survey |= {"order": order, "state": "running"}
+                self.found |= {"order": order, "state": "running"}
                 return None
             case rpc.GetSurvey():
-                return self.survey
+                return self.found
             case rpc.Cancel():
-                return self.survey.get("order")
+                return self.found.get("order")
             case rpc.Remove():
                 return None
         if isinstance(state := self.story.pop(0), Exception):
@@ -182,8 +182,8 @@ def test_containers_are_named_and_nothing_starts_without_consent(stand_in):
 def test_yes_is_no_consent_to_lose_a_container(stand_in, state, fate, cause):
     pi = stand_in("pi", story=["ended"])
     ctbench("ssh", "pi", "--yes")
-    pi.survey["household"]["containers"].append({**WEB, "name": "scratch", "fate": fate})
-    pi.survey["state"], pi.asked = state, []
+    pi.found["household"]["containers"].append({**WEB, "name": "scratch", "fate": fate})
+    pi.found["state"], pi.asked = state, []
     said = refusal("ssh", "pi", "--yes")
     assert "container scratch" in said
     assert cause in said

@@ -2,6 +2,7 @@
 
 import socket
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import NoReturn
 
@@ -9,20 +10,17 @@ from ctbench.workloads.protocol import ECHO_PORT
 
 
 def on_tcp(address: str) -> Callable[[], NoReturn]:
-    return _service(socket.create_server((address, ECHO_PORT)))
+    return partial(_serve, socket.create_server((address, ECHO_PORT)))
 
 
 def on_socket(path: Path) -> Callable[[], NoReturn]:
     listener = socket.create_server(str(path), family=socket.AF_UNIX)
     path.chmod(0o666)  # A container's root may be nobody here.
-    return _service(listener)
+    return partial(_serve, listener)
 
 
-def _service(listener: socket.socket) -> Callable[[], NoReturn]:
-    def serve() -> NoReturn:
-        while True:
-            with listener.accept()[0] as link:
-                while byte := link.recv(1):
-                    link.sendall(byte)
-
-    return serve
+def _serve(listener: socket.socket) -> NoReturn:
+    while True:
+        with listener.accept()[0] as link:
+            while byte := link.recv(1):
+                link.sendall(byte)

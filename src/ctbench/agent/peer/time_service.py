@@ -26,10 +26,8 @@ def on_system_bus(tally: Tally) -> Callable[[], NoReturn]:
             if call.header.message_type != MessageType.method_call:
                 continue
             fields = call.header.fields
-            if (fields[HeaderFields.path], fields[HeaderFields.member]) == (
-                TIME_OBJECT,
-                TIME_METHOD,
-            ):
+            called = fields[HeaderFields.path], fields[HeaderFields.member]
+            if called == (TIME_OBJECT, TIME_METHOD):
                 bus.send(new_method_return(call, "s", (time.strftime("%Y-%m-%d %H:%M:%S"),)))
                 tally.add()
             else:

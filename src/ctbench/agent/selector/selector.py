@@ -95,12 +95,11 @@ class Selector:
     def _finish(self, ledger: Ledger, plan: Plan) -> Action:
         every = self._disk.engines
         skipped = ledger.given_up(every, plan[settings.RETRIES])
-        last = {engine: ledger.outcomes(engine)[-1] for engine in every}
-        troubles = [
-            f"{engine}{' was skipped' if engine in skipped else ''}: {_still_true(outcome['message'])}"
-            for engine, outcome in last.items()
-            if outcome["state"] != "done"
-        ]
+        troubles = []
+        for engine in every:
+            if (last := ledger.outcomes(engine)[-1])["state"] != "done":
+                name = f"{engine} was skipped" if engine in skipped else engine
+                troubles.append(f"{name}: {_still_true(last['message'])}")
         troubles += map(boot.incomplete_copy, self._mend_results()[:1])
         done = f"measured {plan.boots} rounds of {', '.join(every)}"
         return self._end(not troubles, "; ".join(troubles) or done, plan[settings.POWER_OFF])

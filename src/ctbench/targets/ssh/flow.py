@@ -12,7 +12,7 @@ from pathlib import Path
 
 from ctbench.applications import room
 from ctbench.applications.preparation import Prepared, prepared
-from ctbench.formats import card, cuts, planning, remote, rpc, settings
+from ctbench.formats import boards, card, cuts, planning, remote, rpc, settings
 from ctbench.formats.apps import stacks
 from ctbench.formats.errors import InputError
 from ctbench.formats.plan import Plan
@@ -26,7 +26,6 @@ PLAN = Path(__file__).with_name("ssh.toml")
 
 # Allowances: for making the payload, and for each engine's copy while it takes that in.
 _BYTES, _BYTES_AN_ENGINE = 200_000_000, 100_000_000
-_ARCHITECTURES = {"x86_64": "amd64", "aarch64": "arm64", "armv6l": "arm", "armv7l": "arm"}
 _PASSWORD_TRIES = 3
 _BEGUN = {
     "running": "This measurement is under way there, and goes on where it is.",
@@ -98,7 +97,7 @@ def preflight(client: RpcClient, options: SshOptions, user: User, files: ExitSta
 
     found = retrying(partial(client.survey, options.engines, options.reboots))
     _require_name(found["board"], client)
-    architecture = _ARCHITECTURES.get(found["machine"], found["machine"])
+    architecture = boards.oci_architecture(found["machine"])
     added = files.enter_context(prepared(plan, architecture, user.say))
     order = _order(found, options, added)
     lines = [*confirmation.found(host, found)]

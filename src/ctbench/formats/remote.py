@@ -18,7 +18,7 @@ ENGINES = {name: one.programs for name, one in engine_specs().items() if one.pro
 State = Literal["absent", "running", "paused", "ended"]
 
 
-class Need(TypedDict):
+class Prerequisite(TypedDict):
     cause: str
     remedy: str
 
@@ -73,7 +73,7 @@ class Survey(TypedDict):
     passed_over: list[str]  # Installed, but not among ENGINES.
     household: ExistingServices
     setups: dict[str, Setup]
-    needs: list[Need]
+    needs: list[Prerequisite]
     notes: list[str]
     state: State
     order: NotRequired[Order]
@@ -88,14 +88,14 @@ class News(TypedDict):
     troubles: list[str]
 
 
-def at_risk(existing: ExistingServices) -> list[Need]:
+def at_risk(existing: ExistingServices) -> list[Prerequisite]:
     """The containers that stopping would or might destroy. No option consents to that."""
     causes = {
         "removed": "was started with --rm, so stopping it would delete it and its files",
         "unknown": "is running, and ctbench cannot ask whether stopping it would delete it",
     }
     return [
-        Need(
+        Prerequisite(
             cause=f"The {one['engine']} container {one['name']} {causes[one['fate']]}.",
             remedy="Save what you need from it and stop it yourself, then run this again.",
         )

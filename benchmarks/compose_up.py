@@ -78,7 +78,7 @@ def on_device() -> None:
     @contextmanager
     def by_compose():
         commands.run(*compose, "up", "--detach", "--wait", "--pull=never")
-        with peers.serving(commands, *applications.Running(bench).load_options()):
+        with peers.serving(commands, *applications.RunningApplication(bench).load_options()):
             yield
         commands.run(*compose, "down", "--volumes", "--timeout=0")
 

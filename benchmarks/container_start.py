@@ -12,37 +12,39 @@ import sys
 import tempfile
 import threading
 
-from ctbench.agent.services import start_probe
+from ctbench.agent.services import connections
 
 
-def knock_at(door: socket.socket) -> list[str]:
-    return [sys.executable, "-m", "ctbench.workloads.knock", *map(str, door.getsockname())]
+def probe_command(server: socket.socket) -> list[str]:
+    return [sys.executable, "-m", "ctbench.workloads.knock", *map(str, server.getsockname())]
 
 
 def ours(runs: int) -> list[float]:
     times = []
-    with socket.create_server(("127.0.0.1", 0)) as door:
+    with socket.create_server(("127.0.0.1", 0)) as server:
         for _ in range(runs):
             started: list[subprocess.Popen[bytes]] = []
-            seconds = start_probe.timed(
-                door, lambda s=started: s.append(subprocess.Popen(knock_at(door))), 10
+            seconds = connections.timed(
+                server, lambda s=started: s.append(subprocess.Popen(probe_command(server))), 10
             )
-            door.accept()[0].close()
+            server.accept()[0].close()
             started[0].wait()
             times.append(seconds)
     return times
 
 
 def hyperfines(runs: int) -> list[float]:
-    def dismiss(door: socket.socket) -> None:
+    def dismiss(server: socket.socket) -> None:
         for _ in range(runs):
-            door.accept()[0].close()
+            server.accept()[0].close()
 
-    with socket.create_server(("127.0.0.1", 0)) as door, tempfile.NamedTemporaryFile() as out:
-        threading.Thread(target=dismiss, args=(door,)).start()
+    with socket.create_server(("127.0.0.1", 0)) as server, tempfile.NamedTemporaryFile() as out:
+        threading.Thread(target=dismiss, args=(server,)).start()
         options = ["-N", f"--runs={runs}", f"--export-json={out.name}"]
         subprocess.run(
-            ["hyperfine", *options, shlex.join(knock_at(door))], capture_output=True, check=True
+            ["hyperfine", *options, shlex.join(probe_command(server))],
+            capture_output=True,
+            check=True,
         )
         return json.load(out)["results"][0]["times"]
 

@@ -10,7 +10,8 @@ from ctbench.agent import engines
 from ctbench.agent.commands import Commands
 from ctbench.agent.engines.flatpak import fold_into_usr
 from ctbench.agent.instruments import exposure
-from ctbench.agent.services.containers import Container, Limits
+from ctbench.agent.services.containers import Container
+from ctbench.formats.apps.services import Limits, Service
 
 
 class Recorder(Commands):
@@ -26,15 +27,19 @@ class Recorder(Commands):
 @pytest.mark.parametrize("name", ["baseline", "docker", "podman", "nspawn"])
 def test_a_plans_words_reach_the_engine_whole(name):
     commands, words = Recorder(), ["echo", "a b; `c`", "--privileged"]
-    engines.load(name)(commands).start(Container("app", words, limits=Limits(memory_mib=64)))
+    engines.load(name)(commands).start(
+        Container(Service("app", words, limits=Limits(memory_mib=64)))
+    )
     assert commands.words[-3:] == words
     assert {"--memory=67108864", "--property=MemoryMax=64M"} & set(commands.words)
 
 
 def test_flatpak_says_what_it_cannot_honour():
     flatpak = engines.load("flatpak")(Recorder())
-    assert flatpak.unmet(Container("app", ["true"])) == []
-    (said,) = flatpak.unmet(Container("app", ["true"], devices=(Path("/dev/ttyUSB0"),)))
+    assert flatpak.unmet(Container(Service("app", ["true"]))) == []
+    (said,) = flatpak.unmet(
+        Container(Service("app", ["true"], devices=(("/dev/ttyUSB0", "/dev/ttyUSB0"),)))
+    )
     assert "every device" in said
 
 
@@ -85,6 +90,6 @@ def test_a_socket_that_the_kernel_named_has_the_same_name_at_every_boot():
 
 def test_the_baseline_finds_a_command_on_the_last_path_that_was_set():
     commands, paths = Recorder(), ("PATH=/bin", "PATH=/usr/sbin:.:/usr/bin")
-    engines.load("baseline")(commands).start(Container("app", ["true"], environment=paths))
+    engines.load("baseline")(commands).start(Container(Service("app", ["true"], environment=paths)))
     searched = [word.rpartition("=")[2] for word in commands.words if "ExecSearchPath" in word]
     assert searched == ["/usr/sbin", "/usr/bin"]

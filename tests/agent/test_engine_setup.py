@@ -12,6 +12,7 @@ from ctbench.agent.engines import _shifted, incus, lxc
 from ctbench.agent.failures import StepFailed
 from ctbench.agent.lifecycle import required_settings
 from ctbench.agent.services.containers import Container
+from ctbench.formats.apps.services import Service
 
 ROOT = Path(__file__).parents[2]
 PODMAN = {"storage driver": "overlay", "network backend": "cni", "OCI runtime": "crun"}
@@ -73,9 +74,9 @@ def test_a_bridge_that_would_outlive_its_containers_is_made_before_them(backend,
 def test_a_container_that_cannot_be_removed_fails_the_step():
     answers = {"docker rm": StepFailed("command", "it is busy"), "docker ps": "ctbench-other"}
     docker = engines.load("docker")(Scripted(answers))
-    docker.stop([Container("gone", [])])
+    docker.stop([Container(Service("gone", []))])
     with pytest.raises(StepFailed, match="it is busy"):
-        docker.stop([Container("gone", []), Container("other", [])])
+        docker.stop([Container(Service("gone", [])), Container(Service("other", []))])
 
 
 @pytest.mark.parametrize("name", ["lxc", "lxc-unprivileged"])
@@ -89,7 +90,7 @@ def test_apparmor_is_named_only_to_an_lxc_that_knows_it(name, said, named, tmp_p
     monkeypatch.setattr(_shifted, "prepare_host", lambda _: False)
     engine = engines.load(name)(Scripted({"lxc-info": said}))
     engine.prepare()
-    assert ("apparmor.profile" in dict(engine.config(Container("app", [])))) == named
+    assert ("apparmor.profile" in dict(engine.config(Container(Service("app", []))))) == named
 
 
 def test_incus_comes_back_whole_after_its_store_is_emptied(tmp_path, monkeypatch):

@@ -23,7 +23,7 @@ from ctbench.agent.lifecycle.archive import Archive
 from ctbench.agent.lifecycle.failure_logs import FailureLogs
 from ctbench.agent.lifecycle.run import Runner
 from ctbench.agent.lifecycle.status import Status
-from ctbench.agent.services.applications import Application, Running
+from ctbench.agent.services.applications import Application, RunningApplication
 from ctbench.agent.windows.sampler import Sampler
 from ctbench.formats import planning
 from ctbench.formats.errors import InputError
@@ -66,8 +66,8 @@ class StandInSystem(WithoutSystemd):
 
 class Logging(HostEngine):
     def start(self, container):
-        environment = dict(variable.split("=", 1) for variable in container.environment)
-        self.ended = subprocess.run(container.command, env=environment, capture_output=True)
+        environment = dict(variable.split("=", 1) for variable in container.service.environment)
+        self.ended = subprocess.run(container.service.command, env=environment, capture_output=True)
 
     def is_running(self, container):
         return False
@@ -81,17 +81,19 @@ class Logging(HostEngine):
 
 class Complaining(Logging):
     def start(self, container):
-        self.commands.run("sh", "-c", 'echo "bad: $*" >&2; exit 125', *container.environment)
+        self.commands.run(
+            "sh", "-c", 'echo "bad: $*" >&2; exit 125', *container.service.environment
+        )
 
 
 class Hanging(Logging):
     def start(self, container):
-        self.commands.run("sh", "-c", "exec sleep 60", *container.environment)
+        self.commands.run("sh", "-c", "exec sleep 60", *container.service.environment)
 
 
 class Crashing(Logging):
     def start(self, container):
-        int(container.environment[0])
+        int(container.service.environment[0])
 
 
 class Unmarked(Logging):
@@ -99,12 +101,12 @@ class Unmarked(Logging):
         pass
 
     def log(self, container, lines=12):
-        raise StepFailed("dead-daemon", f"level=error msg={container.environment}")
+        raise StepFailed("dead-daemon", f"level=error msg={container.service.environment}")
 
 
 class NotResetting(Complaining):
     def stop(self, containers):
-        self.commands.ensure("ls", *containers[0].environment, done=lambda: False)
+        self.commands.ensure("ls", *containers[0].service.environment, done=lambda: False)
 
     def reset(self):
         self.commands.run("ls", "/EnvironmentS3cret")
@@ -177,7 +179,7 @@ def test_what_a_load_or_a_database_says_is_private(trouble, far_ends, text, said
     paths.TALLIES.mkdir()
     Tally(paths.TALLIES, "load_store").complain(trouble)
     bench = Bench(plan, Logging(commands), commands, None, None, None)
-    running = Running(bench, Application([], {}, [], ["load_store"], far_ends))
+    running = RunningApplication(bench, Application([], {}, [], ["load_store"], far_ends))
     with pytest.raises(StepFailed) as failed:
         running.prove({}, since=1)
     failure = FailureLogs(plan, begun(tmp_path, plan, commands)[1]).describe(failed.value, "step")

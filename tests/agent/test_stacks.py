@@ -115,7 +115,7 @@ class Scripted(HostEngine):
         self.events, self.is_well = [], True
 
     def start(self, container):
-        self.events.append(container.asked.name)
+        self.events.append(container.service.name)
         super().start(container)
 
     def is_healthy(self, container):

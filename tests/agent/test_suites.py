@@ -199,5 +199,5 @@ def test_a_peer_that_falls_silent_as_the_window_ends_is_named(bench):
     silent = applications.Application([], {}, [], ["logger"], ["--time-service"])
     threading.Timer(0.3, Tally(paths.TALLIES, "logger").complain, ["no line came"]).start()
     with pytest.raises(StepFailed, match="no line came") as failure:
-        applications.Running(bench, silent).prove({}, since=1)
+        applications.RunningApplication(bench, silent).prove({}, since=1)
     assert failure.value.kind == "missing-peer"

@@ -53,7 +53,7 @@ class HostEngine(Engine):
         return {}
 
     def start(self, container):
-        command = [sys.executable if word == PYTHON else word for word in container.command]
+        command = [sys.executable if word == PYTHON else word for word in container.service.command]
         self.commands.processes.begin(container.name, command)
 
     def stop(self, containers):

@@ -2,7 +2,6 @@
 
 import json
 import os
-import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from functools import partial
@@ -12,9 +11,11 @@ from typing import Any, TextIO
 from ctbench.agent import paths
 from ctbench.agent.bench import Bench
 from ctbench.agent.instruments.store_size import allocated_mib
-from ctbench.agent.services import builtin_app, peers, start_probe, tool_exec
-from ctbench.agent.services.containers import Container, own_address, shared, workload
+from ctbench.agent.services import builtin_app, liveness, peers
+from ctbench.agent.services.connections import connected, listening
+from ctbench.agent.services.containers import Container, shared, workload
 from ctbench.agent.windows import settling, window
+from ctbench.formats.apps.services import Service
 from ctbench.formats.measuring import counting, phases
 from ctbench.formats.measuring.metrics import MetricSpec
 from ctbench.formats.results import Dose, Kind
@@ -65,7 +66,7 @@ class Dispenser:
 
     def answer(self) -> Any:
         if not (line := self._link.readline()):
-            raise tool_exec.dead(self._bench, self._container)
+            raise liveness.dead(self._bench, self._container)
         return json.loads(line)
 
     def start(self) -> Iterator[Dose]:
@@ -144,25 +145,18 @@ class Dispenser:
 
 @contextmanager
 def dispenser(bench: Bench, seconds: int) -> Iterator[Dispenser]:
-    engine, network = bench.engine, bench.engine.networks[0]
+    service = Service(NAME, workload("dose"), mounts=shared(_FOLDER))
+    template = Container(service, volume=Path("/volume") if bench.engine.has_volumes else None)
     with ExitStack() as cleanup:
-        door = cleanup.enter_context(tool_exec.listening(bench, network))
+        listener = cleanup.enter_context(listening(bench))
         peers.empty_folder(_FOLDER).chmod(0o777)  # An unprivileged container writes there too.
         cleanup.callback(peers.empty_folder, _FOLDER)
-        container = Container(
-            NAME,
-            workload("dose", *door.getsockname(), _DELAY_MS / 1000),
-            own_address(network, 0),
-            shared(_FOLDER),
-            volume=Path("/volume") if engine.has_volumes else None,
-        )
-        cleanup.callback(engine.stop, [container])
-        asked = time.monotonic()
-        took, link = start_probe.start(bench, door, container)
-        lines = cleanup.enter_context(cleanup.enter_context(link).makefile("rw"))
+        container = listener.client(template, 0, _DELAY_MS / 1000)
+        (connection,) = cleanup.enter_context(connected(listener, container))
+        lines = cleanup.enter_context(connection.link.makefile("rw"))
         made = Dispenser(bench, container, lines, seconds)
         # The engine's own time varies by more than the error, so the container says when it began.
-        made.late_ms = 1000 * (took - (made.answer() - asked))
+        made.late_ms = 1000 * (connection.seconds - (made.answer() - connection.asked_at))
         yield made
 
 

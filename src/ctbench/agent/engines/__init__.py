@@ -101,7 +101,7 @@ class Engine(ABC):
 
     def unmet(self, container: Container) -> list[str]:
         """What `start` would leave out or do differently."""
-        return list(self.spec.gaps(container.asked))
+        return list(self.spec.gaps(container.service))
 
     def prepare(self) -> None:
         """Makes the engine ready for containers."""

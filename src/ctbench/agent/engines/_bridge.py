@@ -53,14 +53,14 @@ def forward_ports(commands: Commands, container: Container, action: Literal["-A"
 
 
 def _rules(container: Container) -> Iterator[tuple[str, ...]]:
-    for published, target, protocol, is_local in container.asked.ports:
+    for published, target, protocol, is_local in container.service.ports:
         match = ("-p", protocol, f"--dport={published}", "-m", "addrtype", "--dst-type=LOCAL")
         action = ("-j", "DNAT", f"--to-destination={container.address}:{target}")
         if is_local:
             yield "OUTPUT", "-d", _LOOPBACK, *match, *action
         else:
             yield from ((chain, *match, *action) for chain in ("PREROUTING", "OUTPUT"))
-    if container.asked.ports:
+    if container.service.ports:
         yield "POSTROUTING", "-s", _LOOPBACK, "-d", str(container.address), "-j", "MASQUERADE"
 
 

@@ -11,8 +11,9 @@ from ctbench.agent import paths
 from ctbench.agent.commands import Commands, Word, as_unit
 from ctbench.agent.engines import Engine, _health, _overlay
 from ctbench.agent.instruments import cgroups
-from ctbench.agent.services.containers import Container
+from ctbench.agent.services.containers import Container, Folder
 from ctbench.agent.updates.method import UpdateMethod
+from ctbench.formats.apps.services import Service
 from ctbench.formats.engines import UpdateKind
 from ctbench.formats.engines._systemd import passes_systemd
 
@@ -37,7 +38,7 @@ class Daemonless(Engine):
 
     def root_of(self, container: Container) -> Path:
         is_own = self._has_overlay(container)
-        return _overlay.root(container) if is_own else self.root(container.image)
+        return _overlay.root(container) if is_own else self.root(container.service.image)
 
     def take_in(self, archive: Path, image: str, layers: Sequence[str] = ()) -> None:
         unpack(self.commands, archive, self.root(image), layers)
@@ -53,9 +54,9 @@ class Daemonless(Engine):
 
     def start(self, container: Container) -> None:
         if self._has_overlay(container):
-            _overlay.mount(self.commands, container, self.root(container.image))
+            _overlay.mount(self.commands, container, self.root(container.service.image))
         options = _options(container, *_supervision(container), *self.unit_properties(container))
-        if container.asked.one_shot:
+        if container.service.one_shot:
             options.append("--wait")
         self._started_at[container.name] = time.time()
         self.commands.start_unit(_unit(container), self.command_line(container), *options)
@@ -83,7 +84,7 @@ class Daemonless(Engine):
             self.commands.run(*check)
 
     def _has_overlay(self, container: Container) -> bool:
-        return self.needs_overlay and container.asked.is_layered
+        return self.needs_overlay and container.service.is_layered
 
 
 def unpack(commands: Commands, archive: Path, root: Path, layers: Sequence[str] = ()) -> None:
@@ -104,15 +105,17 @@ def environment_properties(variables: Iterable[str]) -> Iterator[str]:
         yield f'Environment="{escaped}"'
 
 
-def mount_properties(container: Container, wanted: Callable[[str], bool] = bool) -> Iterator[str]:
-    """Its folders, its tmpfs and its renamed devices, where their places are `wanted`."""
-    for on_host, inside, read_only in container.folders:
+def mount_properties(
+    service: Service, folders: Iterable[Folder], wanted: Callable[[str], bool] = bool
+) -> Iterator[str]:
+    """These folders, its tmpfs and its renamed devices, where their places are `wanted`."""
+    for on_host, inside, read_only in folders:
         if wanted(str(inside)):
-            yield f"Bind{'ReadOnly' * read_only}Paths={on_host}:{inside}"
-    for place, options in container.asked.tmpfs:
+            yield f"{'BindReadOnlyPaths' if read_only else 'BindPaths'}={on_host}:{inside}"
+    for place, options in service.tmpfs:
         if wanted(place):
             yield f"TemporaryFileSystem={place}:{options}"
-    renamed = ((source, target) for source, target in container.asked.devices if source != target)
+    renamed = ((source, target) for source, target in service.devices if source != target)
     yield from (f"BindPaths={source}:{target}" for source, target in renamed)
 
 
@@ -122,14 +125,15 @@ def _options(container: Container, *properties: str) -> list[str]:
 
 def _supervision(container: Container) -> Iterator[str]:
     """These engines leave limits, restarts and logs to whatever starts them."""
+    service = container.service
     yield "TimeoutStopSec=10"
-    if container.asked.restart and not container.asked.one_shot:
-        yield f"Restart={container.asked.restart.partition(':')[0]}"
-        if container.service:  # It may count on being restarted until another is up.
+    if service.restart and not service.one_shot:
+        yield f"Restart={service.restart.partition(':')[0]}"
+        if container.is_apart:  # A stack's service may count on restarts until another is up.
             yield from ("StartLimitIntervalSec=0", "RestartSec=1")
-    if container.asked.log_driver == "none":
+    if service.log_driver == "none":
         yield from ("StandardOutput=null", "StandardError=null")
-    memory_mib, cpus, processes = container.limits
+    memory_mib, cpus, processes = service.limits
     if memory_mib:
         yield from (f"MemoryMax={memory_mib}M", "OOMPolicy=continue")
     if cpus:
@@ -140,12 +144,12 @@ def _supervision(container: Container) -> Iterator[str]:
 
 def _checking(container: Container, unit: str, *options: str) -> list[str]:
     """Runs the health check in the container's namespaces; nothing while it has no process."""
-    health, (user, group) = container.asked.health, container.user or (0, 0)
+    health, (user, group) = container.service.health, container.account or (0, 0)
     properties = (
         *("Type=oneshot", f"TimeoutStartSec={health.timeout_s:f}"),
         # Docker keeps a check out of the log too.
         *("StandardOutput=null", "StandardError=null", "LogLevelMax=warning"),
-        *environment_properties(container.environment),
+        *environment_properties(container.service.environment),
     )
     for pid in cgroups.own_processes(container):
         enter = ("nsenter", f"--target={pid}", "--all", "--root", "--wd")

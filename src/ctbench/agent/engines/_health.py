@@ -11,11 +11,11 @@ def name(container: Container) -> str:
 
 def timer(container: Container, accuracy: str) -> list[str]:
     """Options for `systemd-run`."""
-    pause = f"{container.asked.health.interval_s:f}"
+    pause = f"{container.service.health.interval_s:f}"
     exactness = f"--timer-property=AccuracySec={accuracy}"
     return [f"--on-active={pause}", f"--on-unit-inactive={pause}", exactness]
 
 
 def units(containers: Sequence[Container]) -> list[str]:
-    checked = (one for one in containers if one.asked.health.command)
+    checked = (one for one in containers if one.service.health.command)
     return [f"{name(one)}.{kind}" for one in checked for kind in ("timer", "service")]

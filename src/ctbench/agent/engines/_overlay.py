@@ -25,7 +25,7 @@ def mount(commands: Commands, container: Container, image: Path) -> None:
         if not (merged / name).is_symlink():
             (merged / name).mkdir(exist_ok=True)
     # The host has followed every link in it.
-    (merged / container.working_folder.lstrip("/")).mkdir(parents=True, exist_ok=True)
+    (merged / container.service.working_folder.lstrip("/")).mkdir(parents=True, exist_ok=True)
 
 
 def remove(commands: Commands, container: Container) -> None:

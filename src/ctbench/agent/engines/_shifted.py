@@ -34,12 +34,12 @@ def shift_tree(folder: Path) -> None:
 def hand_over(container: Container) -> None:
     for folder in container.folders:
         shift_tree(folder.on_host)
-    _shift((device.resolve() for device in container.devices), FIRST_ID)
+    _shift((Path(device).resolve() for device, _ in container.service.devices), FIRST_ID)
 
 
 def take_back(container: Container) -> None:
     with suppress(FileNotFoundError):
-        _shift((device.resolve() for device in container.devices), 0)
+        _shift((Path(device).resolve() for device, _ in container.service.devices), 0)
 
 
 def _shift(entries: Iterable[Path], first: int) -> None:

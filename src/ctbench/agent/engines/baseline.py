@@ -19,40 +19,44 @@ class Baseline(Daemonless):
         return {"storage driver": "folder", "seccomp": "none"}
 
     def command_line(self, container: Container) -> Sequence[Word]:
-        return container.command
+        return container.service.command
 
     def unit_properties(self, container: Container) -> list[str]:
         # The system's own Python would share its pages with the agent, which no engine's can.
         chroot = chroot_properties(str(self.root_of(container)), container)
-        return chroot + _accounts.unit_properties(self.commands, container.user)
+        return chroot + _accounts.unit_properties(self.commands, container.account)
 
 
 def chroot_properties(root: str, container: Container) -> list[str]:
+    service = container.service
     properties = [
         f"RootDirectory={root}",
         "BindPaths=/dev /proc /sys",
         *_run_folder(root, container),
     ]
-    properties += [*mount_properties(container), *environment_properties(container.environment)]
-    if (kept := capabilities.kept(container.asked)) is not None:
+    properties += [
+        *mount_properties(service, container.folders),
+        *environment_properties(service.environment),
+    ]
+    if (kept := capabilities.kept(service)) is not None:
         properties.append(f"CapabilityBoundingSet={' '.join(f'CAP_{name}' for name in kept)}")
     # One at a time: systemd-run 257 does not split the list at its colons.
-    path = dict(variable.partition("=")[::2] for variable in container.environment).get("PATH", "")
+    path = dict(variable.partition("=")[::2] for variable in service.environment).get("PATH", "")
     properties += [f"ExecSearchPath={one}" for one in path.split(":") if one.startswith("/")]
-    if container.working_folder:
-        properties.append(f"WorkingDirectory={container.working_folder}")
+    if service.working_folder:
+        properties.append(f"WorkingDirectory={service.working_folder}")
     return properties
 
 
 def _run_folder(root: str, container: Container) -> Iterator[str]:
-    asked = container.asked
-    if not asked.is_layered:
+    service = container.service
+    if not service.is_layered:
         yield "BindPaths=/run"
         return
     # systemd would cover it, and an image may have made folders there for its user.
-    if "/run" not in (*dict(asked.tmpfs), *(mount.target for mount in asked.mounts)):
+    if "/run" not in (*dict(service.tmpfs), *(mount.target for mount in service.mounts)):
         yield f"BindPaths={root}/run:/run"
-    if container.bus_names:
+    if service.bus_names:
         yield f"BindPaths={paths.SYSTEM_BUS}"
 
 

@@ -128,25 +128,27 @@ class Docker(Engine):
         self._run("ps", "--quiet")
 
     def start(self, container: Container) -> None:
-        detach = () if container.asked.one_shot else ("--detach",)
+        detach = () if container.service.one_shot else ("--detach",)
         self._run("run", *detach, *self.run_arguments(container))
 
     def run_arguments(self, container: Container) -> list[str]:
-        asked = container.asked
-        options = [*_options(container), *self.service_options(asked)]
+        service = container.service
+        options = [*_options(container), *self.service_options(service)]
         if container.address and self.resolves_names:
-            options += [f"--network-alias={name}" for name in asked.names]
+            options += [f"--network-alias={name}" for name in service.names]
         if self.hardened:
-            has_tmp = "/tmp" in dict(asked.tmpfs) or any(m.target == "/tmp" for m in asked.mounts)
-            options += [*_HARDENED, *["--tmpfs=/tmp"] * (not has_tmp)]
-        return [*options, reference(asked), *container.command]
+            has_tmp = "/tmp" in dict(service.tmpfs) or any(
+                m.target == "/tmp" for m in service.mounts
+            )
+            options += _HARDENED if has_tmp else (*_HARDENED, "--tmpfs=/tmp")
+        return [*options, reference(service), *service.command]
 
     def service_options(self, service: Service) -> list[str]:
         driver = [f"--log-driver={service.log_driver}"] if service.log_driver else []
         return driver + [option for _, option in service.docker_options]
 
     def is_healthy(self, container: Container) -> bool:
-        check = container.asked.health.command
+        check = container.service.health.command
         return self.commands.succeeds(self.program, "exec", container.full_name, *check)
 
     def stop(self, containers: Sequence[Container]) -> None:
@@ -180,36 +182,36 @@ def reference(service: Service) -> str:
 
 
 def _options(container: Container) -> Iterator[str]:
+    service = container.service
     yield from (f"--name={container.full_name}", f"--label={_LABEL}", "--pull=never")
     yield f"--cgroup-parent={container.slice}"
-    asked = container.asked
     if container.address:
         yield from (f"--network={NETWORK}", f"--ip={container.address}")
-        for published, target, protocol, is_local in asked.ports:
-            yield f"--publish={'127.0.0.1:' * is_local}{published}:{target}/{protocol}"
-        if asked.is_layered:
+        for published, target, protocol, is_local in service.ports:
+            yield f"--publish={'127.0.0.1:' if is_local else ''}{published}:{target}/{protocol}"
+        if service.is_layered:
             yield f"--hostname={container.full_name}"  # Which its hosts file knows.
     else:
         yield "--network=host"
     for on_host, inside, read_only in container.folders:
-        yield f"--volume={on_host}:{inside}{':ro' * read_only}"
-    yield from (f"--tmpfs={place}:{options}" for place, options in asked.tmpfs)
-    yield from (f"--cap-add={name}" for name in asked.added_capabilities)
-    yield from (f"--cap-drop={name}" for name in asked.dropped_capabilities)
-    if container.bus_names:
+        yield f"--volume={on_host}:{inside}{':ro' if read_only else ''}"
+    yield from (f"--tmpfs={place}:{options}" for place, options in service.tmpfs)
+    yield from (f"--cap-add={name}" for name in service.added_capabilities)
+    yield from (f"--cap-drop={name}" for name in service.dropped_capabilities)
+    if service.bus_names:
         yield f"--volume={paths.SYSTEM_BUS}:{paths.SYSTEM_BUS}"
     for node, device in container.nodes:
         # A pseudo-terminal opens only through its own file system, not as a new node.
         yield f"{'--volume' if node.is_relative_to('/dev/pts') else '--device'}={node}:{device}"
-    yield from (f"--env={variable}" for variable in container.environment)
+    yield from (f"--env={variable}" for variable in service.environment)
     optional = {
         "volume": container.volume,
-        "workdir": container.working_folder,
-        "user": container.user and "{}:{}".format(*container.user),
-        "restart": not asked.one_shot and asked.restart,
-        "memory": container.limits.memory_mib * 2**20,
-        "cpus": container.limits.cpus,
-        "pids-limit": container.limits.processes,
+        "workdir": service.working_folder,
+        "user": container.account and "{}:{}".format(*container.account),
+        "restart": not service.one_shot and service.restart,
+        "memory": service.limits.memory_mib * 2**20,
+        "cpus": service.limits.cpus,
+        "pids-limit": service.limits.processes,
     }
     yield from (f"--{option}={value}" for option, value in optional.items() if value)
 

@@ -112,29 +112,30 @@ class Flatpak(Daemonless):
         if self.private:
             properties += [f"Environment={name}={os.environ[name]}" for name in _PRIVATE_FOLDERS]
         # An app runs as whoever starts it.
-        properties += _accounts.unit_properties(self.commands, container.user)
+        properties += _accounts.unit_properties(self.commands, container.account)
         # Flatpak shows a folder under its own name alone, so the unit renames it first.
         renamed = tuple(one for one in container.folders if one.on_host != one.inside)
-        return [*properties, *mount_properties(container._replace(folders=renamed), _can_hold)]
+        return [*properties, *mount_properties(container.service, renamed, _can_hold)]
 
     def command_line(self, container: Container) -> Sequence[Word]:
+        service = container.service
         grants = ["--share=network", *(_HARDENED if self.hardened else ())]
-        places = (*(str(one.inside) for one in container.folders), *dict(container.asked.tmpfs))
+        places = (*(str(one.inside) for one in container.folders), *dict(service.tmpfs))
         grants += [f"--filesystem={place}" for place in places if _is_grantable(place)]
-        grants += [f"--system-talk-name={name}" for name in container.bus_names]
-        grants += [f"--env={variable}" for variable in container.environment]
-        if container.asked.devices:
+        grants += [f"--system-talk-name={name}" for name in service.bus_names]
+        grants += [f"--env={variable}" for variable in service.environment]
+        if service.devices:
             grants.append("--device=all")
-        if container.working_folder and not self._is_absent(container, container.working_folder):
-            grants.append(f"--cwd={container.working_folder}")
-        program, *arguments = container.command
-        app_id = ids(container.image)[0]
+        if service.working_folder and not self._is_absent(container, service.working_folder):
+            grants.append(f"--cwd={service.working_folder}")
+        program, *arguments = service.command
+        app_id = ids(service.image)[0]
         # Not in the sandbox: it only reads its installation, and needs the mounts of its unit.
         flatpak = self.private.installed("flatpak") if self.private else "flatpak"
         return [flatpak, "run", "--system", *grants, f"--command={program}", app_id, *arguments]
 
     def unmet(self, container: Container) -> list[str]:
-        absent = " ".join(_absent(container.image))
+        absent = " ".join(_absent(container.service.image))
         lacking = [f"lacks {absent}: a runtime holds only /usr and /etc"] if absent else []
         return super().unmet(container) + lacking
 
@@ -144,7 +145,7 @@ class Flatpak(Daemonless):
     def _is_absent(self, container: Container, path: str) -> bool:
         if any(Path(path).is_relative_to(folder.inside) for folder in container.folders):
             return is_reserved(path)
-        return any(Path(path).is_relative_to(top) for top in _absent(container.image))
+        return any(Path(path).is_relative_to(top) for top in _absent(container.service.image))
 
 
 def make_repository(folder: Path, gzip_level: int) -> None:
@@ -165,7 +166,7 @@ def _can_hold(place: str) -> bool:
 
 
 def _home(container: Container) -> Path:
-    user, group = container.user or (os.getuid(), os.getgid())
+    user, group = container.account or (os.getuid(), os.getgid())
     home = paths.RUNTIME / f"home-{user}"
     home.mkdir(exist_ok=True)
     os.chown(home, user, group)

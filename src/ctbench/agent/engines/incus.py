@@ -95,7 +95,7 @@ class Incus(Engine):
         _bridge.forward_ports(self.commands, container, "-A")
         instance = {
             "name": container.full_name,
-            "source": {"type": "image", "alias": f"ctbench-{container.image}"},
+            "source": {"type": "image", "alias": f"ctbench-{container.service.image}"},
             "profiles": [],
             "config": dict(self._config(container)),
             "devices": {f"d{n}": device for n, device in enumerate(_devices(container))},
@@ -135,31 +135,32 @@ class Incus(Engine):
             self._run("delete", "--force", name)
 
     def _config(self, container: Container) -> Iterator[tuple[str, str]]:
+        service = container.service
         raw = [
             # LXC takes the outermost pair of quotes off a value.
-            f"init.cmd='{' '.join(map(_quoted, container.command))}'",
+            f"init.cmd='{' '.join(map(_quoted, service.command))}'",
             f"net.0.ipv4.address={container.address}/{BRIDGE_PREFIX}",
             f"net.0.ipv4.gateway={bridge_address(1)}",
             f"cgroup.dir.container={container.cgroup}/{container.full_name}",
             f"cgroup.dir.monitor={container.cgroup}/{container.full_name}-monitor",
         ]
-        if container.working_folder:
-            raw.append(f"init.cwd={container.working_folder}")
-        if container.user:
-            raw += [f"init.uid={container.user[0]}", f"init.gid={container.user[1]}"]
+        if service.working_folder:
+            raw.append(f"init.cwd={service.working_folder}")
+        if container.account:
+            raw += [f"init.uid={container.account[0]}", f"init.gid={container.account[1]}"]
         if self.hardened:
             raw += ["cap.drop=", "cap.keep=none", "no_new_privs=1"]
         yield "raw.lxc", "".join(f"lxc.{line}\n" for line in raw)
         yield "boot.autostart", "false"
-        for variable in container.environment:
+        for variable in service.environment:
             name, _, value = variable.partition("=")
             yield f"environment.{name}", value
-        memory_mib, cpus, processes = container.limits
+        memory_mib, cpus, processes = service.limits
         optional = {
             "limits.memory": memory_mib and f"{memory_mib}MiB",
             "limits.cpu.allowance": cpus and f"{max(1, round(100 * cpus))}ms/100ms",
             "limits.processes": processes,
-            "boot.autorestart": container.restart and "true",
+            "boot.autorestart": service.restart and "true",
         }
         yield from ((key, str(value)) for key, value in optional.items() if value)
 
@@ -176,7 +177,7 @@ def _devices(container: Container) -> Iterator[dict[str, str]]:
     hardware = _bridge.hardware_address(str(container.address))
     yield {"type": "nic", "nictype": "bridged", "parent": _bridge.NAME, "hwaddr": hardware}
     binds = [*(folder[:2] for folder in container.folders), *container.nodes]
-    if container.bus_names:
+    if container.service.bus_names:
         binds.append((paths.SYSTEM_BUS, paths.SYSTEM_BUS))
     yield from ({"type": "disk", "source": str(host), "path": str(path)} for host, path in binds)
 

@@ -46,7 +46,7 @@ class Kvm(_bridge.Bridged):
         plug.write_text(f'#!/bin/sh\nip link set "$1" master {_bridge.NAME}\nip link set "$1" up\n')
         plug.chmod(0o755)
         shares = {"/dev/root": self.root(IN_PAYLOAD), "orders": orders}
-        shares |= {"image": self.root(container.image)}
+        shares |= {"image": self.root(container.service.image)}
         shares |= {f"folder{n}": folder.on_host for n, folder in enumerate(container.folders)}
         # The payload's Python is the guest's init, whatever the image.
         init = f"init={PYTHON} -- -m ctbench.workloads.vm_init"
@@ -55,7 +55,12 @@ class Kvm(_bridge.Bridged):
         return [
             *(_QEMU, "-nodefaults", "-no-user-config", "-display", "none", "-no-reboot"),
             *("-M", "virt,gic-version=host,accel=kvm", "-cpu", "host"),
-            *("-smp", str(os.cpu_count()), "-m", str(container.limits.memory_mib or _MEMORY_MIB)),
+            *(
+                "-smp",
+                str(os.cpu_count()),
+                "-m",
+                str(container.service.limits.memory_mib or _MEMORY_MIB),
+            ),
             *("-kernel", next(filter(Path.exists, _KERNELS), _KERNELS[0]), "-append", arguments),
             *("-chardev", "stdio,id=log", "-device", "virtio-serial-device"),
             *("-device", "virtconsole,chardev=log"),
@@ -69,11 +74,12 @@ class Kvm(_bridge.Bridged):
 
 
 def _orders(container: Container) -> dict[str, object]:
+    service = container.service
     return {
-        "command": container.command,
-        "environment": container.environment,
-        "working_folder": container.working_folder or "/",
-        "user": container.user,
+        "command": service.command,
+        "environment": service.environment,
+        "working_folder": service.working_folder or "/",
+        "user": container.account,
         "folders": [str(folder.inside) for folder in container.folders],
         "address": f"{container.address}/{BRIDGE_PREFIX}",
         "gateway": bridge_address(1),

@@ -39,16 +39,17 @@ class Lxc(_bridge.Bridged):
         return {"version": version, "storage driver": "folder", "seccomp": "common.seccomp"}
 
     def unit_properties(self, container: Container) -> list[str]:
-        inherited = (variable for variable in container.environment if "\n" in variable)
+        inherited = (variable for variable in container.service.environment if "\n" in variable)
         return ["Delegate=yes", "KillMode=mixed", *environment_properties(inherited)]
 
     def command_line(self, container: Container) -> Sequence[Word]:
         file = paths.RUNTIME / f"{container.name}.lxc"
         file.write_text("".join(f"lxc.{key} = {value}\n" for key, value in self.config(container)))
         options = (f"--name={container.full_name}", f"--rcfile={file}")
-        return ["lxc-execute", *options, "--", *container.command]
+        return ["lxc-execute", *options, "--", *container.service.command]
 
     def config(self, container: Container) -> Config:
+        service = container.service
         # What every template includes: seccomp, dropped capabilities and the allowed devices.
         yield "include", CONFIGS / "common.conf"
         yield "rootfs.path", f"dir:{self.root_of(container)}"
@@ -58,23 +59,21 @@ class Lxc(_bridge.Bridged):
             yield "apparmor.profile", "unconfined"
         yield from _network(container.address)
         yield from _mounts(container)
-        if container.bus_names:
+        if service.bus_names:
             yield _bind(paths.SYSTEM_BUS, paths.SYSTEM_BUS)
         for node, device in container.nodes:
             yield _bind(node, device)
             yield from self.device_rule(node)
-        for variable in container.environment:
+        for variable in service.environment:
             # A line cannot hold a line break. Given a name alone, LXC passes its own value on.
             yield "environment", variable.partition("=")[0] if "\n" in variable else variable
-        if container.working_folder:
-            yield "init.cwd", container.working_folder
-        if container.user:
-            yield from zip(("init.uid", "init.gid"), container.user, strict=True)
-        kept = capabilities.kept(container.asked)
+        if service.working_folder:
+            yield "init.cwd", service.working_folder
+        if container.account:
+            yield from zip(("init.uid", "init.gid"), container.account, strict=True)
+        kept = capabilities.kept(service)
         if self.hardened:
-            kept = capabilities.kept(
-                container.asked._replace(dropped_capabilities=(capabilities.ALL,))
-            )
+            kept = capabilities.kept(service._replace(dropped_capabilities=(capabilities.ALL,)))
             yield "no_new_privs", 1
         if kept is not None:
             yield from (("cap.drop", ""), ("cap.keep", " ".join(kept).lower() or "none"))
@@ -96,7 +95,7 @@ def _network(address: str | None) -> Config:
 
 def _mounts(container: Container) -> Config:
     entries = {folder.inside: _bind(*folder) for folder in container.folders}
-    for place, options in container.asked.tmpfs:
+    for place, options in container.service.tmpfs:
         entries[Path(place)] = "mount.entry", f"tmpfs {place[1:]} tmpfs {options},create=dir 0 0"
     yield from (entries[place] for place in sorted(entries))  # Each before those inside it.
 
@@ -104,7 +103,7 @@ def _mounts(container: Container) -> Config:
 def _bind(source: Path, target: Path, read_only: bool = False) -> tuple[str, str]:
     places = f"{source.resolve()} {target.relative_to('/')}"
     kind = "dir" if source.is_dir() else "file"
-    return "mount.entry", f"{places} none bind,{'ro,' * read_only}create={kind} 0 0"
+    return "mount.entry", f"{places} none bind,{'ro,' if read_only else ''}create={kind} 0 0"
 
 
 ENGINE = Lxc

@@ -28,7 +28,9 @@ class Nspawn(_bridge.Bridged):
     def unit_properties(self, container: Container) -> list[str]:
         # The lock would let only one container use an image.
         properties = ["Delegate=yes", "KillMode=mixed", "Environment=SYSTEMD_NSPAWN_LOCK=0"]
-        return properties + ["Environment=SYSTEMD_NSPAWN_TMPFS_TMP=0"] * container.asked.is_layered
+        if container.service.is_layered:
+            properties.append("Environment=SYSTEMD_NSPAWN_TMPFS_TMP=0")
+        return properties
 
     def start(self, container: Container) -> None:
         if container.address:
@@ -46,16 +48,17 @@ class Nspawn(_bridge.Bridged):
             self.commands.ensure(*remove, done=lambda: not any(map(Path.exists, made)))
 
     def command_line(self, container: Container) -> Sequence[Word]:
+        service = container.service
         root = self.root_of(container)
         options = [*_PLAIN, *_LEAVE_IMAGE_ALONE, f"--directory={root}"]
-        options += [f"--machine={container.full_name}", *self._privileges(container.asked)]
-        if container.asked.is_layered and (folders := _in_run(root, container)):
+        options += [f"--machine={container.full_name}", *self._privileges(service)]
+        if service.is_layered and (folders := _in_run(root, container)):
             # nspawn covers /run, where an image may have made folders for its user.
             copies = root.with_name("run")
             copies.mkdir()
             self.commands.run("cp", "-a", *folders, copies)
             options += [f"--bind={copies / one.name}:/run/{one.name}" for one in folders]
-        return ["systemd-nspawn", *options, *_grants(container), "--", *container.command]
+        return ["systemd-nspawn", *options, *_grants(container), "--", *service.command]
 
     def _privileges(self, service: Service) -> Iterator[str]:
         if self.hardened:
@@ -95,7 +98,10 @@ def _batch(lines: str) -> tuple[Word, ...]:
 
 
 def _in_run(root: Path, container: Container) -> list[Path]:
-    covered = {*dict(container.asked.tmpfs), *(str(folder.inside) for folder in container.folders)}
+    covered = {
+        *dict(container.service.tmpfs),
+        *(str(folder.inside) for folder in container.folders),
+    }
     found = (
         [] if (root / "run").is_symlink() or "/run" in covered else sorted((root / "run").glob("*"))
     )
@@ -104,20 +110,19 @@ def _in_run(root: Path, container: Container) -> list[Path]:
 
 
 def _grants(container: Container) -> Iterator[str]:
+    service = container.service
     if container.address:
         yield f"--network-namespace-path={_SPACES / container.full_name}"
     for on_host, inside, read_only in container.folders:
-        yield f"--bind{'-ro' * read_only}={on_host}:{inside}"
+        yield f"{'--bind-ro' if read_only else '--bind'}={on_host}:{inside}"
     # Its /run is a tmpfs already, which holds what nspawn itself needs.
-    yield from (f"--tmpfs={place}:{how}" for place, how in container.asked.tmpfs if place != "/run")
+    yield from (f"--tmpfs={place}:{how}" for place, how in service.tmpfs if place != "/run")
     yield from (f"--bind={node}:{device}" for node, device in container.nodes)
-    if container.bus_names:
+    if service.bus_names:
         yield f"--bind={paths.SYSTEM_BUS}"
-    yield from (
-        f"--setenv={variable}" for variable in filter(passes_systemd, container.environment)
-    )
-    if container.working_folder:
-        yield f"--chdir={container.working_folder}"
+    yield from (f"--setenv={variable}" for variable in filter(passes_systemd, service.environment))
+    if service.working_folder:
+        yield f"--chdir={service.working_folder}"
 
 
 ENGINE = Nspawn

@@ -130,8 +130,8 @@ class Podman(Docker):
 
 
 def _is_checked_apart(container: Container) -> bool:
-    asked = container.asked
-    return container.is_apart and bool(asked.health.command) and not asked.one_shot
+    service = container.service
+    return container.is_apart and bool(service.health.command) and not service.one_shot
 
 
 ENGINE = Podman

@@ -16,7 +16,7 @@ from ctbench.agent.engines._daemonless import unpack
 from ctbench.agent.failures import PrivateFailure, StepFailed
 from ctbench.agent.instruments import cgroups
 from ctbench.agent.instruments.flash import Flash
-from ctbench.agent.services import peers, placement, tool_exec
+from ctbench.agent.services import liveness, peers, placement
 from ctbench.agent.services.containers import Container, host_address
 from ctbench.formats.apps import applications as keys
 from ctbench.formats.apps import stacks
@@ -39,6 +39,7 @@ class Application(NamedTuple):
     pause_s: float = 0  # The longest that a sender may rest; 0 is half of the window.
     is_itemised: bool = False  # Each service's cost is told, for which it runs apart.
     files: Path | None = None  # An archive of what its volumes hold at the start.
+    tallies: Path | None = None  # The folder of the senders' tallies, unless it is the peers'.
 
 
 def of_plan(plan: Plan) -> Application:
@@ -65,7 +66,7 @@ def image_of(plan: Plan, name: str) -> str:
     return name if name in keys.with_archives(plan) else IN_PAYLOAD
 
 
-class Running:
+class RunningApplication:
     def __init__(self, bench: Bench, application: Application | None = None) -> None:
         self._bench, self.application = bench, application or of_plan(bench.plan)
         self.ready_s: dict[str, float] = {}  # From its own start.
@@ -77,9 +78,10 @@ class Running:
             for name, container in self.containers.items()
             for said in placement.unmet(bench.engine, container)
         ]
-        self.lasting = {name: c for name, c in self.containers.items() if not c.asked.one_shot}
+        self.lasting = {name: c for name, c in self.containers.items() if not c.service.one_shot}
         self._begun: dict[str, float] = {}
         self._first_processes: dict[str, list[int]] = {}
+        self._tallies, self._is_stopped = self.application.tallies or paths.TALLIES, False
 
     def start(self, when_laid_out: Callable[[], object] = dict) -> None:
         """In their order, each once those that it comes after are ready."""
@@ -99,25 +101,48 @@ class Running:
     def settle(self) -> None:
         """From now on health is checked at intervals, and no service may start anew."""
         for name, container in self.lasting.items():
-            if container.asked.health.command:
+            if container.service.health.command:
                 self._bench.engine.keep_checking(container)
-            if container.asked.restart:
+            if container.service.restart:
                 self._first_processes[name] = cgroups.own_processes(container)[:1]
 
     def stop(self) -> None:
+        """Once, since the containers of an application's next release have the same names."""
+        if self._is_stopped:
+            return
         self._bench.engine.stop(list(self.containers.values()))
         if self.application.is_itemised:
             self._bench.commands.stop_units(*(one.slice for one in self.containers.values()))
+        self._is_stopped = True
 
     def load_options(self) -> list[str]:
         return [f"--load={json.dumps(self._load(one))}" for one in self._services if one.load]
 
-    def await_work(self) -> None:
+    def await_work(self) -> float:
+        """Returns when the last of its senders began."""
         if not wait_for(lambda: all(self.first_messages().values()), self._bench.commands.seconds):
             raise self._diagnose(next(s for s, first in self.first_messages().items() if not first))
+        return max(self.first_messages().values(), default=0)
 
     def first_messages(self) -> dict[str, float]:
-        return {name: round(peers.count(name).first_s, 3) for name in self.application.senders}
+        return {name: round(self._tally(name).first_s, 3) for name in self.application.senders}
+
+    def last_work_s(self) -> float | None:
+        return min((self._tally(name).last_s for name in self.application.senders), default=None)
+
+    def require_alive(self) -> None:
+        if dead := self._dead():
+            raise dead
+
+    def processes(self) -> dict[str, Path]:
+        """For each image, the folder in /proc of a process that runs in it."""
+        found = {}
+        for container in self.lasting.values():
+            if container.service.image not in found:
+                if not (pids := cgroups.own_processes(container)):
+                    raise liveness.dead(self._bench, container)
+                found[container.service.image] = Path(f"/proc/{pids[0]}")
+        return found
 
     def counters(self) -> dict[str, int]:
         return {name: count() for name, count in self.application.counters.items()}
@@ -125,27 +150,29 @@ class Running:
     def prove(self, work: dict[str, int], since: float) -> None:
         """Raises unless all still run, and each sender has got work done after `since`."""
         for sender in self.application.senders:
-            if peers.count(sender).last_s < since:
+            if self._tally(sender).last_s < since:
                 raise self._diagnose(sender)
-        if dead := self._dead():
-            raise dead
+        self.require_alive()
         for name, container in self.lasting.items():
             first = self._first_processes.get(name)
             if first is not None and not set(first) & set(cgroups.own_processes(container)):
-                raise tool_exec.failed(self._bench, container, "has ended and was restarted")
-            health = container.asked.health
+                raise liveness.failed(self._bench, container, "has ended and was restarted")
+            health = container.service.health
             checks = (self._bench.engine.is_healthy(container) for _ in range(health.retries))
             if health.command and not any(checks):
-                raise tool_exec.failed(self._bench, container, "fails its health check")
+                raise liveness.failed(self._bench, container, "fails its health check")
         if idle := [name.replace("_", " ") for name, done in work.items() if not done]:
             raise StepFailed.own(
                 "no-work", f"there were no {' and no '.join(idle)} during the window"
             )
 
+    def _tally(self, sender: str) -> tally.Count:
+        return tally.read(self._tallies, sender)
+
     def _diagnose(self, sender: str) -> StepFailed:
         # A sender whose peer has only just fallen silent is still waiting for it.
-        wait_for(lambda: tally.trouble(paths.TALLIES, sender), PATIENCE_SECONDS)
-        trouble = tally.trouble(paths.TALLIES, sender)
+        wait_for(lambda: tally.trouble(self._tallies, sender), PATIENCE_SECONDS)
+        trouble = tally.trouble(self._tallies, sender)
         if dead := self._dead():
             return dead
         if trouble and self.application.far_ends:
@@ -159,14 +186,14 @@ class Running:
 
     def _dead(self) -> StepFailed | None:
         gone = (one for one in self.lasting.values() if not self._bench.engine.is_running(one))
-        return next((tool_exec.dead(self._bench, container) for container in gone), None)
+        return next((liveness.dead(self._bench, container) for container in gone), None)
 
     def _start(self, container: Container) -> None:
         try:
             self._bench.engine.start(container)
         except StepFailed as error:
-            if container.asked.one_shot and error.kind == "command":
-                raise tool_exec.failed(
+            if container.service.one_shot and error.kind == "command":
+                raise liveness.failed(
                     self._bench, container, "did not end well", error.detail
                 ) from None
             words = f"the container {container.name} did not start"
@@ -175,25 +202,25 @@ class Running:
 
     def _await_ready(self, *names: str) -> None:
         for name in (name for name in names if name not in self.ready_s):
-            container, service = self.containers[name], self.containers[name].asked
+            container, service = self.containers[name], self.containers[name].service
             seconds = self._bench.commands.seconds + service.health.start_s
             interval = 0.2 if service.ready_log or service.health.command else 0.02
             if not wait_for(partial(self._is_ready, container), seconds, interval):
                 if service.health.command and self._bench.engine.is_running(container):
-                    raise tool_exec.failed(
+                    raise liveness.failed(
                         self._bench, container, f"was not healthy within {seconds:.0f} s"
                     )
-                raise tool_exec.dead(self._bench, container)
+                raise liveness.dead(self._bench, container)
             self.ready_s[name] = round(time.monotonic() - self._begun[name], 3)
             self.all_ready_s = time.monotonic() - min(self._begun.values())
 
     def _is_ready(self, container: Container) -> bool:
-        engine, service = self._bench.engine, container.asked
+        engine, service = self._bench.engine, container.service
         port, sign = service.ready_port, service.ready_log
         if service.one_shot:
             return True
         # At its own address: Docker's proxy accepts before the application does.
-        if port and not tool_exec.port_opens(container.address or host_address("host"), port):
+        if port and not liveness.port_opens(container.address or host_address("host"), port):
             return False
         if sign and not re.search(sign, engine.log(container, _LOG_LINES), re.M):
             return False
@@ -208,7 +235,7 @@ class Running:
         ports = {
             str(port.published): str(port.published if one.address else port.target)
             for one in every
-            for port in one.asked.ports
+            for port in one.service.ports
         }
         words = (word.replace("{address}", address) for word in service.load)
         return {
@@ -223,7 +250,7 @@ class Running:
 @contextmanager
 def started(
     bench: Bench, application: Application, flash: Flash | None = None
-) -> Iterator[Running]:
+) -> Iterator[RunningApplication]:
     """Yields once every service is ready, and each sender has got work done.
 
     `flash` gets the laps `start` and `stop`. Each ends in a sync, which a timed start cannot have.
@@ -232,7 +259,7 @@ def started(
     with ExitStack() as cleanup:
         if application.far_ends:
             cleanup.enter_context(peers.serving(bench.commands, *application.far_ends))
-        placed = Running(bench, application)
+        placed = RunningApplication(bench, application)
         cleanup.callback(placed.stop)
         placed.start(partial(lap, "before"))
         if options := placed.load_options():
@@ -245,7 +272,9 @@ def started(
 
 
 @contextmanager
-def running(bench: Bench, warm_up: bool = True, flash: Flash | None = None) -> Iterator[Running]:
+def running(
+    bench: Bench, warm_up: bool = True, flash: Flash | None = None
+) -> Iterator[RunningApplication]:
     """The plan's own application."""
     with started(bench, of_plan(bench.plan), flash) as placed:
         time.sleep(bench.plan[WARMUP_SECONDS] if warm_up else 0)

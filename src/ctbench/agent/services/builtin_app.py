@@ -11,10 +11,10 @@ from ctbench.agent.bench import Bench
 from ctbench.agent.failures import StepFailed
 from ctbench.agent.instruments.flash import Flash
 from ctbench.agent.services import applications, peers
-from ctbench.agent.services.applications import Application, Running
-from ctbench.agent.services.containers import host_address, own_address, workload
+from ctbench.agent.services.applications import Application, RunningApplication
+from ctbench.agent.services.containers import host_address, own_address, shared, workload
 from ctbench.formats import boards
-from ctbench.formats.apps.services import Mount, Network, Service
+from ctbench.formats.apps.services import Network, Service
 from ctbench.formats.plan import Plan
 from ctbench.formats.suites import workload as own
 from ctbench.workloads.protocol import BUS_NAME
@@ -51,13 +51,13 @@ def application(bench: Bench) -> Application:
     )
 
 
-def workloads(bench: Bench) -> Running:
+def workloads(bench: Bench) -> RunningApplication:
     """Placed, and not yet started."""
-    return Running(bench, application(bench))
+    return RunningApplication(bench, application(bench))
 
 
 @contextmanager
-def running(bench: Bench, flash: Flash | None = None) -> Iterator[Running]:
+def running(bench: Bench, flash: Flash | None = None) -> Iterator[RunningApplication]:
     """Yields once the logger and the client have each got a message through."""
     port = bench.plan[own.PORT]
     if port != own.SIMULATED and not Path(port).is_char_device():
@@ -102,7 +102,7 @@ def _services(plan: Plan, mode: Network) -> list[Service]:
             "logger",
             workload("serial_logger", *port, *pace),
             network=mode,
-            mounts=_shared(paths.TALLIES, paths.VOLUME),
+            mounts=shared(paths.TALLIES, paths.VOLUME),
             devices=((str(paths.SERIAL_LINK), str(paths.SERIAL_LINK)),),
             bus_names=(BUS_NAME,),
         ),
@@ -111,13 +111,9 @@ def _services(plan: Plan, mode: Network) -> list[Service]:
             "client",
             workload("tcp_client", reach, *database, *pace),
             network=mode,
-            mounts=_shared(paths.TALLIES, _TOKEN_FILE.parent),
+            mounts=shared(paths.TALLIES, _TOKEN_FILE.parent),
         ),
     ]
-
-
-def _shared(*folders: Path) -> tuple[Mount, ...]:
-    return tuple(Mount(str(folder), str(folder)) for folder in folders)
 
 
 def _database_url(plan: Plan, mode: Network) -> str:

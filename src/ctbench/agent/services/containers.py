@@ -1,9 +1,10 @@
 """What an engine is asked to run, in terms that every engine understands."""
 
+import re
 from pathlib import Path
 from typing import NamedTuple
 
-from ctbench.formats.apps.services import IN_PAYLOAD, Limits, Mount, Network, Port, Service
+from ctbench.formats.apps.services import ROOT_USERS, Mount, Network, Service
 
 PYTHON = "/usr/bin/python3"
 HOSTS = "/etc/hosts"
@@ -41,54 +42,47 @@ class Folder(NamedTuple):
     read_only: bool = False
 
 
-def shared(*paths: Path) -> tuple[Folder, ...]:
-    return tuple(Folder(path, path) for path in paths)
+def shared(*folders: Path) -> tuple[Mount, ...]:
+    """They keep their names inside."""
+    return tuple(Mount(str(folder), str(folder)) for folder in folders)
 
 
 class Container(NamedTuple):
-    name: str
-    command: list[str]
+    """A service, and where it has been placed on the device."""
+
+    service: Service  # Each of its mounts has a path of the device for its source.
     address: str | None = None  # On the bridge; None is the host's network.
-    folders: tuple[Folder, ...] = ()
-    devices: tuple[Path, ...] = ()  # They keep their names inside.
-    bus_names: tuple[str, ...] = ()  # What it talks to on the system bus.
-    image: str = IN_PAYLOAD
-    environment: tuple[str, ...] = ()
-    working_folder: str = ""
-    user: tuple[int, int] | None = None
-    ports: tuple[int, ...] = ()  # TCP, published on the host.
-    limits: Limits = Limits()
+    prefix: str = ""  # Keeps an application's names apart from those of a suite's own containers.
+    hosts_file: Path | None = None
     volume: Path | None = None  # Where it gets a volume that the engine manages.
-    restart: bool = False
-    service: Service | None = None  # What it was placed from; a suite's own has none.
     is_apart: bool = False  # In a slice of its own, so that its cost can be told from the others'.
+
+    @property
+    def name(self) -> str:
+        return self.prefix + self.service.name
 
     @property
     def full_name(self) -> str:
         return f"ctbench-{self.name}"
 
     @property
-    def asked(self) -> Service:
-        """All that it is to get, whether it was placed from a service or not."""
-        return self.service or Service(
-            self.name,
-            self.command,
-            self.image,
-            environment=self.environment,
-            user="{}:{}".format(*self.user) if self.user else "",
-            mounts=tuple(Mount(str(one.on_host), str(one.inside)) for one in self.folders),
-            devices=tuple((str(device), str(device)) for device in self.devices),
-            bus_names=self.bus_names,
-            ports=tuple(Port(port, port) for port in self.ports),
-            limits=self.limits,
-            restart="always" if self.restart else "",
-        )
+    def account(self) -> tuple[int, int] | None:
+        """Its user and group. None is root, which a user that is not a number also gets."""
+        numbers = re.fullmatch(r"(\d+)(?::(\d+))?", self.service.user)
+        if not numbers or self.service.user in ROOT_USERS:
+            return None
+        return int(numbers[1]), int(numbers[2] or 0)
+
+    @property
+    def folders(self) -> list[Folder]:
+        found = [Folder(Path(m.source), Path(m.target), m.read_only) for m in self.service.mounts]
+        return [*found, Folder(self.hosts_file, Path(HOSTS))] if self.hosts_file else found
 
     @property
     def nodes(self) -> list[tuple[Path, Path]]:
         """Each device's node on the host, and its path inside. A folder stands for its nodes."""
         found = []
-        for source, target in self.asked.devices:
+        for source, target in self.service.devices:
             top = Path(source).resolve()
             below = (one for one in top.rglob("*") if one.is_char_device() or one.is_block_device())
             found += [

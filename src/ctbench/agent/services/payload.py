@@ -16,11 +16,11 @@ from ctbench.agent.failures import StepFailed
 from ctbench.agent.instruments.store_size import noting_payload
 from ctbench.agent.lifecycle.archive import write_durably
 from ctbench.agent.services import applications, peers, tool_exec
-from ctbench.agent.services.containers import Container, shared, workload
+from ctbench.agent.services.containers import shared, workload
 from ctbench.formats import card
 from ctbench.formats.apps import applications as keys
 from ctbench.formats.apps import stacks
-from ctbench.formats.apps.services import IN_PAYLOAD
+from ctbench.formats.apps.services import IN_PAYLOAD, Service
 from ctbench.formats.plan import Plan
 
 # Out of the system's storage, but at hand for refilling a damaged store.
@@ -115,8 +115,8 @@ class Payload:
         """Raises unless a container starts, and finds each of the payload's programs whole."""
         listing = peers.empty_folder(paths.RUNTIME / "verify") / "checksums.json"
         listing.write_text(json.dumps(_checksums(self.archive)))
-        given = Container("verify", [], folders=shared(listing.parent))
-        with tool_exec.opened(bench, like=given) as (shell,):
+        given = Service("verify", [], mounts=shared(listing.parent))
+        with tool_exec.opened(bench, given) as (shell,):
             reply = shell.run(workload("fingerprint", listing), bench.commands.seconds)
         if reply.error:
             raise StepFailed("damaged-store", reply.error)

@@ -1,7 +1,6 @@
 """Gives each service of an application its address, its folders and the names of the others."""
 
 import os
-import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
@@ -9,8 +8,8 @@ from ctbench.agent import paths
 from ctbench.agent.engines import Engine
 from ctbench.agent.failures import StepFailed
 from ctbench.agent.services import peers
-from ctbench.agent.services.containers import HOSTS, Container, Folder, host_address, own_address
-from ctbench.formats.apps.services import ROOT_USERS, Service
+from ctbench.agent.services.containers import HOSTS, Container, host_address, own_address
+from ctbench.formats.apps.services import ROOT_USERS, Mount, Service
 
 # The volumes and the bind mounts of a compose file.
 STACK_FILES = paths.STATE / "stack"
@@ -19,59 +18,50 @@ STACK_FILES = paths.STATE / "stack"
 def containers(engine: Engine, services: Sequence[Service], apart: bool) -> dict[str, Container]:
     placed = {
         service.name: Container(
-            f"app-{service.name}",
-            service.command,
+            service._replace(mounts=tuple(_mounts(service))),
             own_address(engine.network(service.network), number),
-            tuple(_folders(service)),
-            tuple(_devices(service)),
-            service.bus_names,
-            service.image,
-            service.environment,
-            service.working_folder,
-            _numeric(service.user),
-            limits=service.limits,
-            service=service,
+            prefix="app-",
             is_apart=apart,
         )
         for number, service in enumerate(services)
     }
     for name, one in placed.items():
-        if one.asked.is_layered and not any(str(f.inside) == HOSTS for f in one.folders):
+        _require_devices(one.service)
+        if one.service.is_layered and not any(str(f.inside) == HOSTS for f in one.folders):
             file = paths.RUNTIME / f"{one.name}.hosts"
             if file.is_dir():  # Docker made it, to restart a container that a power cut left.
                 file.rmdir()
             lines = _hosts(one, [*placed.values()], engine.resolves_names)
             file.write_text("".join(f"{address} {' '.join(names)}\n" for address, *names in lines))
-            placed[name] = one._replace(folders=(*one.folders, Folder(file, Path(HOSTS))))
+            placed[name] = one._replace(hosts_file=file)
     return placed
 
 
 def unmet(engine: Engine, container: Container) -> Iterator[str]:
-    service = container.asked
+    service = container.service
     yield from engine.unmet(container)
     yield from engine.spec.other_network(service, engine.name)
     yield from service.lost
-    if service.user not in ROOT_USERS and not container.user:
+    if service.user not in ROOT_USERS and not container.account:
         yield f"runs as root: the image's user {service.user} is not a number"
-    elif container.user and ":" not in service.user:  # An earlier ctbench prepared it.
+    elif container.account and ":" not in service.user:  # An earlier ctbench prepared it.
         yield "runs with the group 0: add it to the card again to give it its own"
 
 
-def _folders(service: Service) -> Iterator[Folder]:
-    for number, (source, target, read_only) in enumerate(service.mounts):
-        on_host = STACK_FILES / source  # An absolute one stays as it is.
-        if not source:
+def _mounts(service: Service) -> Iterator[Mount]:
+    for number, mount in enumerate(service.mounts):
+        on_host = STACK_FILES / mount.source  # An absolute one stays as it is.
+        if not mount.source:
             on_host = peers.empty_folder(paths.STATE / "volumes" / service.name / str(number))
             on_host.chmod(0o777)  # Whichever user the application becomes.
-        yield Folder(on_host, Path(target), read_only)
+        yield mount._replace(source=str(on_host))
 
 
-def _devices(service: Service) -> Iterator[Path]:
+def _require_devices(service: Service) -> None:
     for device, _ in service.devices:
         if not Path(device).exists():
             lacking = f"this board has no {device}, which {service.name} is to get"
             raise StepFailed.own("missing-peer", lacking)
-        yield Path(device)
 
 
 def _hosts(own: Container, every: list[Container], is_resolved: bool) -> Iterator[tuple[str, ...]]:
@@ -80,12 +70,7 @@ def _hosts(own: Container, every: list[Container], is_resolved: bool) -> Iterato
     yield "::1", "localhost"
     # Its host name is one of these, by the engine.
     yield own.address or device, own.full_name, os.uname().nodename
-    yield from ((address or device, name) for name, address in own.asked.hosts)
+    yield from ((address or device, name) for name, address in own.service.hosts)
     for other in every:
         if not (is_resolved and own.address and other.address):
-            yield other.address or device, *other.asked.names
-
-
-def _numeric(user: str) -> tuple[int, int] | None:
-    numbers = re.fullmatch(r"(\d+)(?::(\d+))?", user)
-    return (int(numbers[1]), int(numbers[2] or 0)) if numbers and user not in ROOT_USERS else None
+            yield other.address or device, *other.service.names

@@ -60,7 +60,7 @@ def start_and_stop(flash: Flash, phase: str) -> Values:
 
 def under_load(
     bench: Bench,
-    running: applications.Running,
+    running: applications.RunningApplication,
     phase: str,
     seconds: int,
     metrics: UnitMetrics,
@@ -77,7 +77,7 @@ def under_load(
         cpu_seconds.append({name: cgroups.cpu_seconds(one) for name, one in apart.items()})
         return running.counters()
 
-    healths = {name: container.asked.health for name, container in running.lasting.items()}
+    healths = {name: container.service.health for name, container in running.lasting.items()}
     checked = {name: health.interval_s for name, health in healths.items() if health.command}
     pause_s, interval_s = running.application.pause_s, max(checked.values(), default=0)
     settling.wait(bench)
@@ -139,7 +139,7 @@ def _of_service(
     container: Container, before: float | None, after: float | None, capacity: float
 ) -> Values:
     memory, cpu = (
-        one.at(service=container.asked.name) for one in (own.SERVICE_MEMORY, own.SERVICE_CPU)
+        one.at(service=container.service.name) for one in (own.SERVICE_MEMORY, own.SERVICE_CPU)
     )
     pids = cgroups.own_processes(container)
     if before is None or after is None or not pids:

@@ -7,10 +7,11 @@ from ctbench.agent import paths
 from ctbench.agent.bench import Bench
 from ctbench.agent.deadlines import wait_for
 from ctbench.agent.failures import StepFailed
-from ctbench.agent.services import peers, tool_exec
-from ctbench.agent.services.containers import Container, shared, workload
+from ctbench.agent.services import liveness, peers, tool_exec
+from ctbench.agent.services.containers import shared, workload
 from ctbench.agent.services.tool_exec import Shell
 from ctbench.agent.tool_results import Findings, Printed
+from ctbench.formats.apps.services import Service
 from ctbench.formats.plan import Plan
 from ctbench.formats.results import Reading
 from ctbench.formats.suites import apps as own
@@ -64,8 +65,8 @@ def _serving(bench: Bench, name: str) -> Iterator[tuple[str, Shell, str]]:
     """The server's address, the client's shell, and the reason if there is no server."""
     peers.empty_folder(_FOLDER).chmod(0o777)
     # Apache will not stay root, and a root without capabilities cannot become anyone else.
-    given = Container(name, [], folders=shared(_FOLDER), user=(NOBODY, NOBODY))
-    with tool_exec.opened(bench, like=given, count=2) as (server, client):
+    given = Service(name, [], mounts=shared(_FOLDER), user=f"{NOBODY}:{NOBODY}")
+    with tool_exec.opened(bench, given, count=2) as (server, client):
         if (absent := server.run(workload("servers", name))).error:
             cause = absent.output.strip() or absent.error
             yield server.address, client, f"{cause}; build with kas/include/apps.yml"
@@ -74,7 +75,7 @@ def _serving(bench: Bench, name: str) -> Iterator[tuple[str, Shell, str]]:
         if error := server.leave_running(command).error:
             raise StepFailed("command", error)
         if wait_for(
-            lambda: tool_exec.port_opens(server.address, _PORTS[name]), bench.commands.seconds
+            lambda: liveness.port_opens(server.address, _PORTS[name]), bench.commands.seconds
         ):
             yield server.address, client, ""
         else:

@@ -8,8 +8,9 @@ from ctbench.agent import paths
 from ctbench.agent.bench import Bench
 from ctbench.agent.instruments import machine
 from ctbench.agent.services import containers, peers, tool_exec
-from ctbench.agent.services.containers import Container, shared
+from ctbench.agent.services.containers import shared
 from ctbench.agent.tool_results import Findings, Printed
+from ctbench.formats.apps.services import Service
 from ctbench.formats.plan import Plan
 from ctbench.formats.results import Reading
 from ctbench.formats.suites import disk as own
@@ -23,10 +24,9 @@ _REMOVE = "import shutil, sys; shutil.rmtree(sys.argv[1])"
 
 def measure(bench: Bench) -> Reading:
     found, ram_mib = Findings(), machine.ram_mib()
-    given = Container("disk", [], folders=shared(peers.empty_folder(_FOLDERS["bind"])))
-    if bench.engine.has_volumes:
-        given = given._replace(volume=_FOLDERS["volume"])
-    with tool_exec.opened(bench, like=given) as (shell,):
+    given = Service("disk", [], mounts=shared(peers.empty_folder(_FOLDERS["bind"])))
+    volume = _FOLDERS["volume"] if bench.engine.has_volumes else None
+    with tool_exec.opened(bench, given, volume=volume) as (shell,):
         for place in bench.plan[own.PLACES]:
             reason = _obstacle(bench, shell, place, own.needed_mib(bench.plan, ram_mib))
             _test(bench.plan, found, shell, place, reason)

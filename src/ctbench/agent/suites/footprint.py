@@ -11,7 +11,8 @@ from ctbench.agent.bench import Bench
 from ctbench.agent.deadlines import wait_for
 from ctbench.agent.failures import StepFailed
 from ctbench.agent.instruments import processes
-from ctbench.agent.services import start_probe, tool_exec
+from ctbench.agent.services import liveness
+from ctbench.agent.services.connections import IDLE, Listener, connected, listening, timed
 from ctbench.agent.services.containers import Container
 from ctbench.agent.windows import spans
 from ctbench.formats.measuring.metrics import Values
@@ -22,9 +23,9 @@ _CONTAINER, _DAEMON = (own.RECOVERY.at(victim=name) for name in ("container", "d
 
 
 def measure(bench: Bench) -> Reading:
-    with tool_exec.listening(bench, bench.engine.networks[0]) as door:
-        used = _memory(bench, door)
-        recoveries = _recoveries(bench, door)
+    with listening(bench) as listener:
+        used = _memory(bench, listener)
+        recoveries = _recoveries(bench, listener)
     fixed, each = line_through(used[1:])
     values = own.FIXED.of(fixed) | own.EACH.of(each)
     for count, mib in enumerate(used):
@@ -40,46 +41,42 @@ def line_through(used: list[float]) -> tuple[float, float]:
     return mean - slope * middle, slope
 
 
-def _memory(bench: Bench, door: socket.socket) -> list[float]:
+def _memory(bench: Bench, listener: Listener) -> list[float]:
     def now() -> float:
         time.sleep(own.SETTLE_SECONDS)
         samples = spans.sample(bench, bench.plan[own.SECONDS])[0]
         return sum(one.corrected_kib for one in samples) / len(samples) / 1024
 
-    idle = [
-        start_probe.container(bench, door, number) for number in range(bench.plan[own.CONTAINERS])
-    ]
+    idle = [listener.client(IDLE, number) for number in range(bench.plan[own.CONTAINERS])]
     with ExitStack() as cleanup:
         cleanup.callback(bench.engine.stop, idle)
         used, links = [now()], {}
         for container in idle:
-            links[cleanup.enter_context(start_probe.start(bench, door, container)[1])] = container
+            links[cleanup.enter_context(listener.start(container).link)] = container
             used.append(now())
         for link in select.select(links, [], [], 0)[0]:
-            raise tool_exec.dead(bench, links[link])
+            raise liveness.dead(bench, links[link])
     return used
 
 
-def _recoveries(bench: Bench, door: socket.socket) -> Values:
-    engine, patience = bench.engine, bench.commands.seconds
-    container = start_probe.container(bench, door)._replace(restart=True)
-    with ExitStack() as cleanup:
-        cleanup.callback(engine.stop, [container])
-        cleanup.enter_context(start_probe.start(bench, door, container)[1])
+def _recoveries(bench: Bench, listener: Listener) -> Values:
+    patience = bench.commands.seconds
+    container = listener.client(Container(IDLE.service._replace(restart="always")))
+    with connected(listener, container):
         time.sleep(own.ESTABLISHED_SECONDS)
         victims = [
             process.pid for process in processes.processes() if _is(process, container, bench)
         ]
-        seconds = start_probe.timed(door, lambda: _kill(victims), patience)
+        seconds = timed(listener.server, lambda: _kill(victims), patience)
         if seconds is None:
             never = f"the container was not back in {patience:.0f} s"
             return _CONTAINER.lacking(never) | _DAEMON.lacking(never)
-        link = cleanup.enter_context(door.accept()[0])
-        return _CONTAINER.of(seconds) | _daemon_recovery(bench, door, link)
+        with listener.server.accept()[0] as link:
+            return _CONTAINER.of(seconds) | _daemon_recovery(bench, listener.server, link)
 
 
-def _daemon_recovery(bench: Bench, door: socket.socket, link: socket.socket) -> Values:
-    """Until the daemon answers, and the container has either lived on or knocked again."""
+def _daemon_recovery(bench: Bench, server: socket.socket, link: socket.socket) -> Values:
+    """Until the daemon answers, and the container has either lived on or connected again."""
     engine, patience = bench.engine, bench.commands.seconds
     if not engine.units:
         return _DAEMON.lacking(f"{engine.name} has no daemon")
@@ -89,7 +86,7 @@ def _daemon_recovery(bench: Bench, door: socket.socket, link: socket.socket) -> 
     def is_back() -> bool:
         with suppress(StepFailed):
             engine.check()
-            waiting = select.select([door, link], [], [], 0)[0]
+            waiting = select.select([server, link], [], [], 0)[0]
             return bench.commands.run(*main) != victim and waiting != [link]
         return False
 
@@ -104,7 +101,7 @@ def _daemon_recovery(bench: Bench, door: socket.socket, link: socket.socket) -> 
 def _is(process: processes.Process, container: Container, bench: Bench) -> bool:
     if bench.engine.has_own_kernel:
         return f"{container.full_name}.service" in process.cgroup
-    return process.command == container.command
+    return process.command == container.service.command
 
 
 def _kill(pids: list[int]) -> None:

@@ -52,7 +52,9 @@ def measure(bench: Bench) -> Reading:
             slow = rate() < least and machine.oom_kills() == kills and rate() < least
             if machine.oom_kills() > kills:
                 return "a killed process"
-            return "a stalled system" if taker.has_burst() else "a missed rate" * slow
+            if taker.has_burst():
+                return "a stalled system"
+            return "a missed rate" if slow else ""
 
         hold_seconds = 2 * plan[own.STEP_SECONDS] + _STALL_SECONDS
         with _watchdog_off(bench.commands), balloon.empty(hold_seconds) as taker:

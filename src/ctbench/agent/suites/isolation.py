@@ -10,8 +10,8 @@ from ctbench.agent.bench import Bench
 from ctbench.agent.engines import Engine
 from ctbench.agent.instruments import exposure
 from ctbench.agent.services import peers, tool_exec
-from ctbench.agent.services.containers import Container, shared, workload
-from ctbench.formats.apps.services import Limits
+from ctbench.agent.services.containers import shared, workload
+from ctbench.formats.apps.services import Limits, Service
 from ctbench.formats.results import Reading
 from ctbench.formats.suites import isolation as own
 
@@ -26,12 +26,12 @@ _CONTAINERS_OWN = re.compile(r"/[0-9a-f]{64}/.*")  # Its ID differs at every boo
 
 def measure(bench: Bench) -> Reading:
     # One shared folder, as any real application has, to show that the look would find it.
-    given = Container("probe", [], folders=shared(peers.empty_folder(paths.VOLUME)), limits=_LIMITS)
-    with tool_exec.opened(bench, like=given) as (shell,):
+    given = Service("probe", [], mounts=shared(peers.empty_folder(paths.VOLUME)), limits=_LIMITS)
+    with tool_exec.opened(bench, given) as (shell,):
         command = workload("probe", _LIMITS.memory_mib, _LIMITS.processes)
         seen = json.loads(shell.output(command, own.PROBE_SECONDS).splitlines()[-1])
         facts = describe(seen, bench.engine) | exposure.describe(bench.engine)
-    unmet = [f"the isolation probe {said}" for said in bench.engine.unmet(given)]
+    unmet = [f"the isolation probe {said}" for said in bench.engine.unmet(shell.container)]
     return {"values": {}, "facts": facts, "unmet": unmet, "raw": seen}
 
 

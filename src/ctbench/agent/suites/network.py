@@ -9,7 +9,7 @@ from ctbench.agent.commands import Commands
 from ctbench.agent.deadlines import wait_for
 from ctbench.agent.failures import StepFailed
 from ctbench.agent.instruments import counters
-from ctbench.agent.services import loopback, peers, tool_exec
+from ctbench.agent.services import liveness, loopback, peers, tool_exec
 from ctbench.agent.services.containers import host_address
 from ctbench.agent.services.tool_exec import Shell
 from ctbench.agent.tool_results import Findings, Printed
@@ -85,7 +85,7 @@ class _Mode:
         if error := server.leave_running(command).error:
             return error
         seconds = self._bench.commands.seconds
-        if wait_for(lambda: tool_exec.port_opens(server.address, _BETWEEN_PORT), seconds):
+        if wait_for(lambda: liveness.port_opens(server.address, _BETWEEN_PORT), seconds):
             return ""
         return f"iperf3's server did not start: {self._bench.engine.log(server.container)[-300:]}"
 
@@ -93,7 +93,9 @@ class _Mode:
         between = (self._shells[1].address, _BETWEEN_PORT)
         address, port = between if direction == "between" else (self._peer, IPERF_PORT)
         command = ["iperf3", "-c", address, "-p", str(port), "-t", str(self._seconds), "-J", "-i0"]
-        return command + ["-R"] * (direction == "down") + ["-u", "-b0"] * (protocol == "udp")
+        if direction == "down":
+            command.append("-R")
+        return [*command, "-u", "-b0"] if protocol == "udp" else command
 
     def _netperf(self, name: str, count: int, test: str, *options: str) -> list[Printed]:
         """From that many containers at once."""
@@ -110,7 +112,7 @@ class _Mode:
 def measure(bench: Bench) -> Reading:
     plan, found = bench.plan, Findings()
     if plan[own.PEER] and not all(
-        tool_exec.port_opens(plan[own.PEER], p) for p in (IPERF_PORT, NETPERF_PORT)
+        liveness.port_opens(plan[own.PEER], p) for p in (IPERF_PORT, NETPERF_PORT)
     ):
         remedy = f"there, run: ctbench-peer --network {plan[own.PEER]}"
         raise StepFailed.own("missing-peer", f"{plan[own.PEER]} does not answer; {remedy}")
@@ -121,7 +123,7 @@ def measure(bench: Bench) -> Reading:
             if mode in bench.engine.networks:
                 cleanup.enter_context(_second_loopback_address(bench.commands))
                 count = max(2, *plan[own.CONTAINERS]) if "streams" in plan[own.TESTS] else 2
-                opened = cleanup.enter_context(tool_exec.opened(bench, mode, count=count))
+                opened = cleanup.enter_context(tool_exec.opened(bench, network=mode, count=count))
                 if not plan[own.PEER]:
                     cleanup.enter_context(peers.serving(bench.commands, "--network", peer))
             lacking = f"{bench.engine.name} has no {mode} network"

@@ -4,7 +4,7 @@ import time
 
 from ctbench.agent.bench import Bench
 from ctbench.agent.instruments import cpu_time, machine
-from ctbench.agent.services import start_probe, tool_exec
+from ctbench.agent.services.connections import IDLE, listening
 from ctbench.formats.results import Reading
 from ctbench.formats.suites import startup as own
 
@@ -13,17 +13,17 @@ def measure(bench: Bench) -> Reading:
     metrics, cores = own.SPEC.metrics, bench.sampler.cores
     samples: dict[str, list[float]] = {metric.name: [] for metric in metrics}
     throttled: set[str] = set()
-    with tool_exec.listening(bench, bench.engine.networks[0]) as door:
-        knocker = start_probe.container(bench, door)
+    with listening(bench) as listener:
+        container = listener.client(IDLE)
         for is_cold in [True] * bench.plan[own.COLD] + [False] * bench.plan[own.WARM]:
             if is_cold:
                 machine.drop_caches()
             before = cpu_time.read(cores)
-            seconds, link = start_probe.start(bench, door, knocker)
+            _, link, _, seconds = listener.start(container)
             busy = cpu_time.read(cores).since(before).measured_s
             with link:
                 begun = time.perf_counter()
-                bench.engine.stop([knocker])
+                bench.engine.stop([container])
                 stopping = time.perf_counter() - begun
             taken = own.WARM_START.of(seconds) | own.STOP.of(stopping) | own.CPU.of(1000 * busy)
             for name, one in (own.COLD_START.of(seconds) if is_cold else taken).items():

@@ -8,7 +8,7 @@ from ctbench.agent.calibration import dose
 from ctbench.agent.services import peers
 from ctbench.agent.services.payload import Payload
 from ctbench.agent.updates import changes, choice, launch, meter, server
-from ctbench.agent.updates.launch import Launched, launched
+from ctbench.agent.updates.launch import launched
 from ctbench.agent.updates.method import UpdateMethod
 from ctbench.agent.updates.releases import OLD, Release
 from ctbench.formats import cuts
@@ -76,7 +76,7 @@ def _update(
     after = None
     try:
         with launched(bench, old) as before:
-            launch.prove(before, new, updater.keeps_times)
+            launch.prove(before, old, new, updater.keeps_times)
             with meter.costs(bench) as found:
                 carried = -meter.loopback_bytes()
                 updater.fetch(new)
@@ -85,14 +85,14 @@ def _update(
                 served, carried = server.bytes_served(), carried + meter.loopback_bytes()
                 stopped = before.last_work_s() or stopping
                 updater.switch(new)
-                after = Launched(bench, new)
-                after.start()
+                after = launch.placed(bench, new)
+                ready_s = launch.start(after)
                 updater.tidy(new)
-        found |= {own.WIRE.name: served / 2**20, own.GAP.name: after.ready_s - stopped}
-        if after.loads:  # A load need not outlive its server, so it begins anew.
-            with peers.serving(bench.commands, *after.loads):
+        found |= {own.WIRE.name: served / 2**20, own.GAP.name: ready_s - stopped}
+        if loads := after.load_options():  # A load need not outlive its server, so it begins anew.
+            with peers.serving(bench.commands, *loads):
                 found[own.GAP.name] += after.await_work() - peers.count("peers_ready").first_s
-        launch.prove(after, old, updater.keeps_times)
+        launch.prove(after, new, old, updater.keeps_times)
     finally:
         if after:
             after.stop()

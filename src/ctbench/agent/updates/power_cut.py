@@ -16,9 +16,10 @@ from ctbench.agent.failures import StepFailed
 from ctbench.agent.lifecycle.archive import write_durably
 from ctbench.agent.lifecycle.failure_logs import FailureLogs
 from ctbench.agent.services import peers
+from ctbench.agent.services.applications import RunningApplication
 from ctbench.agent.services.payload import Payload
-from ctbench.agent.updates import choice, launch, releases, server
-from ctbench.agent.updates.launch import Launched, launched
+from ctbench.agent.updates import choice, launch, releases, root_files, server
+from ctbench.agent.updates.launch import launched
 from ctbench.agent.updates.releases import OLD, Files, Release
 from ctbench.formats import cuts
 from ctbench.formats.cuts import Cut, Moment, Outcome
@@ -108,13 +109,13 @@ class Trial:
             self._updater.offer(new)
         with self._held:
             before = self._ready_to_update(old, new)
-            intact = [_intact(before)]
+            intact = [_intact(before, old)]
             start = time.monotonic()
             after = self._update(before, new)
             seconds = time.monotonic() - start
-            launch.prove(after, old, self._updater.keeps_times)
+            launch.prove(after, new, old, self._updater.keeps_times)
         with launched(self._bench, new) as working:  # With its load, as after a cut.
-            intact.append(_intact(working))
+            intact.append(_intact(working, new))
         kept = {"releases": [*map(releases.encode, (old, new))], "intact": intact}
         self._rehearsal = {**kept, "subject": self._subject, "seconds": seconds}
         reading = self._judge_known_damage()
@@ -193,17 +194,17 @@ class Trial:
             for one in self._rehearsal["intact"]
         ]
 
-    def _ready_to_update(self, old: Release, new: Release) -> Launched:
+    def _ready_to_update(self, old: Release, new: Release) -> RunningApplication:
         launch.fill_volumes(self._bench, new)
         return self._held.enter_context(launched(self._bench, old))
 
-    def _update(self, before: Launched, new: Release) -> Launched:
+    def _update(self, before: RunningApplication, new: Release) -> RunningApplication:
         self._updater.fetch(new)
         before.stop()
         self._updater.switch(new)
-        after = Launched(self._bench, new)
+        after = launch.placed(self._bench, new)
         self._held.callback(after.stop)
-        after.start()
+        launch.start(after)
         self._updater.tidy(new)
         return after
 
@@ -265,11 +266,11 @@ class Trial:
                 raise
         return self._look(otherwise)
 
-    def _seen(self, one: Launched) -> dict[str, Files]:
+    def _seen(self, one: RunningApplication) -> dict[str, Files]:
         old, new = self._intact
-        seen = one.seen({i: {*old.get(i, ()), *new.get(i, ())} for i in one.release.images})
-        if self._updater.keeps_times:
-            for image in one.written_in_place():
+        seen = launch.files_seen(one, {i: {*old.get(i, ()), *new.get(i, ())} for i in old | new})
+        for image, process in one.processes().items() if self._updater.keeps_times else ():
+            if not root_files.overlay_of(process):  # So its own writes are among what was seen.
                 known = [old.get(image, {}), new.get(image, {})]
                 seen[image] = without_own_writes(seen[image], known)
         return seen
@@ -312,11 +313,11 @@ class Trial:
         self._prepare()
 
 
-def _intact(one: Launched) -> Intact:
-    expected = {image: one.release.uncovered_files(image) for image in one.release.images}
+def _intact(one: RunningApplication, release: Release) -> Intact:
+    expected = {image: release.uncovered_files(image) for image in release.images}
     return {
         image: {n: found for n, found in seen.items() if found[0] == expected[image][n][0]}
-        for image, seen in one.seen({**expected}).items()
+        for image, seen in launch.files_seen(one, expected).items()
     }
 
 

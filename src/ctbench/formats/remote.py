@@ -18,7 +18,7 @@ ENGINES = {name: one.programs for name, one in engine_specs().items() if one.pro
 State = Literal["absent", "running", "paused", "ended"]
 
 
-class Prerequisite(TypedDict):
+class Blocker(TypedDict):
     cause: str
     remedy: str
 
@@ -73,7 +73,7 @@ class Survey(TypedDict):
     passed_over: list[str]  # Installed, but not among ENGINES.
     household: ExistingServices
     setups: dict[str, Setup]
-    needs: list[Prerequisite]
+    needs: list[Blocker]
     notes: list[str]
     state: State
     order: NotRequired[Order]
@@ -88,14 +88,14 @@ class News(TypedDict):
     troubles: list[str]
 
 
-def at_risk(existing: ExistingServices) -> list[Prerequisite]:
+def at_risk(existing: ExistingServices) -> list[Blocker]:
     """The containers that stopping would or might destroy. No option consents to that."""
     causes = {
         "removed": "was started with --rm, so stopping it would delete it and its files",
         "unknown": "is running, and ctbench cannot ask whether stopping it would delete it",
     }
     return [
-        Prerequisite(
+        Blocker(
             cause=f"The {one['engine']} container {one['name']} {causes[one['fate']]}.",
             remedy="Save what you need from it and stop it yourself, then run this again.",
         )

@@ -25,7 +25,7 @@ from ctbench.agent.remote import (
 )
 from ctbench.agent.remote.systemd import COMMANDS
 from ctbench.agent.services.containers import BRIDGE_SUBNET
-from ctbench.formats.remote import BASELINE, ENGINES, ExistingServices, Prerequisite, Setup, Survey
+from ctbench.formats.remote import BASELINE, ENGINES, Blocker, ExistingServices, Setup, Survey
 
 _PASSED_OVER = {"incus": "Incus", "lxd": "LXD", "k3s": "k3s", "kubelet": "Kubernetes"}
 _PROGRAMS = {"ip": "iproute2", "ldd": "libc-bin", "nsenter": "util-linux", "tar": "tar"}
@@ -76,28 +76,22 @@ def _architecture() -> str:
     return "armv7l" if kernels == "aarch64" and sys.maxsize < 2**32 else kernels
 
 
-def _software(chosen: list[str]) -> Iterator[Prerequisite]:
+def _software(chosen: list[str]) -> Iterator[Blocker]:
     for name in chosen:
         if lacking := [program for program in ENGINES[name] if not shutil.which(program)]:
             cause = f"{name} is not installed: there is no {' and no '.join(lacking)}."
-            yield Prerequisite(cause=cause, remedy="Install it, or leave it out of --engine.")
+            yield Blocker(cause=cause, remedy="Install it, or leave it out of --engine.")
     if chosen == [BASELINE]:
         known = ", ".join(name for name in ENGINES if name != BASELINE)
-        yield Prerequisite(
-            cause="There is no engine to measure.", remedy=f"Install one of: {known}."
-        )
+        yield Blocker(cause="There is no engine to measure.", remedy=f"Install one of: {known}.")
     for program, package in _PROGRAMS.items():
         if not shutil.which(program):
-            yield Prerequisite(
-                cause=f"There is no {program}.", remedy=f"On Debian it is in {package}."
-            )
+            yield Blocker(cause=f"There is no {program}.", remedy=f"On Debian it is in {package}.")
     if not paths.SYSTEM_BUS.exists():
-        yield Prerequisite(
-            cause="D-Bus is not running.", remedy="Install dbus; a workload uses it."
-        )
+        yield Blocker(cause="D-Bus is not running.", remedy="Install dbus; a workload uses it.")
 
 
-def _setups(chosen: list[str]) -> tuple[dict[str, Setup], list[Prerequisite]]:
+def _setups(chosen: list[str]) -> tuple[dict[str, Setup], list[Blocker]]:
     taken, needs = {}, []
     for name in chosen:
         try:
@@ -105,11 +99,11 @@ def _setups(chosen: list[str]) -> tuple[dict[str, Setup], list[Prerequisite]]:
                 taken[name] = setup
         except setups.Unsupported as error:
             remedy = f"Leave {name} out by naming the others with --engine, or use a ctbench image."
-            needs.append(Prerequisite(cause=str(error), remedy=remedy))
+            needs.append(Blocker(cause=str(error), remedy=remedy))
     return taken, needs
 
 
-def _sandbox(chosen: list[str]) -> Iterator[Prerequisite]:
+def _sandbox(chosen: list[str]) -> Iterator[Blocker]:
     """Tries one out, since no engine is started without it."""
     if not shutil.which("nsenter"):
         return
@@ -120,52 +114,44 @@ def _sandbox(chosen: list[str]) -> Iterator[Prerequisite]:
             for program in sorted(filter(None, programs)):
                 if not COMMANDS.succeeds(*sandbox.entering(namespace), "test", "-x", program):
                     cause = f"{program} lies outside /usr and /opt, where the sandbox hides it."
-                    yield Prerequisite(
-                        cause=cause, remedy="Install it there, or leave its engine out."
-                    )
+                    yield Blocker(cause=cause, remedy="Install it there, or leave its engine out.")
     except (OSError, StepFailed) as error:
-        yield Prerequisite(
+        yield Blocker(
             cause=f"The engines cannot be kept from your files, for want of a sandbox: {error}",
             remedy="Allow root to make a mount namespace there, or use a ctbench image.",
         )
 
 
-def _place() -> Iterator[Prerequisite]:
+def _place() -> Iterator[Blocker]:
     below = paths.STATE if paths.STATE.exists() else paths.STATE.parent
     remedy = f"Mount a writable ext4 or the like on {paths.STATE}, at every boot."
     if os.statvfs(below).f_flag & (os.ST_RDONLY | os.ST_NOEXEC):
-        yield Prerequisite(cause=f"{below} is read-only or noexec.", remedy=remedy)
+        yield Blocker(cause=f"{below} is read-only or noexec.", remedy=remedy)
     elif (kind := mounts.file_system(below)) in _PASSING:
         remedy = f"On Raspberry Pi OS, turn the overlay off with raspi-config. Or: {remedy}"
-        yield Prerequisite(cause=f"{below} is on {kind}, which cannot keep a store.", remedy=remedy)
+        yield Blocker(cause=f"{below} is on {kind}, which cannot keep a store.", remedy=remedy)
     if os.statvfs("/etc").f_flag & os.ST_RDONLY:
-        yield Prerequisite(
-            cause="/etc is read-only.", remedy="Make it writable for the measurement."
-        )
+        yield Blocker(cause="/etc is read-only.", remedy="Make it writable for the measurement.")
     strangers = {one.name for one in paths.STATE.glob("*")} - {"lost+found"}
     if strangers and not remote_paths.HOME.exists():
         cause = f"{paths.STATE} holds files that are not of `ctbench ssh`."
-        yield Prerequisite(
-            cause=cause, remedy="Move them aside: that folder is removed at the end."
-        )
+        yield Blocker(cause=cause, remedy="Move them aside: that folder is removed at the end.")
 
 
 def _clashes(
     existing: ExistingServices, taken: dict[str, Setup], reboots: bool
-) -> Iterator[Prerequisite]:
+) -> Iterator[Blocker]:
     if remote_paths.HELD.exists():  # The bridge is ctbench's own, and nothing of the owner's runs.
         return
     addresses = re.findall(r"inet ([\d./]+)", COMMANDS.run("ip", "-4", "address"))
     for address, subnet in product(addresses, map(ipaddress.ip_network, network.SUBNETS)):
         if ipaddress.ip_interface(address).network.overlaps(subnet):
             cause = f"The address {address} overlaps {subnet}, which the containers get."
-            yield Prerequisite(
-                cause=cause, remedy="Take that network down, or give it other addresses."
-            )
+            yield Blocker(cause=cause, remedy="Take that network down, or give it other addresses.")
     for name in () if reboots else {one["engine"] for one in existing["containers"]}:
         if name in taken and taken[name]["live_restore"]:
             cause = f"{name} has live-restore, so its containers would outlive its daemon."
-            yield Prerequisite(cause=cause, remedy="Stop them yourself, or leave out --no-reboot.")
+            yield Blocker(cause=cause, remedy="Stop them yourself, or leave out --no-reboot.")
 
 
 def _notes(existing: ExistingServices) -> Iterator[str]:

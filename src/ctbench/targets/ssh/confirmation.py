@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 
 from ctbench.formats import planning, settings
 from ctbench.formats.plan import Plan
-from ctbench.formats.remote import Order, Prerequisite, Survey
+from ctbench.formats.remote import Blocker, Order, Survey
 from ctbench.hostutil import durations
 from ctbench.targets.forecast import Forecast
 from ctbench.targets.logs import plain
@@ -22,7 +22,7 @@ def found(host: str, survey: Survey) -> Iterator[str]:
     yield from (f"  Note: {plain(note)}" for note in survey["notes"])
 
 
-def lacking(needs: Iterable[Prerequisite]) -> Iterator[str]:
+def lacking(needs: Iterable[Blocker]) -> Iterator[str]:
     for need in needs:
         yield f"  Missing: {plain(need['cause'])}"
         yield f"    {plain(need['remedy'])}"

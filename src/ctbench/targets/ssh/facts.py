@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from ctbench.formats.errors import InputError
-from ctbench.formats.remote import Prerequisite
+from ctbench.formats.remote import Blocker
 from ctbench.hostutil import space
 from ctbench.targets.logs import plain
 from ctbench.targets.ssh import device_code
@@ -49,11 +49,11 @@ class Facts:
         listed = (line.partition(" ") for line in self._all.get("lacks", ()))
         return next((names.split() for path, _, names in listed if path == self.python), [])
 
-    def needs(self, has_password: bool = False) -> Iterator[Prerequisite]:
+    def needs(self, has_password: bool = False) -> Iterator[Blocker]:
         yield from self._root(has_password)
         if not self.python:
             found = ", ".join("{}.{}".format(*version) for version, _ in self._pythons()) or "none"
-            yield Prerequisite(
+            yield Blocker(
                 cause="ctbench needs Python {}.{} or later, and found {}.".format(
                     *_OLDEST_PYTHON, found
                 ),
@@ -61,20 +61,20 @@ class Facts:
                 "install python3.11 beside the system's own.",
             )
         if self.lacking_modules:
-            yield Prerequisite(
+            yield Blocker(
                 cause=f"Python lacks the modules {', '.join(self.lacking_modules)}.",
                 remedy="Install all of its library: python3 on Debian, python3-modules in Yocto.",
             )
         if not self.first("systemd"):
-            yield Prerequisite(
+            yield Blocker(
                 cause="It does not run systemd.", remedy="Measure a ctbench image instead."
             )
         yield from self._cgroups()
 
-    def room(self, needed_bytes: int) -> Iterator[Prerequisite]:
+    def room(self, needed_bytes: int) -> Iterator[Blocker]:
         match = re.search(r" (\d+) +\d+% +(.*)", self.first("room") or "")
         if match and (free := int(match[1]) * 1024) < needed_bytes:
-            yield Prerequisite(
+            yield Blocker(
                 cause=f"{space.gb(needed_bytes)} are needed on {match[2]}, "
                 f"and {space.gb(free)} are free.",
                 remedy="Make room, or measure fewer engines with --engine.",
@@ -85,7 +85,7 @@ class Facts:
             if match := re.match(r"Python (\d+)\.(\d+)\S* (/.*)", said):
                 yield (int(match[1]), int(match[2])), match[3]
 
-    def _root(self, has_password: bool) -> Iterator[Prerequisite]:
+    def _root(self, has_password: bool) -> Iterator[Blocker]:
         said = self.first("sudo")
         if self.gets_root or has_password:
             return
@@ -93,13 +93,13 @@ class Facts:
         if self.sudo_asks:
             remedy += " On a terminal ctbench asks for the password; a script needs NOPASSWD."
         why = "there is no sudo" if said is None else f"sudo refuses ({said})"
-        yield Prerequisite(cause=f"ctbench needs root, and {why}.", remedy=remedy)
+        yield Blocker(cause=f"ctbench needs root, and {why}.", remedy=remedy)
 
-    def _cgroups(self) -> Iterator[Prerequisite]:
+    def _cgroups(self) -> Iterator[Blocker]:
         present, file = self.first("controllers"), self.first("cmdline")
         place = f"the end of the one line in {file}" if file else "the kernel's command line"
         if present is None and not self.first("device_filter"):
-            yield Prerequisite(
+            yield Blocker(
                 cause="It does not use cgroup version 2, and its kernel "
                 f"({self.first('kernel')}) shows no support for containers under that version.",
                 remedy="Do not switch it over, or your containers may no longer start. It first "
@@ -107,11 +107,11 @@ class Facts:
             )
         elif present is None:
             remedy = f"Add systemd.unified_cgroup_hierarchy=1 to {place}, and reboot."
-            yield Prerequisite(cause="It does not use cgroup version 2.", remedy=remedy)
+            yield Blocker(cause="It does not use cgroup version 2.", remedy=remedy)
         elif lacking := [name for name in _CONTROLLERS if name not in present.split()]:
             words = " ".join(f"cgroup_enable={name}" for name in lacking)
             cause = f"The {' and the '.join(lacking)} cgroup is off."
-            yield Prerequisite(cause=cause, remedy=f"Add {words} to {place}, and reboot.")
+            yield Blocker(cause=cause, remedy=f"Add {words} to {place}, and reboot.")
 
 
 def learn(link: SshConnection) -> Facts:

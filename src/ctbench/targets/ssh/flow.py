@@ -16,7 +16,7 @@ from ctbench.formats import boards, card, cuts, planning, remote, rpc, settings
 from ctbench.formats.apps import stacks
 from ctbench.formats.errors import InputError
 from ctbench.formats.plan import Plan
-from ctbench.formats.remote import Order, Prerequisite, Survey
+from ctbench.formats.remote import Blocker, Order, Survey
 from ctbench.targets.ssh import confirmation, facts
 from ctbench.targets.ssh.device import SshTarget, retrying
 from ctbench.targets.ssh.link import SshConnection, UnknownKey, Unreachable
@@ -90,7 +90,7 @@ def reach(link: SshConnection, user: User, may_be_measuring: bool) -> RpcClient:
 def preflight(client: RpcClient, options: SshOptions, user: User, files: ExitStack) -> Preflight:
     """Changes nothing on the device. The applications last as long as `files`."""
     host, plan = client.link.host, options.plan
-    needs: list[Prerequisite] = [*client.facts.needs(client.password is not None)]
+    needs: list[Blocker] = [*client.facts.needs(client.password is not None)]
     if not client.can_ask:
         needs += client.facts.room(_BYTES + 2 * _BYTES_AN_ENGINE)
         return Preflight([f"{host} cannot be measured yet.", *confirmation.lacking(needs)])
@@ -109,12 +109,10 @@ def preflight(client: RpcClient, options: SshOptions, user: User, files: ExitSta
         begun = ", ".join(found["order"]["engines"])
         cause = f"Another measurement has begun there ({begun}), with another plan or options."
         remedy = "Give the command that began it. Or --restore collects it, and ends it."
-        needs.append(Prerequisite(cause=cause, remedy=remedy))
+        needs.append(Blocker(cause=cause, remedy=remedy))
     elif found["state"] == "paused" and found["order"]["format"] != remote.FORMAT:
         cause = "An earlier ctbench began this measurement, with no sandbox around the engines."
-        needs.append(
-            Prerequisite(cause=cause, remedy="Collect it with --restore, then measure anew.")
-        )
+        needs.append(Blocker(cause=cause, remedy="Collect it with --restore, then measure anew."))
     if interrupts := found["state"] in ("absent", "paused"):
         needs += remote.at_risk(found["household"])
     if needs:

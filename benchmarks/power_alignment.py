@@ -16,7 +16,7 @@ from ctbench.analysis.model.runs import Run
 from ctbench.formats import results
 from ctbench.power import attachment
 from ctbench.power.alignment import fit
-from ctbench.power.search import PlayedMarker, Search
+from ctbench.power.search import MarkerSearch, PlayedMarker
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 from support.synthetic_power import Bench, as_log
@@ -31,7 +31,7 @@ def trial(rate_hz, seed):
     boot = bench.boot("docker")
     drift_ppm = 200 if seed % 2 else -200
     log = as_log(*bench.sample(rate_hz, drift_ppm, averaging=seed % 4 < 2))
-    run, search = Run(Path(), boot.records), Search(log.trace)
+    run, search = Run(Path(), boot.records), MarkerSearch(log.trace)
     sightings = [search.find(PlayedMarker.of(record)) for record in run.every(results.MarkerRecord)]
     if not all(sightings):
         sys.exit(f"A marker was not found at {rate_hz} Hz with seed {seed}.")

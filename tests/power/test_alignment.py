@@ -3,7 +3,7 @@ import pytest
 from support.synthetic_power import Bench, as_log
 
 from ctbench.power.alignment import ClockJumpError, fit
-from ctbench.power.search import PlayedMarker, Search
+from ctbench.power.search import MarkerSearch, PlayedMarker
 
 
 def markers_of(boot):
@@ -14,7 +14,7 @@ def aligned(bench, boot, log):
     """The alignment and its true error at the worse end."""
     markers = markers_of(boot)
     span = markers[0].start_s, markers[-1].end_s
-    alignment = fit(list(filter(None, map(Search(log.trace).find, markers))), span)
+    alignment = fit(list(filter(None, map(MarkerSearch(log.trace).find, markers))), span)
     return alignment, max(abs(alignment.in_log(end) - bench.in_log(boot, end)) for end in span)
 
 
@@ -53,7 +53,7 @@ def test_boots_in_one_log_are_told_apart_and_strangers_are_not_found():
         elsewhere.boot()
     log = as_log(*bench.sample(1))
     assert max(aligned(bench, boot, log)[1] for boot in bench.boots) < 1
-    search = Search(log.trace)
+    search = MarkerSearch(log.trace)
     assert not any(search.find(marker) for boot in elsewhere.boots for marker in markers_of(boot))
 
 
@@ -61,7 +61,7 @@ def test_boots_in_one_log_are_told_apart_and_strangers_are_not_found():
 @pytest.mark.parametrize("seconds", [3, 5000])
 def test_nothing_is_found_in_a_log_without_a_pattern(noise_w, seconds):
     watts = np.random.default_rng(1).normal(3, noise_w, seconds)
-    search = Search(as_log(np.arange(seconds, dtype=float), watts).trace)
+    search = MarkerSearch(as_log(np.arange(seconds, dtype=float), watts).trace)
     assert search.find(markers_of(Bench(1).boot())[0]) is None
 
 
@@ -87,7 +87,7 @@ def test_a_pause_of_years_costs_nothing():
     marker = markers_of(bench.boot())[0]
     time_s, watts = bench.sample(5, drift_ppm=0)
     time_s[1:] += 1.8e9
-    sighting = Search(as_log(time_s, watts).trace).find(marker)
+    sighting = MarkerSearch(as_log(time_s, watts).trace).find(marker)
     assert sighting.log_s - 1.8e9 == pytest.approx(
         bench.in_log(bench.boots[0], sighting.board_s), abs=0.2
     )

@@ -9,9 +9,9 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from ctbench.analysis.tables.reader import Spelling
 from ctbench.formats.errors import InputError
-from ctbench.power.logs.header import Hints
+from ctbench.hostutil.text import TextFormat
+from ctbench.power.logs.header import LogOptions
 from ctbench.power.logs.meter_log import read_log
 from ctbench.power.summary import summarise
 
@@ -26,7 +26,7 @@ def summary(tmp_path):
     def of(text, **hints):
         path = tmp_path / "log.csv"
         path.write_bytes(text if isinstance(text, bytes) else text.encode())
-        return summarise(read_log(path, Hints(**hints)))
+        return summarise(read_log(path, LogOptions(**hints)))
 
     return of
 
@@ -98,8 +98,8 @@ def test_tables_as_people_save_them(summary, text):
         ("t (s),in (W),out (W)\n0,9,2.5\n2,9,2.5\n", {"columns": {"out (W)": "W"}}),
         ("Timestamp(ms),Current(uA)\n0,500000\n2000,500000\n", {"volts": 5}),
         ("W\n2.5\n2.5\n", {"rate_hz": 0.5}),
-        ("s,W\n0,2.5\n2,2.5\n".encode("utf-16"), {"spelling": Spelling("utf-16")}),
-        ("s;W\n0;2.500\n2;2.500\n", {"spelling": Spelling(decimal="point")}),
+        ("s,W\n0,2.5\n2,2.5\n".encode("utf-16"), {"spelling": TextFormat("utf-16")}),
+        ("s;W\n0;2.500\n2;2.500\n", {"spelling": TextFormat(decimal="point")}),
     ],
 )
 def test_what_a_log_cannot_say_is_asked_for(summary, text, hints):

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from ctbench.agent.instruments import markers
 from ctbench.formats import records
 from ctbench.formats.measuring.markers import DEFAULT_CHIP_SECONDS, MIN_CHIP_SECONDS
-from ctbench.power.search import PlayedMarker, Search
+from ctbench.power.search import MarkerSearch, PlayedMarker
 from ctbench.power.trace import Trace
 
 
@@ -57,7 +57,7 @@ def test_the_host_finds_what_the_agent_played():
     start, end = record["window_s"]
     time_s = np.arange(start - 3, end + 3, 0.001)
     watts = 3.0 + 2 * (np.searchsorted(record["edges_s"], time_s) % 2)
-    sighting = Search(Trace.of(time_s + 100, watts)).find(PlayedMarker.of(record))
+    sighting = MarkerSearch(Trace.of(time_s + 100, watts)).find(PlayedMarker.of(record))
     assert sighting.log_s - 100 == pytest.approx(sighting.board_s, abs=0.001)
 
 

@@ -55,13 +55,13 @@ class StandIn:
 
 @pytest.fixture
 def t7():
-    stand_in = StandIn()
-    stand_in.start()
-    yield stand_in
-    stand_in.stop()
-    stand_in.loop.call_soon_threadsafe(stand_in.loop.stop)
-    stand_in.thread.join()
-    stand_in.loop.close()
+    fallback_metric = StandIn()
+    fallback_metric.start()
+    yield fallback_metric
+    fallback_metric.stop()
+    fallback_metric.loop.call_soon_threadsafe(fallback_metric.loop.stop)
+    fallback_metric.thread.join()
+    fallback_metric.loop.close()
 
 
 @pytest.fixture

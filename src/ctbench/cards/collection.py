@@ -7,6 +7,7 @@ from ctbench.cards import collection_log, layout
 from ctbench.cards.source import card_folder, results_in
 from ctbench.formats.errors import InputError
 from ctbench.hostutil import space
+from ctbench.hostutil.text import counted
 
 Files = dict[Path, bytes]
 
@@ -30,8 +31,7 @@ class Collected:
         engines = ", ".join(sorted({run.parent.name for run in self.runs}))
         counts = {"new": self.new, "extended": self.extended, "already there": self.known}
         detail = ", ".join(f"{len(runs)} {what}" for what, runs in counts.items() if runs)
-        noun = "run" if len(self.runs) == 1 else "runs"
-        return f"collected {len(self.runs)} {noun} of {engines} ({detail})"
+        return f"collected {counted(len(self.runs), 'run')} of {engines} ({detail})"
 
 
 def collect(source: Path, output: Path) -> Collected:
@@ -42,7 +42,7 @@ def collect(source: Path, output: Path) -> Collected:
             raise InputError(
                 "The output lies inside the results to collect.", "Choose another -o.", output
             )
-        collected = Collected(warnings=layout.bad_news(folder) if folder else [])
+        collected = Collected(warnings=layout.card_warnings(folder) if folder else [])
         found = layout.of(results.resolve()) if results.is_dir() else layout.Layout()
         for run in found.runs:
             below = run.relative_to(results.resolve()).parts

@@ -82,7 +82,7 @@ def holds_results(file: Path) -> bool:
         return stream.read(64).startswith(RUN_START)
 
 
-def bad_news(folder: Path) -> list[str]:
+def card_warnings(folder: Path) -> list[str]:
     """What the agent wrote in a card's folder, unless it is that all went well; and its damage."""
     note = folder / RECOVERY_NOTE
     news = [_UNPRINTABLE.sub("", note.read_text("utf-8", "replace"))] if note.is_file() else []

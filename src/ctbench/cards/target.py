@@ -13,9 +13,10 @@ from ctbench.cards.fat import BootPartition
 from ctbench.formats import card
 from ctbench.formats.errors import InputError
 from ctbench.hostutil import programs, space
+from ctbench.hostutil.text import listed
 
 # One device as `lsblk --json` describes it.
-Device = dict[str, Any]
+BlockDevice = dict[str, Any]
 
 _COLUMNS = "PATH,TYPE,SIZE,RM,HOTPLUG,RO,TRAN,MODEL,LABEL,MOUNTPOINTS"
 _SYSTEM_MOUNTS = {"/", "/boot", "/boot/efi", "/boot/firmware", "/efi", "/home", "/usr", "/var"}
@@ -47,7 +48,7 @@ def examine(path: Path) -> FlashTarget:
     return target
 
 
-def examine_disk(path: Path, disk: Device) -> FlashTarget:
+def examine_disk(path: Path, disk: BlockDevice) -> FlashTarget:
     family = list(_family(disk))
     mounts = {point: part["path"] for part in family for point in part["mountpoints"] if point}
     # A built-in card reader, and many a USB one, does not call itself removable.
@@ -103,8 +104,7 @@ def require_collected(target: FlashTarget) -> None:
         cause = f"It may hold results, but they cannot be checked. {error.cause}"
         raise InputError(cause, remedy, target.path) from error
     if runs:
-        more = f" and {len(runs) - 3} more" if len(runs) > 3 else ""
-        cause = f"It holds results that have not been collected: {', '.join(runs[:3])}{more}."
+        cause = f"It holds results that have not been collected: {listed(runs, 3)}."
         raise InputError(cause, remedy, target.path)
 
 
@@ -152,7 +152,7 @@ def _loop_devices(file: Path) -> list[str]:
     return [f"/dev/{path.parts[3]}" for path in backings if path.read_bytes() == wanted]
 
 
-def _family(device: Device) -> Iterator[Device]:
+def _family(device: BlockDevice) -> Iterator[BlockDevice]:
     yield device
     for child in device.get("children", []):
         yield from _family(child)

@@ -8,14 +8,18 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from ctbench.analysis.load.options import ReadOptions
 from ctbench.formats.traits import TRAITS
+from ctbench.hostutil.text import TextFormat
 
 if TYPE_CHECKING:
     from ctbench.analysis.model.evidence import Evidence
     from ctbench.analysis.model.notice import Notice
+    from ctbench.analysis.stats.margins import Margin
     from ctbench.output.tables.table import EngineTable
 
 Command = Callable[..., None]
+Margins = Sequence["Margin"]
 
 RESULTS = click.Path(exists=True, path_type=Path)
 INPUT_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
@@ -28,6 +32,12 @@ def _known_encoding(ctx: click.Context, param: click.Parameter, name: str | None
     except (LookupError, UnicodeError):
         raise click.BadParameter(f"{name!r} is unknown; try cp1252 or utf-16.") from None
     return name
+
+
+def _parsed_margins(ctx: click.Context, param: click.Parameter, texts: Sequence[str]) -> Margins:
+    from ctbench.analysis.stats.margins import Margin
+
+    return [Margin.parse(text) for text in texts]
 
 
 encoding_option = click.option(
@@ -44,6 +54,7 @@ margin_option = click.option(
     "margins",
     metavar="[METRIC=]AMOUNT",
     multiple=True,
+    callback=_parsed_margins,
     help="A difference too small to matter: 5%, 2MiB, workload.cpu=0.5pp.  [default: mostly 2%]",
 )
 against_option = click.option(
@@ -69,7 +80,7 @@ def format_option(*formats: str, help: str | None = None) -> Callable[[Command],
 
 
 def reads_results(function: Command) -> Command:
-    """Adds PATH... and the options on how to read it; passes on `paths` and `reading`."""
+    """Adds PATH... and the options on how to read it; passes on `paths` and `options`."""
 
     @click.argument("paths", metavar="PATH...", nargs=-1, required=True, type=RESULTS)
     @click.option("--only-plan", metavar="newest|DIGEST", help="Use the runs of one plan only.")
@@ -87,7 +98,7 @@ def reads_results(function: Command) -> Command:
     )
     @encoding_option
     @functools.wraps(function)
-    def with_reading(
+    def with_options(
         only_plan: str | None,
         allow_unlike: bool,
         allow_different: tuple[str, ...],
@@ -95,16 +106,15 @@ def reads_results(function: Command) -> Command:
         encoding: str | None,
         **others: Any,
     ) -> None:
-        from ctbench.analysis.load.sources import ReadOptions
-        from ctbench.analysis.tables.reader import Spelling
-
         # Windows gives a pipe its own code page, which cannot hold every name.
         if reconfigure := getattr(sys.stdout, "reconfigure", None):
             reconfigure(encoding="utf-8")
-        reading = ReadOptions(allow_unlike, only_plan, Spelling(encoding, decimal), allow_different)
-        function(reading=reading, **others)
+        options = ReadOptions(
+            allow_unlike, only_plan, TextFormat(encoding, decimal), allow_different
+        )
+        function(options=options, **others)
 
-    return with_reading
+    return with_options
 
 
 def show_notices(notices: "Iterable[Notice]") -> None:
@@ -118,18 +128,16 @@ def warn(warnings: Iterable[str]) -> None:
         click.echo(f"{click.style('Warning:', fg='yellow')} {warning}", err=True)
 
 
-def show_sheets(sheets: "Sequence[EngineTable]", output_format: str) -> None:
+def show_tables(tables: "Sequence[EngineTable]", output_format: str) -> None:
     """After the rest. JSON has keys of its own for them, and CSV holds only one table."""
-    from rich.console import Console
-
     from ctbench.output import markdown, terminal
 
     if output_format == "table":
-        terminal.print_sheets(sheets, Console(highlight=False))
+        terminal.print_tables(tables)
     elif output_format == "markdown":
-        deliver(markdown.sheets_as_markdown(sheets))
+        deliver(markdown.tables_as_markdown(tables))
     elif output_format == "csv":
-        for line in (line for sheet in sheets for line in sheet.as_lines()):
+        for line in (line for table in tables for line in table.as_lines()):
             click.echo(line, err=True)
 
 
@@ -141,7 +149,7 @@ def show_cuts_alone(evidence: "Evidence", output_format: str) -> None:
 
     if output_format == "json":
         deliver(data.cuts_as_json(evidence))
-    show_sheets(
+    show_tables(
         [*engine_tables.of_update_data(evidence), *engine_tables.of_cuts(evidence)], output_format
     )
     show_notices(platform.caveats(evidence) + evidence.notices)

@@ -2,14 +2,11 @@
 
 from itertools import pairwise
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import click
 
+from ctbench.analysis.load.options import ReadOptions
 from ctbench.cli import _analysis
-
-if TYPE_CHECKING:
-    from ctbench.analysis.load.sources import ReadOptions
 
 
 class _Check(click.Command):
@@ -51,7 +48,7 @@ def _remove_report(junit: Path) -> None:
 @_analysis.format_option("markdown", help="Markdown is for a job's summary.")
 def command(
     paths: tuple[Path, ...],
-    reading: "ReadOptions",
+    options: ReadOptions,
     budget_file: Path,
     baseline: str | None,
     earlier_paths: tuple[Path, ...],
@@ -76,38 +73,36 @@ def command(
       ctbench check results --budget budget.toml --junit check.xml
       ctbench check results --budget budget.toml --against results-1.4
     """
-    from rich.console import Console
-
     from ctbench.analysis.budget.budget_file import read_budget
     from ctbench.analysis.compare import releases
     from ctbench.analysis.load.sources import load, load_earlier
     from ctbench.analysis.model.notice import sentences
     from ctbench.analysis.notices import platform
-    from ctbench.output.answer.decision import answer
+    from ctbench.output.answer.decision import decide
     from ctbench.output.junit import as_junit
-    from ctbench.output.markdown import outcomes_as_markdown, sheets_as_markdown
+    from ctbench.output.markdown import outcomes_as_markdown, tables_as_markdown
     from ctbench.output.terminal import print_outcomes
 
     _analysis.refuse_overwriting(junit, (*paths, *earlier_paths, budget_file))
     if junit:
         _remove_report(junit)
     budget = read_budget(budget_file)
-    evidence = load(paths, reading)
-    earlier = load_earlier(earlier_paths, reading, evidence)
-    said = answer(evidence, budget, baseline=baseline, earlier=earlier, allow=allow)
-    outcomes, growth = said.choice.outcomes, said.choice.findings.growth
+    evidence = load(paths, options)
+    earlier = load_earlier(earlier_paths, options, evidence)
+    answer = decide(evidence, budget, baseline=baseline, earlier=earlier, allow=allow)
+    outcomes, growth = answer.choice.outcomes, answer.choice.findings.growth
 
     context = [f"Measured: {platform.describe(evidence)}", *sentences(platform.caveats(evidence))]
     notices = [*evidence.notices, *(one.notice for one in growth)]
     context += releases.change_lines(evidence)
     if output_format == "markdown":
-        text = outcomes_as_markdown(outcomes, [str(said), *context, *sentences(notices)])
-        _analysis.deliver(text + sheets_as_markdown(said.sheets))
+        text = outcomes_as_markdown(outcomes, [str(answer), *context, *sentences(notices)])
+        _analysis.deliver(text + tables_as_markdown(answer.tables))
     else:
-        print_outcomes(said, context, Console(highlight=False))
+        print_outcomes(answer, context)
     if junit:
-        context += [line for sheet in said.sheets for line in sheet.as_lines()]
-        _analysis.deliver(as_junit(outcomes, [str(said), *context, *sentences(notices)]), junit)
+        context += [line for table in answer.tables for line in table.as_lines()]
+        _analysis.deliver(as_junit(outcomes, [str(answer), *context, *sentences(notices)]), junit)
     _analysis.show_notices(notices)
     if not all(outcome.passes for outcome in outcomes):
         raise SystemExit(1)

@@ -1,14 +1,11 @@
 """`ctbench choose`."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import click
 
+from ctbench.analysis.load.options import ReadOptions
 from ctbench.cli import _analysis
-
-if TYPE_CHECKING:
-    from ctbench.analysis.load.sources import ReadOptions
 
 
 @click.command("choose")
@@ -25,12 +22,12 @@ if TYPE_CHECKING:
 @_analysis.margin_option
 def command(
     paths: tuple[Path, ...],
-    reading: "ReadOptions",
+    options: ReadOptions,
     budget_file: Path | None,
     output_format: str,
     earlier_paths: tuple[Path, ...],
     baseline: str | None,
-    margins: tuple[str, ...],
+    margins: _analysis.Margins,
 ) -> None:
     """Say which engines fit, and which is best. Exit with 1 when none fits.
 
@@ -49,30 +46,26 @@ def command(
       ctbench choose results
       ctbench choose results --budget budget.toml --format json
     """
-    from rich.console import Console
-
     from ctbench.analysis.budget.budget_file import read_budget
     from ctbench.analysis.load.sources import load, load_earlier
-    from ctbench.analysis.stats.margins import Margin
     from ctbench.output import data, markdown, terminal
-    from ctbench.output.answer.decision import answer
+    from ctbench.output.answer.decision import decide
 
     if earlier_paths and not budget_file:
         raise click.UsageError("--against needs a --budget with a max_regression.")
-    parsed_margins = [Margin.parse(margin) for margin in margins]
     budget = read_budget(budget_file, may_only_prefer=True) if budget_file else None
-    evidence = load(paths, reading)
-    earlier = load_earlier(earlier_paths, reading, evidence)
-    said = answer(evidence, budget, baseline=baseline, earlier=earlier, margins=parsed_margins)
-    if said.choice.unmeasured:
-        raise said.choice.unmeasured
+    evidence = load(paths, options)
+    earlier = load_earlier(earlier_paths, options, evidence)
+    answer = decide(evidence, budget, baseline=baseline, earlier=earlier, margins=margins)
+    if answer.choice.unmeasured:
+        raise answer.choice.unmeasured
 
     if output_format == "table":
-        terminal.print_choice(said, Console(highlight=False))
+        terminal.print_choice(answer)
     elif output_format == "json":
-        _analysis.deliver(data.choice_as_json(said))
+        _analysis.deliver(data.choice_as_json(answer))
     else:
-        _analysis.deliver(markdown.choice_as_markdown(said))
-    _analysis.show_notices(said.choice.findings.notices)
-    if not said.choice.fit:
+        _analysis.deliver(markdown.choice_as_markdown(answer))
+    _analysis.show_notices(answer.choice.findings.notices)
+    if not answer.choice.fit:
         raise SystemExit(1)

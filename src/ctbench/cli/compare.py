@@ -5,11 +5,11 @@ from typing import TYPE_CHECKING
 
 import click
 
+from ctbench.analysis.load.options import ReadOptions
 from ctbench.cli import _analysis
 
 if TYPE_CHECKING:
     from ctbench.analysis.compare.trend import Trend
-    from ctbench.analysis.load.sources import ReadOptions
 
 
 @click.command("compare")
@@ -24,13 +24,13 @@ if TYPE_CHECKING:
 @_analysis.margin_option
 def command(
     paths: tuple[Path, ...],
-    reading: "ReadOptions",
+    options: ReadOptions,
     baseline: str | None,
     earlier_paths: tuple[Path, ...],
     output_format: str,
     everything: bool,
     patterns: tuple[str, ...],
-    margins: tuple[str, ...],
+    margins: _analysis.Margins,
 ) -> None:
     """Say what each engine costs over the baseline, and how sure that is.
 
@@ -44,33 +44,29 @@ def command(
       ctbench compare samples.csv --format json
       ctbench compare results --against results-1.3 --against results-1.4
     """
-    from rich.console import Console
-
     from ctbench.analysis.budget import cuts
     from ctbench.analysis.compare.findings import NO_OVERHEADS, analyse, has_overheads
-    from ctbench.analysis.compare.trend import follow
+    from ctbench.analysis.compare.trend import trend_of
     from ctbench.analysis.load.sources import load, load_earlier
     from ctbench.analysis.model import metrics
     from ctbench.analysis.notices import facts
-    from ctbench.analysis.stats.margins import Margin
     from ctbench.formats.errors import InputError
     from ctbench.output import data, markdown, terminal
     from ctbench.output.tables import engine_tables
 
-    parsed_margins = [Margin.parse(margin) for margin in margins]
     if baseline and earlier_paths:
         raise click.UsageError("--against sets each engine against itself; leave out --baseline.")
-    evidence = load(paths, reading)
-    if load_earlier(earlier_paths, reading, evidence):
-        _show_trend(follow(evidence, parsed_margins), output_format, everything, patterns)
-        _analysis.show_sheets(engine_tables.of_cuts(evidence), output_format)
+    evidence = load(paths, options)
+    if load_earlier(earlier_paths, options, evidence):
+        _show_trend(trend_of(evidence, margins), output_format, everything, patterns)
+        _analysis.show_tables(engine_tables.of_cuts(evidence), output_format)
         return
     counts = engine_tables.of_cuts(evidence)
     if counts and not baseline and not has_overheads(evidence):
         evidence.notices.append(NO_OVERHEADS)
         _analysis.show_cuts_alone(evidence, output_format)
         return
-    findings = analyse(evidence, baseline, parsed_margins)
+    findings = analyse(evidence, baseline, margins)
     if len(findings.engines) < 2:
         cause = f"there is nothing to compare with {findings.baseline}"
         raise InputError(cause, "Give the results of at least one more engine.")
@@ -85,10 +81,9 @@ def command(
 
     isolation = facts.by_engine(findings.evidence.runs, facts.ISOLATION)
     if output_format == "table":
-        console = Console(highlight=False)
-        terminal.print_comparison(findings, shown, console)
+        terminal.print_comparison(findings, shown)
         if everything or not shown:
-            terminal.print_isolation(isolation, console)
+            terminal.print_isolation(isolation)
     elif output_format == "json":
         _analysis.deliver(data.as_json(findings, shown))
     elif output_format == "markdown":
@@ -98,8 +93,8 @@ def command(
         _analysis.show_notices(findings.caveats)
     if not patterns and output_format != "csv":
         writes = engine_tables.of_writes(evidence) if everything else []
-        _analysis.show_sheets([*writes, *engine_tables.of_update_data(evidence)], output_format)
-    _analysis.show_sheets(counts, output_format)
+        _analysis.show_tables([*writes, *engine_tables.of_update_data(evidence)], output_format)
+    _analysis.show_tables(counts, output_format)
     _analysis.show_notices(findings.notices)
     if not shown and not isolation and not counts:
         raise SystemExit(1)
@@ -108,15 +103,13 @@ def command(
 def _show_trend(
     trend: "Trend", output_format: str, everything: bool, patterns: tuple[str, ...]
 ) -> None:
-    from rich.console import Console
-
     from ctbench.analysis.model import metrics
     from ctbench.output import data, markdown, terminal
 
     chosen = trend.metrics if everything or output_format in ("json", "csv") else trend.deciding
     shown = trend.of(metrics.named(trend.metrics, patterns) or chosen)
     if output_format == "table":
-        terminal.print_trend(trend, shown, Console(highlight=False))
+        terminal.print_trend(trend, shown)
     elif output_format == "json":
         _analysis.deliver(data.trend_as_json(trend, shown))
     elif output_format == "markdown":

@@ -20,9 +20,10 @@ from ctbench.cli._analysis import (
     format_option,
     warn,
 )
+from ctbench.hostutil.text import TextFormat
 
 if TYPE_CHECKING:
-    from ctbench.power.logs.header import Hints
+    from ctbench.power.logs.header import LogOptions
 
 
 class _Number(click.types.FloatParamType):
@@ -56,7 +57,7 @@ def _units_by_column(
 
 
 def _reads_a_log(function: Command) -> Command:
-    """Adds FILE and the options on how to read it; passes on `file` and `hints`."""
+    """Adds FILE and the options on how to read it; passes on `file` and `options`."""
 
     @click.argument("file", type=INPUT_FILE)
     @click.option(
@@ -98,7 +99,7 @@ def _reads_a_log(function: Command) -> Command:
     )
     @encoding_option
     @functools.wraps(function)
-    def with_hints(
+    def with_options(
         columns: dict[str, str],
         volts: float | None,
         power_factor: float | None,
@@ -110,15 +111,16 @@ def _reads_a_log(function: Command) -> Command:
         encoding: str | None,
         **others: Any,
     ) -> None:
-        from ctbench.analysis.tables.reader import Spelling
-        from ctbench.power.logs.header import Hints
+        from ctbench.power.logs.header import LogOptions
 
         step_w = resolution and resolution / 1000
-        spelling = Spelling(encoding, decimal)
-        hints = Hints(columns, volts, rate, max_gap, step_w, spelling, date_order, power_factor)
-        function(hints=hints, **others)
+        text_format = TextFormat(encoding, decimal)
+        options = LogOptions(
+            columns, volts, rate, max_gap, step_w, text_format, date_order, power_factor
+        )
+        function(options=options, **others)
 
-    return with_hints
+    return with_options
 
 
 @click.group()
@@ -135,7 +137,7 @@ def command() -> None:
 @command.command()
 @_reads_a_log
 @format_option("json")
-def summary(file: Path, hints: "Hints", output_format: str) -> None:
+def summary(file: Path, options: "LogOptions", output_format: str) -> None:
     """Say a log's mean power, energy and gaps.
 
     FILE comes from `ctbench power record`, FNIRSI, RD, Joulescope, Monsoon or sigrok, or is any
@@ -145,7 +147,7 @@ def summary(file: Path, hints: "Hints", output_format: str) -> None:
     Example:
       ctbench power summary meter.csv --format json
     """
-    _print_summary(file, hints, output_format)
+    _print_summary(file, options, output_format)
 
 
 @command.command("attach")
@@ -166,7 +168,7 @@ def summary(file: Path, hints: "Hints", output_format: str) -> None:
 @format_option("json")
 def attach_log(
     file: Path,
-    hints: "Hints",
+    options: "LogOptions",
     paths: tuple[Path, ...],
     offset: float | None,
     drift: float | None,
@@ -192,7 +194,7 @@ def attach_log(
     by_hand = None if offset is None else Alignment(offset, drift or 0.0)
     runs = find_runs(paths)
     require_alignable(runs, by_hand)
-    outcome = attach(read_log(file, hints), runs, by_hand)
+    outcome = attach(read_log(file, options), runs, by_hand)
     _print(output_format, as_json(outcome), as_text(outcome))
     warn(outcome.warnings)
 
@@ -263,11 +265,11 @@ def record(
     _print_summary(file, None, output_format)
 
 
-def _print_summary(file: Path, hints: "Hints | None", output_format: str) -> None:
+def _print_summary(file: Path, options: "LogOptions | None", output_format: str) -> None:
     from ctbench.power.logs.meter_log import read_log
     from ctbench.power.summary import as_text, summarise
 
-    result = summarise(read_log(file, hints))
+    result = summarise(read_log(file, options))
     _print(output_format, result, as_text(result))
     warn(result["warnings"])
 

@@ -1,14 +1,11 @@
 """`ctbench report`."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import click
 
+from ctbench.analysis.load.options import ReadOptions
 from ctbench.cli import _analysis
-
-if TYPE_CHECKING:
-    from ctbench.analysis.load.sources import ReadOptions
 
 
 @click.command("report")
@@ -30,14 +27,14 @@ if TYPE_CHECKING:
 @_analysis.margin_option
 def command(
     paths: tuple[Path, ...],
-    reading: "ReadOptions",
+    options: ReadOptions,
     output: Path,
     title: str,
     figures: Path | None,
     budget_file: Path | None,
     earlier_paths: tuple[Path, ...],
     baseline: str | None,
-    margins: tuple[str, ...],
+    margins: _analysis.Margins,
 ) -> None:
     """Write the choice and its evidence as one HTML page that needs no network.
 
@@ -50,24 +47,22 @@ def command(
       ctbench report results -o report.html --against results-1.3 --against results-1.4
     """
     from ctbench.analysis.budget.budget_file import read_budget
-    from ctbench.analysis.compare.trend import follow
+    from ctbench.analysis.compare.trend import trend_of
     from ctbench.analysis.load.sources import load, load_earlier
-    from ctbench.analysis.stats.margins import Margin
     from ctbench.hostutil.text import printable
-    from ctbench.output.answer.decision import answer
+    from ctbench.output.answer.decision import decide
     from ctbench.output.report.page import all_notices, render
 
     _analysis.refuse_overwriting(output, (*paths, *earlier_paths, budget_file))
-    parsed_margins = [Margin.parse(margin) for margin in margins]
     budget = read_budget(budget_file, may_only_prefer=True) if budget_file else None
-    evidence = load(paths, reading)
-    earlier = load_earlier(earlier_paths, reading, evidence)
-    trend = follow(evidence, parsed_margins) if earlier else None
+    evidence = load(paths, options)
+    earlier = load_earlier(earlier_paths, options, evidence)
+    trend = trend_of(evidence, margins) if earlier else None
     if not budget or all(limit.rule != "max_regression" for limit in budget.limits):
         earlier = None
-    said = answer(evidence, budget, baseline=baseline, earlier=earlier, margins=parsed_margins)
-    if said.choice.unmeasured:
-        raise said.choice.unmeasured
-    _analysis.deliver(render(said, printable(title), figures, trend), output)
-    _analysis.show_notices(all_notices(said, trend))
+    answer = decide(evidence, budget, baseline=baseline, earlier=earlier, margins=margins)
+    if answer.choice.unmeasured:
+        raise answer.choice.unmeasured
+    _analysis.deliver(render(answer, printable(title), figures, trend), output)
+    _analysis.show_notices(all_notices(answer, trend))
     click.echo(f"Wrote {output}", err=True)

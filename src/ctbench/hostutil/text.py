@@ -4,6 +4,7 @@ import csv
 import difflib
 import re
 from collections.abc import Container, Iterable, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
 from ctbench.formats.errors import InputError
@@ -12,6 +13,14 @@ SIZE_LIMIT = 64 * 2**20
 
 # Control characters drive terminals and break XML; direction overrides reorder what is read.
 _UNPRINTABLE = re.compile("[\0-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
+
+
+@dataclass(frozen=True)
+class TextFormat:
+    """What the user says of a file where the file itself cannot."""
+
+    encoding: str | None = None
+    decimal: str | None = None
 
 
 def read_limited(path: Path) -> bytes:

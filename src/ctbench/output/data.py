@@ -17,7 +17,7 @@ from ctbench.analysis.stats.comparison import Comparison
 from ctbench.analysis.stats.summary import Summary
 from ctbench.output import device_json
 from ctbench.output.answer.decision import Answer
-from ctbench.output.answer.sentences import fates
+from ctbench.output.answer.sentences import engine_statuses
 
 FORMAT = 1
 
@@ -94,8 +94,8 @@ def _as_csv(entries: list[dict[str, object]]) -> str:
 def _trend_entries(trend: Trend, shown: list[MetricTrend]) -> list[dict[str, object]]:
     return [
         _entry(comparison) | {"against": release}
-        for course in shown
-        for own in course.by_engine.values()
+        for metric_trend in shown
+        for own in metric_trend.by_engine.values()
         for release, comparison in zip(trend.earlier, own, strict=True)
     ]
 
@@ -135,9 +135,9 @@ def _entry(comparison: Comparison) -> dict[str, object]:
         "margin": comparison.margin,
         "resolution": comparison.metric.resolution,
         "verdict": comparison.verdict,
-        "no_verdict": comparison.obstacle,
+        "no_verdict": comparison.no_verdict,
         "more_boots": comparison.more_boots,
-        "baseline_metric": comparison.baseline.stand_in or comparison.metric.name,
+        "baseline_metric": comparison.baseline.fallback_metric or comparison.metric.name,
     }
 
 
@@ -148,11 +148,11 @@ def _side(side: Summary, prefix: str) -> dict[str, object]:
     return {prefix + key: value for key, value in both.items()}
 
 
-def choice_as_json(said: Answer) -> str:
-    choice = said.choice
-    every = fates(choice)
+def choice_as_json(answer: Answer) -> str:
+    choice = answer.choice
+    every = engine_statuses(choice)
     document = {
-        "answer": str(said),
+        "answer": str(answer),
         "fit": choice.fit,
         "best": choice.best,
         "ruled_out": {engine: every[engine].reasons for engine in choice.having("ruled out")},
@@ -165,7 +165,7 @@ def choice_as_json(said: Answer) -> str:
         },
         "more_boots": {e: own.more_boots for e, own in choice.engines.items() if own.more_boots},
         "ranked_by": [
-            [figure.metric.name for figure in contest.figures] for contest in choice.basis
+            [figure.metric.name for figure in ranking.figures] for ranking in choice.basis
         ],
         "device": device_json.of_device(choice),
         "cuts": device_json.of_cuts(choice.findings.evidence),

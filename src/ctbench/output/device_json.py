@@ -11,7 +11,7 @@ from ctbench.output.tables import device_table
 
 def of_cuts(evidence: Evidence) -> dict[str, object] | None:
     engines = {}
-    for engine, own in cuts.tallies(evidence).items():
+    for engine, own in cuts.counts_by_engine(evidence).items():
         percent, (low, high) = own.percent(*NEEDING_A_VISIT)
         engines[engine] = {
             "n": len(own.judged),
@@ -35,19 +35,19 @@ def of_device(choice: Choice) -> dict[str, object] | None:
             status = {"status": statuses.get((engine, aspect))}
             entry[aspect.partition(".")[2]] = status | _figures(device, aspect, own.of(aspect))
         if device.updates_per_month:
-            entry["update"] = {"change": own.change, "by": updates.means(engine, own.way)}
+            entry["update"] = {"change": own.change, "by": updates.method_words(engine, own.method)}
     assumptions = device_table.assumptions(choice.findings.evidence, device, each)
     return {"engines": engines, "assumptions": assumptions}
 
 
-def _figures(device: DeviceSpec, aspect: str, demand: device_needs.Need) -> dict[str, object]:
-    is_whole = not demand.lacks
-    life = {"years": device_check.years(device, demand) if is_whole else None}
-    known = device_check.in_words(device, aspect, demand) if demand.terms else ""
+def _figures(device: DeviceSpec, aspect: str, need: device_needs.Need) -> dict[str, object]:
+    is_whole = not need.lacks
+    life = {"years": device_check.years(device, need) if is_whole else None}
+    known = device_check.in_words(device, aspect, need) if need.terms else ""
     return {
-        "value": demand.value if is_whole else None,
-        "parts": {term.metric.name: term.value for term in demand.terms},
+        "value": need.value if is_whole else None,
+        "parts": {term.metric.name: term.value for term in need.terms},
         "unit": device_needs.UNITS[aspect],
-        "words": clauses(known, demand.lacks),
+        "words": clauses(known, need.lacks),
         **(life if aspect == WEAR else {}),
     }

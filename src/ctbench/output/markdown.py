@@ -24,7 +24,7 @@ def as_markdown(findings: Findings, shown: list[MetricFindings]) -> str:
     blocks = [escaped(f"Against {findings.baseline}: {findings.platform}")]
     blocks.append(notes(sentences(findings.caveats + findings.notices)))
     for found in shown:
-        blocks += _of_metric(rows.block(found), rows.HEADER, rows.RIGHT_ALIGNED)
+        blocks += _of_metric(rows.metric_table(found), rows.HEADER, rows.RIGHT_ALIGNED)
     return document(blocks)
 
 
@@ -33,8 +33,8 @@ def trend_as_markdown(trend: Trend, shown: list[MetricTrend]) -> str:
     blocks = [escaped(trend_rows.headline(trend, shown))]
     blocks.append("\n".join(f"- {escaped(line)}" for line in said))
     blocks.append(notes(sentences(trend.caveats + trend.notices)))
-    for course in shown:
-        block = trend_rows.block(trend, course)
+    for metric_trend in shown:
+        block = trend_rows.metric_table(trend, metric_trend)
         blocks += _of_metric(block, trend_rows.HEADER, trend_rows.RIGHT_ALIGNED)
     return document([*blocks, trend_rows.KEY])
 
@@ -42,7 +42,7 @@ def trend_as_markdown(trend: Trend, shown: list[MetricTrend]) -> str:
 def _of_metric(block: rows.MetricTable, header: Sequence[str], figures: range) -> list[str]:
     cells = ([*line.cells, line.remark] for line in block.lines)
     laid_out = table([*header, "Notes"], cells, figures)
-    return [f"### {escaped(block.title)}", escaped(block.small_print), laid_out]
+    return [f"### {escaped(block.title)}", escaped(block.subtitle), laid_out]
 
 
 def outcomes_as_markdown(outcomes: list[Outcome], notices: list[str]) -> str:
@@ -55,13 +55,13 @@ def outcomes_as_markdown(outcomes: list[Outcome], notices: list[str]) -> str:
     return document(blocks)
 
 
-def sheets_as_markdown(sheets: Sequence[EngineTable]) -> str:
+def tables_as_markdown(tables: Sequence[EngineTable]) -> str:
     """To follow any of the above."""
     blocks = []
-    for sheet in sheets:
-        laid_out = table(sheet.header, (map(str, row) for row in sheet.rows), sheet.figures)
-        alarms = (f"**{escaped(alarm)}**" for alarm in sheet.alarms)
-        blocks += [f"### {escaped(sheet.title)}", *alarms, laid_out, notes(sheet.notes)]
+    for source in tables:
+        laid_out = table(source.header, (map(str, row) for row in source.rows), source.figures)
+        alarms = (f"**{escaped(alarm)}**" for alarm in source.alarms)
+        blocks += [f"### {escaped(source.title)}", *alarms, laid_out, notes(source.notes)]
     return "".join(f"\n{block}\n" for block in blocks if block)
 
 
@@ -86,15 +86,15 @@ def escaped(words: str) -> str:
     return _MARKUP.sub(r"\\\g<0>", words).translate(_ENTITIES)
 
 
-def choice_as_markdown(said: Answer) -> str:
-    choice, board = said.choice, scoreboard(said.choice)
+def choice_as_markdown(answer: Answer) -> str:
+    choice, board = answer.choice, scoreboard(answer.choice)
     rows = []
-    for engine, fate in board.rows.items():
-        word, why = (fate.word, "; ".join(fate.reasons)) if fate else ("", "")
+    for engine, status in board.rows.items():
+        word, why = (status.word, "; ".join(status.reasons)) if status else ("", "")
         rows.append([engine, word, *(str(one.scores[engine]) for one in board.columns), why])
     header = ["Engine", "Outcome", *(one.heading for one in board.columns), "Why"]
     blocks = (
-        f"**{escaped(said.sentence)}** {escaped(' '.join(said.notes))}".strip(),
+        f"**{escaped(answer.sentence)}** {escaped(' '.join(answer.notes))}".strip(),
         table(header, rows, range(2, len(header) - 1)),
         escaped(board.key),
         notes(
@@ -105,4 +105,4 @@ def choice_as_markdown(said: Answer) -> str:
             ]
         ),
     )
-    return document(blocks) + sheets_as_markdown(said.sheets)
+    return document(blocks) + tables_as_markdown(answer.tables)

@@ -24,18 +24,18 @@ def as_samples_table(evidence: Evidence) -> str:
         for metric in evidence.metrics.values()
         for place, sample in enumerate(evidence.of(engine, metric.name))
     )
-    lapses = (
+    defects = (
         {
             "engine": _guarded(engine),
             "metric": ABOUT_ENGINE,
-            "ctbench_note": ": ".join(lapse),
+            "ctbench_note": ": ".join(defect),
             "ctbench_configuration": cells[engine].key,
             "ctbench_traits": cells[engine].traits,
         }
-        for engine, own in evidence.lapses.items()
-        for lapse in own
+        for engine, own in evidence.defects.items()
+        for defect in own
     )
-    every = [*rows, *(map(lapse.get, HEADER) for lapse in lapses)]
+    every = [*rows, *(map(defect.get, HEADER) for defect in defects)]
     framed = (
         (*row, FORMAT, truncation.place(number, len(every)))
         for number, row in enumerate(every, start=1)

@@ -30,7 +30,8 @@ _STATUS_STYLES = {"best": "bold green", "undecided": "yellow", "out": "red"}
 _MANY = 50
 
 
-def print_comparison(findings: Findings, shown: list[MetricFindings], console: Console) -> None:
+def print_comparison(findings: Findings, shown: list[MetricFindings]) -> None:
+    console = Console(highlight=False)
     console.print(Text(f"Against {findings.baseline}: {findings.platform}", "bold"), soft_wrap=True)
     for caveat in sentences(findings.caveats):
         console.print(Text(caveat, "yellow"))
@@ -38,8 +39,8 @@ def print_comparison(findings: Findings, shown: list[MetricFindings], console: C
     if not shown:
         return
 
-    blocks = [rows.block(found) for found in shown]
-    _print_blocks(rows.HEADER, rows.RIGHT_ALIGNED, blocks, console)
+    tables = [rows.metric_table(found) for found in shown]
+    _print_metrics(rows.HEADER, rows.RIGHT_ALIGNED, tables, console)
 
     footer = "n counts boots. The interval is for the difference."
     if hidden := len(findings.by_metric) - len(shown):
@@ -52,51 +53,53 @@ def print_comparison(findings: Findings, shown: list[MetricFindings], console: C
         console.print(Text("+N boots: about how many more would settle it.", "dim"))
 
 
-def print_trend(trend: Trend, shown: list[MetricTrend], console: Console) -> None:
+def print_trend(trend: Trend, shown: list[MetricTrend]) -> None:
+    console = Console(highlight=False)
     console.print(Text(trend_rows.headline(trend, shown), "bold"))
     for line in (f"Measured: {trend.platform}", *releases.change_lines(trend.evidence)):
         console.print(Text(line))
     for caveat in sentences(trend.caveats):
         console.print(Text(caveat, "yellow"))
-    blocks = [trend_rows.block(trend, course) for course in shown]
-    _print_blocks(trend_rows.HEADER, trend_rows.RIGHT_ALIGNED, blocks, console)
-    hidden = len(trend.courses) - len(shown)
+    tables = [trend_rows.metric_table(trend, metric_trend) for metric_trend in shown]
+    _print_metrics(trend_rows.HEADER, trend_rows.RIGHT_ALIGNED, tables, console)
+    hidden = len(trend.by_metric) - len(shown)
     more = f" --all adds {counted(hidden, 'metric')}." if hidden else ""
     console.print(Text(trend_rows.KEY + more, "dim"))
 
 
-def _print_blocks(
-    header: tuple[str, ...], figures: range, blocks: Sequence[rows.MetricTable], console: Console
+def _print_metrics(
+    header: tuple[str, ...], figures: range, tables: Sequence[rows.MetricTable], console: Console
 ) -> None:
     # One set of widths for all metrics, so that the eye can run down a column.
-    every_row = [header, *(line.cells for block in blocks for line in block.lines)]
+    every_row = [header, *(line.cells for table in tables for line in table.lines)]
     widths = [max(map(cell_len, column)) for column in zip(*every_row, strict=True)]
     console.print()
     console.print(_aligned(header, widths, figures, ""), style="dim", soft_wrap=True)
-    for title, small_print, lines in blocks:
-        console.print(Text.assemble((title, "bold"), (f"  {small_print}".rstrip(), "dim")))
+    for title, subtitle, lines in tables:
+        console.print(Text.assemble((title, "bold"), (f"  {subtitle}".rstrip(), "dim")))
         for line in lines:
             text = _aligned(line.cells, widths, figures, _STYLES.get(line.verdict, "dim"))
             console.print(_with_remark(text, line, console.width), soft_wrap=True)
         console.print()
 
 
-def print_sheets(sheets: Sequence[EngineTable], console: Console) -> None:
-    for sheet in sheets:
-        console.print(Text(f"\n{sheet.title}", "bold"))
-        for alarm in sheet.alarms:
+def print_tables(tables: Sequence[EngineTable]) -> None:
+    console = Console(highlight=False)
+    for source in tables:
+        console.print(Text(f"\n{source.title}", "bold"))
+        for alarm in source.alarms:
             console.print(Text(alarm, "bold red"))
         table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
-        for place, title in enumerate(sheet.header):
-            if place in sheet.figures:  # Its heading wraps, and its figures do not.
-                words = (*title.split(), *(str(row[place]) for row in sheet.rows))
+        for place, title in enumerate(source.header):
+            if place in source.figures:  # Its heading wraps, and its figures do not.
+                words = (*title.split(), *(str(row[place]) for row in source.rows))
                 table.add_column(Text(title), justify="right", width=max(map(cell_len, words)))
             else:
                 table.add_column(Text(title), overflow="fold")
-        for row in sheet.rows:
+        for row in source.rows:
             table.add_row(*(Text(str(one), _style_of(one)) for one in row))
         console.print(table)
-        for note in sheet.notes:
+        for note in source.notes:
             console.print(Text(note, "dim"))
 
 
@@ -104,7 +107,8 @@ def _style_of(cell: str | Cell) -> str:
     return _TONES.get(cell.tone, "yellow") if isinstance(cell, Cell) else ""
 
 
-def print_isolation(isolation: dict[str, facts.Facts], console: Console) -> None:
+def print_isolation(isolation: dict[str, facts.Facts]) -> None:
+    console = Console(highlight=False)
     for engine, own in isolation.items():
         console.print(Text(f"\nIsolation of {engine}", "bold"))
         for key, texts in own.items():
@@ -130,11 +134,12 @@ def _aligned(cells: tuple[str, ...], widths: list[int], figures: range, last_sty
     return text
 
 
-def print_choice(said: Answer, console: Console) -> None:
-    choice, board = said.choice, scoreboard(said.choice)
-    console.print(Text(said.sentence, "bold"))
-    if said.notes:
-        console.print(Text(" ".join(said.notes)))
+def print_choice(answer: Answer) -> None:
+    console = Console(highlight=False)
+    choice, board = answer.choice, scoreboard(answer.choice)
+    console.print(Text(answer.sentence, "bold"))
+    if answer.notes:
+        console.print(Text(" ".join(answer.notes)))
 
     room = console.width - max(map(cell_len, board.rows), default=0) - 2
     for columns in _side_by_side(board.columns, room):
@@ -148,12 +153,12 @@ def print_choice(said: Answer, console: Console) -> None:
         console.print(Text(key, "dim"))
 
     outcomes = Table.grid(padding=(0, 2))
-    for engine, fate in board.rows.items():
-        if fate:
-            word = Text(fate.word, _STATUS_STYLES.get(fate.tone, ""))
-            outcomes.add_row(Text(engine), word, Text("\n".join(fate.reasons), overflow="fold"))
+    for engine, status in board.rows.items():
+        if status:
+            word = Text(status.word, _STATUS_STYLES.get(status.tone, ""))
+            outcomes.add_row(Text(engine), word, Text("\n".join(status.reasons), overflow="fold"))
     console.print("", outcomes)
-    print_sheets(said.sheets, console)
+    print_tables(answer.tables)
     console.print()
     for line in (*provenance.lines(choice.findings), *board.left_out):
         console.print(Text(line, "dim"))
@@ -176,8 +181,9 @@ def _styled(score: Score) -> Text:
     return Text(str(score), "red" if score.is_over else "green" if score.leads else "")
 
 
-def print_outcomes(said: Answer, context: list[str], console: Console) -> None:
-    outcomes = said.choice.outcomes
+def print_outcomes(answer: Answer, context: list[str]) -> None:
+    console = Console(highlight=False)
+    outcomes = answer.choice.outcomes
     for line in context:
         console.print(Text(line))
     width = max(len(outcome.label) for outcome in outcomes)
@@ -189,6 +195,6 @@ def print_outcomes(said: Answer, context: list[str], console: Console) -> None:
             console.print(Text.assemble(label, name_of(outcome)))
             detail = Text(detail_of(outcome), "dim" if outcome.passes else "")
             console.print(Padding(detail, (0, 0, 0, width + 4), expand=False))
-    print_sheets(said.sheets, console)
-    console.print(Text(f"\n{said}"))
+    print_tables(answer.tables)
+    console.print(Text(f"\n{answer}"))
     console.print(Text(conclusion(outcomes), "bold"))

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import stdtrit
 
-from ctbench.power.search import Sighting
+from ctbench.power.search import MarkerMatch
 from ctbench.power.trace import Floats
 
 # What the error allows for when one marker alone cannot show the drift.
@@ -38,21 +38,21 @@ class Alignment:
         return (log_s - self.offset_s) / (1 + self.drift_ppm * 1e-6)
 
 
-def fit(sightings: Sequence[Sighting], span_s: tuple[float, float]) -> Alignment:
+def fit(matches: Sequence[MarkerMatch], span_s: tuple[float, float]) -> Alignment:
     """Least squares through every edge. The error holds all through `span_s` of the boot."""
-    board_s = np.concatenate([sighting.board_s for sighting in sightings])
-    lead_s = np.concatenate([sighting.log_s for sighting in sightings]) - board_s
-    half_sample_s = max(sighting.period_s for sighting in sightings) / 2
+    board_s = np.concatenate([match.board_s for match in matches])
+    lead_s = np.concatenate([match.log_s for match in matches]) - board_s
+    half_sample_s = max(match.period_s for match in matches) / 2
     centred_s = board_s - board_s.mean()
     reach_s = max(abs(end - board_s.mean()) for end in span_s)
-    if len(sightings) > 1:
+    if len(matches) > 1:
         drift = centred_s @ lead_s / (centred_s @ centred_s)
         leverage, unknown_s = reach_s**2 / (centred_s @ centred_s), 0.0
     else:
         drift, leverage, unknown_s = 0.0, 0.0, reach_s * ASSUMED_DRIFT_PPM * 1e-6
 
-    apart_s = sightings[-1].board_s.mean() - sightings[0].board_s.mean()
-    gained_s = sightings[-1].log_s.mean() - sightings[0].log_s.mean() - apart_s
+    apart_s = matches[-1].board_s.mean() - matches[0].board_s.mean()
+    gained_s = matches[-1].log_s.mean() - matches[0].log_s.mean() - apart_s
     if abs(gained_s) > MOST_DRIFT_PPM * 1e-6 * apart_s + half_sample_s:
         raise ClockJumpError(gained_s)
 
@@ -62,5 +62,5 @@ def fit(sightings: Sequence[Sighting], span_s: tuple[float, float]) -> Alignment
         offset_s=float(lead_s.mean() - drift * board_s.mean()),
         drift_ppm=float(drift * 1e6),
         error_s=float(interval_s + half_sample_s + unknown_s),
-        markers=len(sightings),
+        markers=len(matches),
     )

@@ -15,7 +15,7 @@ from ctbench.hostutil.text import counted, listed, printable
 from ctbench.power import attachment
 from ctbench.power.alignment import ASSUMED_DRIFT_PPM, Alignment, ClockJumpError, fit
 from ctbench.power.logs.meter_log import Log
-from ctbench.power.search import PlayedMarker, Search
+from ctbench.power.search import MarkerSearch, PlayedMarker
 
 _WELL_COVERED = 0.99
 _BY_HAND = "For one boot, --offset gives the alignment by hand."
@@ -71,7 +71,7 @@ def require_alignable(runs: Sequence[Run], by_hand: Alignment | None) -> None:
 
 def attach(log: Log, runs: Sequence[Run], by_hand: Alignment | None = None) -> Attachments:
     """Writes `power.jsonl` for each run that is in the log, and refuses a log that has none."""
-    outcome, search = Attachments(warnings=list(log.warnings)), Search(log.trace)
+    outcome, search = Attachments(warnings=list(log.warnings)), MarkerSearch(log.trace)
     for run in runs:
         try:
             alignment = by_hand or _align(search, run)
@@ -89,13 +89,13 @@ def attach(log: Log, runs: Sequence[Run], by_hand: Alignment | None = None) -> A
     return outcome
 
 
-def _align(search: Search, run: Run) -> Alignment:
+def _align(search: MarkerSearch, run: Run) -> Alignment:
     markers = [PlayedMarker.of(record) for record in run.every(results.MarkerRecord)]
     if not markers:
         raise _NotInLogError("no markers were played")
-    if not (sightings := list(filter(None, map(search.find, markers)))):
+    if not (matches := list(filter(None, map(search.find, markers)))):
         raise _NotInLogError("the markers were not found")
-    return fit(sightings, attachment.span_s(run))
+    return fit(matches, attachment.span_s(run))
 
 
 def _attached(log: Log, run: Run, alignment: Alignment) -> Attached:

@@ -42,7 +42,7 @@ class PlayedMarker:
         return (np.searchsorted(self.edges_s, time_s) % 2).astype(float)
 
 
-class Sighting(NamedTuple):
+class MarkerMatch(NamedTuple):
     """The edges of a marker that the log shows, on both clocks."""
 
     board_s: Floats
@@ -56,19 +56,19 @@ class _Bins(NamedTuple):
     filled: Floats
 
 
-class Search:
+class MarkerSearch:
     """Looks for any number of markers in one trace."""
 
     def __init__(self, trace: Trace) -> None:
         self._trace = trace
         self._bins: dict[tuple[float, int], _Bins] = {}
 
-    def find(self, marker: PlayedMarker) -> Sighting | None:
+    def find(self, marker: PlayedMarker) -> MarkerMatch | None:
         for offset_s in self._candidates(marker):
             part = self._trace.around(marker.start_s + offset_s, marker.end_s + offset_s)
             threshold_w = _threshold(part, marker, offset_s)
-            if threshold_w and (sighting := _edges(part, marker, offset_s, threshold_w)):
-                return sighting
+            if threshold_w and (match := _edges(part, marker, offset_s, threshold_w)):
+                return match
         return None
 
     def _candidates(self, marker: PlayedMarker) -> Iterator[float]:
@@ -143,7 +143,7 @@ def _threshold(part: Trace, marker: PlayedMarker, offset_s: float) -> float | No
 
 def _edges(
     part: Trace, marker: PlayedMarker, offset_s: float, threshold_w: float
-) -> Sighting | None:
+) -> MarkerMatch | None:
     bounds = marker.bounds_s + offset_s
     margin = marker.chip_s / _BINS_A_CHIP
     found = []
@@ -165,4 +165,4 @@ def _edges(
     # Other work on the board can move a single edge.
     deviation = abs(log_s - board_s - np.median(log_s - board_s))
     sound = deviation <= max(part.period_s, 5 * float(np.median(deviation)))
-    return Sighting(board_s[sound], log_s[sound], part.period_s)
+    return MarkerMatch(board_s[sound], log_s[sound], part.period_s)

@@ -138,11 +138,11 @@ def test_one_plan_is_picked_from_a_card_with_two(results):
     ("cpu", "obstacle", "notice"),
     [("emulated", "emulated", "emulated"), ("virtual", None, "not a board")],
 )
-def test_a_guest_is_named_and_emulated_times_get_no_verdict(tmp_path, cpu, obstacle, notice):
+def test_a_guest_is_named_and_emulated_times_get_no_verdict(tmp_path, cpu, no_verdict, notice):
     results = write_results(tmp_path / "r", reality={"cpu": cpu}, seconds=2)
     entries, document = compared(results)
     assert entries["docker", MEMORY]["verdict"] == "worse"
-    assert entries["docker", "boot.first_message"]["no_verdict"] == obstacle
+    assert entries["docker", "boot.first_message"]["no_verdict"] == no_verdict
     assert notice in document["warnings"][0]
     assert compared(saved(tmp_path, ctbench("export", results).stdout))[0] == entries
 

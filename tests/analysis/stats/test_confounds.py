@@ -28,7 +28,7 @@ def side(values, card="", name=str):
 
 def judged(a, b, better="lower"):
     found = compare(Metric("m", "ms", better), a, b)
-    return found.obstacle or found.verdict
+    return found.no_verdict or found.verdict
 
 
 @pytest.mark.parametrize(
@@ -181,7 +181,7 @@ boots = st.lists(st.integers(900, 1100).map(lambda tenths: tenths / 10), min_siz
 def test_neither_the_sides_nor_the_direction_of_time_matter(a, b, shift):
     def withheld(*sides):
         margin = SIMULATION["NO_MARGIN"]
-        return compare(Metric("m", "ms"), *map(side, sides), margin).obstacle
+        return compare(Metric("m", "ms"), *map(side, sides), margin).no_verdict
 
     b = [value + shift for value in b]
     assert withheld(a, b) == withheld(b, a) == withheld(a[::-1], b[::-1])
@@ -194,7 +194,7 @@ def test_an_engine_that_missed_most_rounds_did_not_share_their_drift():
 def test_a_doubtful_difference_inside_the_margin_only_needs_more_boots():
     found = compare(Metric("m", "ms"), side((101.2, 102.2, 101.8)), side((99.6, 100.4, 100.1)))
     assert found.interval.low > 0
-    assert (found.verdict, found.obstacle, found.more_boots > 0) == ("inconclusive", None, True)
+    assert (found.verdict, found.no_verdict, found.more_boots > 0) == ("inconclusive", None, True)
 
 
 @pytest.mark.parametrize(("folder", "in_turn"), [("shootout", True), ("mosquitto", False)])

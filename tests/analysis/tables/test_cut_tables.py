@@ -7,8 +7,9 @@ from pathlib import Path
 import pytest
 from support.commands import ctbench, refusal, saved, table
 
-from ctbench.analysis.tables.reader import Spelling, read_table
+from ctbench.analysis.tables.reader import read_table
 from ctbench.formats.errors import InputError
+from ctbench.hostutil.text import TextFormat
 
 # What `export` wrote for tests/data/ssh/results while tables had format 1.
 FORMAT_1 = Path(__file__).parents[2] / "data/analysis/samples-format-1.csv"
@@ -16,7 +17,7 @@ TYPED = "engine,metric,value,unit,boot\nlxc,m,60.5,MiB,1\nnative,m,56.4,MiB,1\n"
 
 
 def rows_of(folder, text):
-    return read_table(saved(folder, text, "read.csv"), Spelling()).rows
+    return read_table(saved(folder, text, "read.csv"), TextFormat()).rows
 
 
 @pytest.fixture
@@ -74,7 +75,7 @@ def test_a_whole_table_needs_no_last_newline(tmp_path, text):
 def test_format_1_opens_whole():
     with FORMAT_1.open(newline="") as file:
         values = [row["value"] for row in csv.DictReader(file)]
-    rows = read_table(FORMAT_1, Spelling()).rows
+    rows = read_table(FORMAT_1, TextFormat()).rows
     assert [row.value for row in rows] == [float(value) if value else None for value in values]
     assert "docker" in ctbench("compare", FORMAT_1).stdout
 

@@ -7,9 +7,9 @@ from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 from support.commands import compared, ctbench, refusal, saved
 
-from ctbench.analysis.tables.reader import Spelling, read_table
+from ctbench.analysis.tables.reader import read_table
 from ctbench.hostutil.numbers import readings
-from ctbench.hostutil.text import SIZE_LIMIT
+from ctbench.hostutil.text import SIZE_LIMIT, TextFormat
 
 HEAD = "engine,metric,unit,value\n"
 CLEAN = HEAD + "native,ram,MiB,1000.5\nnative,ram,MiB,999.5\nlxc,ram,MiB,1100\nlxc,ram,MiB,1102\n"
@@ -157,7 +157,7 @@ def test_a_direction_is_declared_or_stated_and_never_guessed_for_a_rate(
 def test_a_name_that_begins_like_a_remark_survives_an_export(tmp_path, name):
     (tmp_path / "t.csv").write_text(f"metric,engine,value\nm,{name},1\n")
     assert ctbench("export", tmp_path / "t.csv", "-o", tmp_path / "e.csv").exit_code == 0
-    assert [row.engine for row in read_table(tmp_path / "e.csv", Spelling()).rows] == [name]
+    assert [row.engine for row in read_table(tmp_path / "e.csv", TextFormat()).rows] == [name]
 
 
 @pytest.mark.parametrize(
@@ -169,4 +169,4 @@ def test_a_name_that_begins_like_a_remark_survives_an_export(tmp_path, name):
 )
 def test_a_row_that_is_commented_out_is_no_sample(tmp_path, text, values):
     (tmp_path / "t.csv").write_text(text)
-    assert [row.value for row in read_table(tmp_path / "t.csv", Spelling()).rows] == values
+    assert [row.value for row in read_table(tmp_path / "t.csv", TextFormat()).rows] == values

@@ -10,7 +10,7 @@ from typing import Annotated, Any
 
 import msgspec
 
-from ctbench.analysis.budget.device import MEANS, DeviceSpec
+from ctbench.analysis.budget.device import UPDATE_METHODS, DeviceSpec
 from ctbench.formats import toml_limits
 from ctbench.formats.errors import InputError
 from ctbench.formats.suites import update
@@ -235,7 +235,7 @@ def _device(section: _Section) -> DeviceSpec:
         "releases_kept": section.count("releases_kept"),
         "starts_per_day": section.number("starts_per_day", 0),
         "change": section.choice("change", update.TITLES),
-        "means": section.choice("means", MEANS),
+        "means": section.choice("means", UPDATE_METHODS),
     }
     needs = {
         "endurance": ("flash", "write_amplification") if cycles else (),

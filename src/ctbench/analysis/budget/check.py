@@ -47,13 +47,13 @@ def check(
         cause = "no limit uses the earlier results"
         raise InputError(cause, 'Add one such as max_regression = "5 %".', budget.path)
     limits = [replace(limit, allow=(*limit.allow, *allow)) for limit in budget.limits]
-    judge = _Judge(findings, replace(budget, limits=limits), baseline or "", earlier)
-    outcomes = [outcome for limit in limits for outcome in judge.outcomes(limit)]
+    checker = _Checker(findings, replace(budget, limits=limits), baseline or "", earlier)
+    outcomes = [outcome for limit in limits for outcome in checker.outcomes(limit)]
     return sorted(outcomes, key=lambda outcome: outcome.engine)
 
 
 @dataclass(frozen=True)
-class _Judge:
+class _Checker:
     findings: Findings
     budget: Budget
     baseline: str
@@ -65,8 +65,8 @@ class _Judge:
 
     def outcomes(self, limit: Condition) -> Iterator[Outcome]:
         for engine in self._engines(limit):
-            if self._depends_on_way(limit):
-                yield from self._by_way(limit, engine, self._way(engine))
+            if self._depends_on_method(limit):
+                yield from self._by_method(limit, engine, self._method(engine))
             elif isinstance(limit, Requirement):
                 judged = requirements.judged(limit, engine, self.evidence)
                 yield run_defects.applied(judged, run_defects.of_engine(self.evidence, engine))
@@ -86,35 +86,35 @@ class _Judge:
         if limit.rule == "max_regression" and self.earlier and named:
             yield from self._dropped_metrics(limit, engine, self.earlier)
 
-    def _depends_on_way(self, limit: Condition) -> bool:
+    def _depends_on_method(self, limit: Condition) -> bool:
         if isinstance(limit, Limit):
             return cuts.is_named(limit.metric) and not _named(self.evidence.metrics, limit)
         return isinstance(limit, DeviceLimit)
 
-    def _way(self, engine: str) -> str:
+    def _method(self, engine: str) -> str:
         """A device updates in one way, so all its limits must hold for the same one."""
         device = self.budget.device
         if not device or not device.updates_per_month:
             return ""
-        limits = filter(self._depends_on_way, self.budget.limits)
+        limits = filter(self._depends_on_method, self.budget.limits)
         own = [limit for limit in limits if engine in self._engines(limit)]
 
-        def trouble(way: str) -> tuple[bool, bool]:
-            every = [outcome for limit in own for outcome in self._by_way(limit, engine, way)]
+        def severity(method: str) -> tuple[bool, bool]:
+            every = [outcome for limit in own for outcome in self._by_method(limit, engine, method)]
             return any(o.status == "broken" for o in every), not all(o.passes for o in every)
 
-        return min(device_needs.allowed_ways(self.evidence, device, engine), key=trouble)
+        return min(device_needs.allowed_methods(self.evidence, device, engine), key=severity)
 
-    def _by_way(self, limit: Condition, engine: str, way: str) -> Iterator[Outcome]:
+    def _by_method(self, limit: Condition, engine: str, method: str) -> Iterator[Outcome]:
         if isinstance(limit, DeviceLimit) and (device := self.budget.device):
-            demand = device_needs.EngineNeeds(self.findings, device, engine, way).of(limit.metric)
-            asked = Outcome(engine, limit.metric, limit, way=way)
+            need = device_needs.EngineNeeds(self.findings, device, engine, method).of(limit.metric)
+            asked = Outcome(engine, limit.metric, limit, method=method)
             own = run_defects.of_engine(self.evidence, engine)
-            yield device_check.judged(asked, device, demand, own)
+            yield device_check.judged(asked, device, need, own)
         elif isinstance(limit, Limit):
-            yield from self._of_cuts(limit, engine, way)
+            yield from self._of_cuts(limit, engine, method)
 
-    def _of_cuts(self, limit: Limit, engine: str, way: str) -> Iterator[Outcome]:
+    def _of_cuts(self, limit: Limit, engine: str, method: str) -> Iterator[Outcome]:
         names = [name for name in cuts.SHARES if metrics.matches(name, limit.metric)]
         if not names:
             cause, remedy = f"{limit.metric} is no share", suggestion(limit.metric, cuts.SHARES)
@@ -122,16 +122,16 @@ class _Judge:
         if limit.rule != "max" or limit.amount.unit != "%":
             cause = f"{limit} does not fit {limit.metric}, which is a share of the cuts"
             raise InputError(cause, 'Write it as max = "20 %".', self.budget.path, limit.line)
-        own = cuts.tally(self.evidence, engine)
+        own = cuts.count_cuts(self.evidence, engine)
         failed = [
             one for one in run_defects.of_engine(self.evidence, engine) if one.status == "failed"
         ]
         patterns = [one.metric for one in self.budget.limits if engine in self._engines(one)]
-        named = updates.named_ways(self.evidence, engine, [*patterns, *self.budget.prefer])
+        named = updates.named_methods(self.evidence, engine, [*patterns, *self.budget.prefer])
         for name in names:
-            asked = Outcome(engine, name, limit, bound=limit.amount.number, unit="%", way=way)
-            judged = cuts.judged(asked, own, [way] if way else named)
-            yield run_defects.applied(judged, [*own.lapses, *failed])
+            asked = Outcome(engine, name, limit, bound=limit.amount.number, unit="%", method=method)
+            judged = cuts.judged(asked, own, [method] if method else named)
+            yield run_defects.applied(judged, [*own.defects, *failed])
 
     def _dropped_metrics(self, limit: Limit, engine: str, earlier: Evidence) -> Iterator[Outcome]:
         for name in (metric.name for metric in _named(earlier.metrics, limit)):
@@ -227,10 +227,12 @@ class _Judge:
         outcome = _judged(outcome, metric, *sides.values())
         if outcome.status == "holds" and (growth := self._growth(outcome, metric)):
             outcome = replace(outcome, status="missing", reason=device_needs.unbounded(growth))
-        if (lapsed := run_defects.applied(outcome, iterations + found)) is not outcome:
-            return lapsed
+        if (with_defects := run_defects.applied(outcome, iterations + found)) is not outcome:
+            return with_defects
         left_out = own.left_out_words and f"left out: {own.left_out_words}"
-        against = (f"against {s.engine}'s {s.stand_in}" for s in sides.values() if s.stand_in)
+        against = (
+            f"against {s.engine}'s {s.fallback_metric}" for s in sides.values() if s.fallback_metric
+        )
         return replace(outcome, reason=clauses(outcome.reason, left_out, *against))
 
     def _growth(self, outcome: Outcome, metric: Metric) -> Growth | None:

@@ -32,7 +32,7 @@ _MOST_CUTS = 1000
 @dataclass(frozen=True)
 class CutCounts:
     judged: list[cuts.Cut]
-    lapses: list[Defect]  # Why these may not be all the cuts that were made.
+    defects: list[Defect]  # Why these may not be all the cuts that were made.
 
     def count(self, *outcomes: cuts.Outcome) -> int:
         return sum(cut["outcome"] in outcomes for cut in self.judged)
@@ -43,15 +43,17 @@ class CutCounts:
         return 100 * hits / tries, Interval(100 * low, 100 * high)
 
 
-def tally(evidence: Evidence, engine: str) -> CutCounts:
+def count_cuts(evidence: Evidence, engine: str) -> CutCounts:
     runs = _runs(evidence, engine)
     judged = [record["cut"] for run in runs for record in run.measurements if "cut" in record]
     return CutCounts(judged, [*_unjudged(runs), *_lost(runs, len(judged))])
 
 
-def tallies(evidence: Evidence) -> dict[str, CutCounts]:
+def counts_by_engine(evidence: Evidence) -> dict[str, CutCounts]:
     """Of the engines that have had a cut judged."""
-    return {engine: own for engine in evidence.engines if (own := tally(evidence, engine)).judged}
+    return {
+        engine: own for engine in evidence.engines if (own := count_cuts(evidence, engine)).judged
+    }
 
 
 def is_named(pattern: str) -> bool:
@@ -63,30 +65,30 @@ def damage(evidence: Evidence) -> list[str]:
     """Nothing on the device would notice this outcome, so it is said before any other."""
     return [
         f"{engine} ran with damaged files after {count} of {counted(len(own.judged), 'power cut')}."
-        for engine, own in tallies(evidence).items()
+        for engine, own in counts_by_engine(evidence).items()
         if (count := own.count("damaged"))
     ]
 
 
 def notices(evidence: Evidence) -> Iterator[Notice]:
     for engine in evidence.engines:
-        for lapse in tally(evidence, engine).lapses:
-            yield Notice.of(engine, lapse.reason)
+        for defect in count_cuts(evidence, engine).defects:
+            yield Notice.of(engine, defect.reason)
         for line in facts.unmet(_runs(evidence, engine)):
             yield Notice.of(engine, f"it is not proved that damage would be seen, since {line}")
 
 
-def judged(outcome: Outcome, own: CutCounts, ways: Collection[str] = ()) -> Outcome:
+def judged(outcome: Outcome, own: CutCounts, methods: Collection[str] = ()) -> Outcome:
     """`outcome` names a share, and has its bound in per cent.
 
-    `ways` are the means of updating that the rest of the budget counts on. Others say nothing.
+    `methods` are the update methods that the rest of the budget counts on. Others say nothing.
     """
     if not own.judged:
         return replace(outcome, reason=f"the power was never cut; set {cuts.COUNT.key} in the plan")
-    if ways:
-        alike = [cut for cut in own.judged if cut["means"] in ways]
+    if methods:
+        alike = [cut for cut in own.judged if cut["means"] in methods]
         if not alike:
-            return replace(outcome, reason=_other_means(outcome.engine, own, min(ways)))
+            return replace(outcome, reason=_other_method(outcome.engine, own, min(methods)))
         own = replace(own, judged=alike)
     outcomes = SHARES[outcome.metric][1]
     value, interval = own.percent(*outcomes)
@@ -110,10 +112,11 @@ def _more_cuts(share: float, tries: int, bound: float) -> int | None:
     return None
 
 
-def _other_means(engine: str, own: CutCounts, wanted: str) -> str:
-    made = printable(updates.means(engine, own.judged[0]["means"]))
+def _other_method(engine: str, own: CutCounts, wanted: str) -> str:
+    made = printable(updates.method_words(engine, own.judged[0]["means"]))
+    assumed = updates.method_words(engine, wanted)
     return (
-        f"the cuts interrupted {made}, but its data is counted for {updates.means(engine, wanted)}"
+        f"the cuts interrupted {made}, but its data is counted for {assumed}"
         f'; cut that too, with {update.KINDS.key} = ["{wanted}"] in the plan'
     )
 
@@ -125,9 +128,9 @@ def _runs(evidence: Evidence, engine: str) -> list[Run]:
 
 def _unjudged(runs: list[Run]) -> Iterator[Defect]:
     """The cut that kills the boot after it may be the worst of all."""
-    if troubles := [words for run in runs for words in _troubles(run)]:
-        causes = listed(map(shortened, dict.fromkeys(troubles)), 2)
-        yield Defect("failed", f"{counted(len(troubles), 'failure')} among its cuts ({causes})")
+    if problems := [words for run in runs for words in _failures(run)]:
+        causes = listed(map(shortened, dict.fromkeys(problems)), 2)
+        yield Defect("failed", f"{counted(len(problems), 'failure')} among its cuts ({causes})")
     # The first run has no cut to judge.
     silent = [run for run in runs[1:] if not _has_cut(run) and not run.torn_lines]
     if died := [run.name for run in silent if run.status == "interrupted"]:
@@ -153,7 +156,7 @@ def _has_cut(run: Run) -> bool:
     return any("cut" in record for record in run.measurements)
 
 
-def _troubles(run: Run) -> Iterator[str]:
+def _failures(run: Run) -> Iterator[str]:
     """A failure beside a cut's outcome is only its cause."""
     if not any("cut" in record and "failure" in record for record in run.measurements):
         yield from (words for _, words in failures(run))

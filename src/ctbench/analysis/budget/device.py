@@ -7,7 +7,7 @@ from ctbench.hostutil.units import DAYS_A_YEAR, Amount
 
 RAM, FLASH, WEAR, DATA = "device.ram", "device.flash", "device.wear", "device.data"
 TITLES = {RAM: "RAM", FLASH: "Flash", WEAR: "Wear", DATA: "Data"}
-MEANS = ("own", "plain", "any")
+UPDATE_METHODS = ("own", "plain", "any")
 
 
 @dataclass(frozen=True)
@@ -24,7 +24,7 @@ class DeviceSpec:
     releases_kept: int | None = None  # Old ones, where the user's updater removes the rest.
     starts_per_day: float = 1
     change: str | None = None
-    means: str = MEANS[0]
+    means: str = UPDATE_METHODS[0]
 
     @property
     def writable_mib(self) -> float | None:

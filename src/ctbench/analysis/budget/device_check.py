@@ -1,4 +1,4 @@
-"""Holds an engine's demands to the device of a budget, and puts them in words."""
+"""Holds an engine's needs to the device of a budget, and puts them in words."""
 
 from dataclasses import replace
 
@@ -13,46 +13,46 @@ from ctbench.hostutil.text import clauses, counted
 _MOST_YEARS = 100
 
 
-def judged(outcome: Outcome, device: DeviceSpec, demand: Need, own: list[Defect]) -> Outcome:
-    """`outcome` names the aspect, and `own` are the engine's lapses."""
+def judged(outcome: Outcome, device: DeviceSpec, need: Need, own: list[Defect]) -> Outcome:
+    """`outcome` names the aspect, and `own` are the engine's defects."""
     aspect = outcome.metric
-    bound = device.bound(aspect, demand.once_mib) or 0
-    outcome = replace(outcome, bound=bound, unit=device_needs.UNITS[aspect], reason=demand.lacks)
-    if demand.terms:
-        outcome = _against_bound(outcome, demand)
+    bound = device.bound(aspect, need.once_mib) or 0
+    outcome = replace(outcome, bound=bound, unit=device_needs.UNITS[aspect], reason=need.lacks)
+    if need.terms:
+        outcome = _against_bound(outcome, need)
         if aspect == WEAR:
-            life = in_words(device, aspect, demand)
+            life = in_words(device, aspect, need)
             outcome = replace(outcome, reason=clauses(life, outcome.reason))
-    return run_defects.applied(outcome, [*demand.lapses, *own])
+    return run_defects.applied(outcome, [*need.defects, *own])
 
 
-def _against_bound(outcome: Outcome, demand: Need) -> Outcome:
-    known = replace(outcome, value=demand.value, interval=demand.interval, reason="")
-    why, main = demand.why_no_verdict(outcome.bound), demand.terms[0]
-    result = decided(known, why, main.metric, [term.side for term in demand.terms])
+def _against_bound(outcome: Outcome, need: Need) -> Outcome:
+    known = replace(outcome, value=need.value, interval=need.interval, reason="")
+    why, main = need.why_no_verdict(outcome.bound), need.terms[0]
+    result = decided(known, why, main.metric, [term.side for term in need.terms])
     # A part of the sum can break a limit, but only the whole can hold it.
-    if demand.lacks and demand.value <= outcome.bound:
-        return replace(result, status="missing", reason=demand.lacks)
-    if result.status == "broken" and demand.interval.low - demand.surplus_mib <= outcome.bound:
-        return replace(result, status="missing", reason=demand.surplus)
-    return replace(result, reason=clauses(result.reason, demand.lacks))
+    if need.lacks and need.value <= outcome.bound:
+        return replace(result, status="missing", reason=need.lacks)
+    if result.status == "broken" and need.interval.low - need.surplus_mib <= outcome.bound:
+        return replace(result, status="missing", reason=need.surplus)
+    return replace(result, reason=clauses(result.reason, need.lacks))
 
 
-def years(device: DeviceSpec, demand: Need) -> float | None:
+def years(device: DeviceSpec, need: Need) -> float | None:
     """Until the flash wears out."""
-    if device.writable_mib is None or demand.value <= 0:
+    if device.writable_mib is None or need.value <= 0:
         return None
-    return max(0, device.writable_mib - demand.once_mib) / demand.value / units.DAYS_A_YEAR
+    return max(0, device.writable_mib - need.once_mib) / need.value / units.DAYS_A_YEAR
 
 
-def in_words(device: DeviceSpec, aspect: str, demand: Need) -> str:
+def in_words(device: DeviceSpec, aspect: str, need: Need) -> str:
     """If a term is lacking, this is of the others."""
-    if aspect == WEAR and (life := years(device, demand)) is not None:
-        return f"wears out in {_lifetime(life, is_whole=not demand.lacks)}"
+    if aspect == WEAR and (life := years(device, need)) is not None:
+        return f"wears out in {_lifetime(life, is_whole=not need.lacks)}"
     bounds = {(True, False): "at least ", (False, True): "at most ", (True, True): "about "}
-    bound = bounds.get((bool(demand.lacks), bool(demand.surplus)), "")
+    bound = bounds.get((bool(need.lacks), bool(need.surplus)), "")
     each = {WEAR: " a day", DATA: " a month"}.get(aspect, "")
-    return f"{bound}{display.number(demand.value)} MiB{each}"
+    return f"{bound}{display.number(need.value)} MiB{each}"
 
 
 def _lifetime(life: float, is_whole: bool) -> str:

@@ -73,10 +73,10 @@ class Term(NamedTuple):
 @dataclass
 class Need:
     terms: list[Term] = field(default_factory=list)
-    lacks: str = ""  # Why the true demand may be more than the terms.
+    lacks: str = ""  # Why the true need may be more than the terms.
     surplus: str = ""  # Why it may be less, by up to `surplus_mib`.
     surplus_mib: float = 0
-    lapses: list[Defect] = field(default_factory=list)  # Of what it is made of.
+    defects: list[Defect] = field(default_factory=list)  # Of what it is made of.
     once_mib: float = 0
 
     @property
@@ -102,86 +102,88 @@ class Need:
 
 
 class EngineNeeds:
-    """One engine's, when it is updated by `way`; unless given, by the one that sends least."""
+    """One engine's, when it is updated by `method`; unless given, by the one that sends least."""
 
-    def __init__(self, findings: Findings, device: DeviceSpec, engine: str, way: str = "") -> None:
+    def __init__(
+        self, findings: Findings, device: DeviceSpec, engine: str, method: str = ""
+    ) -> None:
         self._evidence, self._device, self._engine = findings.evidence, device, engine
         self._growth = [one for one in findings.growth if one.engine == engine]
         self.change = assumed_change(self._evidence, device)
         self.phase = metrics.busy_phase(self._evidence)
-        self.way = way or allowed_ways(self._evidence, device, engine)[0]
+        self.method = method or allowed_methods(self._evidence, device, engine)[0]
 
     def of(self, aspect: str) -> Need:
-        demand = Need()
-        {RAM: self._ram, FLASH: self._flash, WEAR: self._wear, DATA: self._data}[aspect](demand)
-        return demand
+        need = Need()
+        {RAM: self._ram, FLASH: self._flash, WEAR: self._wear, DATA: self._data}[aspect](need)
+        return need
 
-    def _ram(self, demand: Need) -> None:
+    def _ram(self, need: Need) -> None:
         is_searched = is_ram_searched(self._evidence)
         total = headroom.NEEDED if is_searched else phases.WITH_CODE.at(phase=self.phase)
-        if not self._add(demand, total, at_peak=True):
+        if not self._add(need, total, at_peak=True):
             return
         owned = {one: phases.OWNED.at(phase=self.phase, owner=one) for one in (*OURS, "tmpfs")}
         known = {owner: metric for owner, metric in owned.items() if self._side(metric).n}
         # The kernel books files in RAM as cache, though it cannot drop them.
         if "tmpfs" in known and not is_searched:
-            self._add(demand, known["tmpfs"], at_peak=True)
+            self._add(need, known["tmpfs"], at_peak=True)
         less = _LESS_UNDER_PRESSURE if is_searched else _LESS
         for owner in OURS:
             if owner in known:
-                self._add(demand, known[owner], share=less, at_peak=not is_searched)
+                self._add(need, known[owner], share=less, at_peak=not is_searched)
             elif is_searched:
-                demand.surplus = f"ctbench's own memory is in it; the {self.phase} suite tells that"
-                demand.surplus_mib = math.inf
+                need.surplus = f"ctbench's own memory is in it; the {self.phase} suite tells that"
+                need.surplus_mib = math.inf
         if self._device.updates_per_month:
-            self._add(demand, self._updating(update.PEAK_MEMORY))
+            self._add(need, self._updating(update.PEAK_MEMORY))
         for growth in filter(_is_the_products, self._growth):
-            demand.lack(unbounded(growth))
+            need.lack(unbounded(growth))
 
-    def _flash(self, demand: Need) -> None:
-        if not self._add(demand, storage.TOTAL):
+    def _flash(self, need: Need) -> None:
+        if not self._add(need, storage.TOTAL):
             return
         if self._side(storage.PAYLOAD).n:
-            self._add(demand, storage.PAYLOAD, share=_LESS)
+            self._add(need, storage.PAYLOAD, share=_LESS)
         elif self.phase == "application" and (store := self._side(storage.STORE).mean):
-            demand.surplus = "the store also holds ctbench's payload, whose size was not recorded"
-            demand.surplus_mib = store
+            need.surplus = "the store also holds ctbench's payload, whose size was not recorded"
+            need.surplus_mib = store
         if not self._device.updates_per_month:
             return
-        self._add(demand, self._updating(update.PEAK_STORAGE))
+        self._add(need, self._updating(update.PEAK_STORAGE))
         kept, count = self._updating(update.KEPT), self._device.old_releases
         each = self._side(kept).mean
         if each is not None and each <= kept.least:  # Mere bookkeeping, and no old release.
             return
         if count is not None:
-            self._add(demand, kept, count)
+            self._add(need, kept, count)
         elif each is None:
-            self._add(demand, kept)
+            self._add(need, kept)
         else:
-            demand.lack(f"each update leaves {each:.3g} MiB behind; give years or releases_kept")
+            need.lack(f"each update leaves {each:.3g} MiB behind; give years or releases_kept")
 
-    def _wear(self, demand: Need) -> None:
+    def _wear(self, need: Need) -> None:
         device = self._device
-        self._add(demand, phases.DAILY.at(phase=self.phase), unit=UNITS[WEAR])
+        self._add(need, phases.DAILY.at(phase=self.phase), unit=UNITS[WEAR])
         for metric in (phases.START_WRITTEN, phases.STOP_WRITTEN) if device.starts_per_day else ():
-            self._add(demand, metric.at(phase=self.phase), device.starts_per_day)
+            self._add(need, metric.at(phase=self.phase), device.starts_per_day)
         if device.updates_per_month:
             each_day = device.updates_per_month / units.DAYS_A_MONTH
-            self._add(demand, self._updating(update.WRITTEN), each_day)
+            self._add(need, self._updating(update.WRITTEN), each_day)
         # A samples table has no set-up. All that is on the flash was written to it once.
         once = intake_mib(self._evidence, self._engine)
         once = self._side(storage.TOTAL).mean if once is None else once
         if once is None:
-            demand.lack(f"no {setup.WRITTEN.name}: give the engine's set-up run too")
-        demand.once_mib = once or 0
+            need.lack(f"no {setup.WRITTEN.name}: give the engine's set-up run too")
+        need.once_mib = once or 0
 
-    def _data(self, demand: Need) -> None:
+    def _data(self, need: Need) -> None:
         times = self._device.updates_per_month
-        self._add(demand, self._updating(update.WIRE), times, share=ON_A_LINK)
+        self._add(need, self._updating(update.WIRE), times, share=ON_A_LINK)
 
     def _add(
         self,
-        demand: Need,
+        need: Need,
         asked: MetricSpec,
         times: float = 1,
         *,
@@ -192,45 +194,45 @@ class EngineNeeds:
         """Says whether it has a value. One that some boots lack is added, and is not the whole."""
         metric, side = self._evidence.metrics.get(asked.name), self._side(asked)
         samples = self._evidence.of(self._engine, asked.name)
-        demand.lapses += run_defects.of_samples(metric, side) if metric else []
+        need.defects += run_defects.of_samples(metric, side) if metric else []
         scale = metric and units.factor(metric.unit, unit)
         gap = next((one for one in samples if one.status == "missing"), side.first_left_out)
         why = shortened(gap.note) if gap else ""
         if not (metric and side.n and scale):
             suite = asked.name.partition(".")[0]
-            demand.lack(f"no {asked.name}: {why or f'measure it with the {suite} suite'}")
+            need.lack(f"no {asked.name}: {why or f'measure it with the {suite} suite'}")
             return False
         if side.left_out["missing"]:
-            demand.lack(f"not every boot has {asked.name}: {why}")
+            need.lack(f"not every boot has {asked.name}: {why}")
         side = summarise(self._engine, _peaks(samples)) if at_peak else side
-        demand.terms.append(Term(metric, side, times * scale, share))
+        need.terms.append(Term(metric, side, times * scale, share))
         return True
 
     def _side(self, metric: MetricSpec) -> Summary:
         return summary_of(self._evidence, self._engine, metric.name)
 
     def _updating(self, metric: MetricSpec) -> MetricSpec:
-        return metric.at(change=self.change, means=self.way)
+        return metric.at(change=self.change, means=self.method)
 
 
 def of_engines(
     findings: Findings, device: DeviceSpec, outcomes: Sequence[Outcome]
 ) -> dict[str, EngineNeeds]:
-    """Each by the way of updating that its outcomes are for."""
-    ways = {outcome.engine: outcome.way for outcome in outcomes if outcome.way}
+    """Each by the update method that its outcomes are for."""
+    methods = {outcome.engine: outcome.method for outcome in outcomes if outcome.method}
     return {
-        engine: EngineNeeds(findings, device, engine, ways.get(engine, ""))
+        engine: EngineNeeds(findings, device, engine, methods.get(engine, ""))
         for engine in findings.evidence.engines
     }
 
 
-def allowed_ways(evidence: Evidence, device: DeviceSpec, engine: str) -> list[str]:
+def allowed_methods(evidence: Evidence, device: DeviceSpec, engine: str) -> list[str]:
     """Those that were measured, the one that sends least first."""
     change, means = assumed_change(evidence, device), device.means
     sent: dict[str, float] = {
-        way: updates.sent(evidence, engine, change, way).mean or 0
-        for way in updates.ways(evidence, engine, change)
-        if means in ("any", way) or (means == "own" and updates.is_own(engine, way))
+        method: updates.sent(evidence, engine, change, method).mean or 0
+        for method in updates.methods_used(evidence, engine, change)
+        if means in ("any", method) or (means == "own" and updates.is_own(engine, method))
     }
     return sorted(sent, key=sent.__getitem__) or ["plain"]
 

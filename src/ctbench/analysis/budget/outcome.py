@@ -31,7 +31,7 @@ class Outcome:
     no_verdict: NoVerdict | None = None
     beyond: bool = False  # The mean is past the limit, though no `value` can say by how much.
     release: str = ""  # The earlier one that it was held against, where there are several.
-    way: str = ""  # The means of updating that it is for, where that matters.
+    method: str = ""  # The update method that it is for, where that matters.
 
     @property
     def is_emulated(self) -> bool:

@@ -16,8 +16,8 @@ from ctbench.hostutil.text import counted
 def of_engine(evidence: Evidence, engine: str, where: str = "") -> list[Defect]:
     """`where` ends each reason."""
     engine = releases.spelling(evidence.engines, engine) or ""
-    own = [*filter(None, [nothing_ran(evidence, engine)]), *evidence.lapses.get(engine, [])]
-    return [lapse._replace(reason=lapse.reason + where) for lapse in own]
+    own = [*filter(None, [nothing_ran(evidence, engine)]), *evidence.defects.get(engine, [])]
+    return [defect._replace(reason=defect.reason + where) for defect in own]
 
 
 def nothing_ran(evidence: Evidence, engine: str) -> Defect | None:
@@ -42,11 +42,11 @@ def of_samples(metric: Metric, side: Summary, where: str = "") -> list[Defect]:
     return found
 
 
-def applied(outcome: Outcome, lapses: list[Defect]) -> Outcome:
+def applied(outcome: Outcome, defects: list[Defect]) -> Outcome:
     """Allowing one kind of trouble must not hide another."""
-    every = [replace(outcome, status=lapse.status, reason=lapse.reason) for lapse in lapses]
+    every = [replace(outcome, status=defect.status, reason=defect.reason) for defect in defects]
     refused = [each for each in every if each.status not in each.limit.allow]
-    if outcome.status == "missing":  # A lapse says why, where "no value" does not.
+    if outcome.status == "missing":  # A defect says why, and "no value" does not.
         causes = [each for each in every if each.status == "failed"]
         causes += [each for each in every if each.status == "missing"]
         fitting = (each for each in causes if outcome.passes or not each.passes)

@@ -21,16 +21,16 @@ def reference(evidence: Evidence, baseline: str, metric: Metric) -> Summary:
             scaled = [
                 sample._replace(value=sample.value and sample.value * scale) for sample in samples
             ]
-            return replace(summarise(baseline, scaled), stand_in=named)
+            return replace(summarise(baseline, scaled), fallback_metric=named)
     return summarise(baseline, own)
 
 
 def caveats(references: Iterable[tuple[str, Summary]]) -> list[Notice]:
     """One for all metrics, given by name with their references; or none."""
-    used = [(name, side) for name, side in references if side.stand_in]
+    used = [(name, side) for name, side in references if side.fallback_metric]
     if not used:
         return []
-    pairs = [_families(name, side.stand_in) for name, side in used]
+    pairs = [_families(name, side.fallback_metric) for name, side in used]
     lacking, instead = (listed(dict.fromkeys(column), 4) for column in zip(*pairs, strict=True))
     baseline = used[0][1].engine
     return [Notice(f"{baseline} has no {lacking}: the others are set against its {instead}")]

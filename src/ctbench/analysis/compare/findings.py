@@ -39,8 +39,8 @@ class MetricFindings:
         """Best first; then those with no verdict, as they came; then those with no mean."""
 
         def rank(each: Comparison) -> tuple[bool, bool, float]:
-            mean = 0 if each.obstacle else each.engine.mean or 0
-            return each.engine.mean is None, bool(each.obstacle), self.metric.sign * mean
+            mean = 0 if each.no_verdict else each.engine.mean or 0
+            return each.engine.mean is None, bool(each.no_verdict), self.metric.sign * mean
 
         return sorted(self.comparisons, key=rank)
 
@@ -142,7 +142,7 @@ def choose_baseline(evidence: Evidence, wanted: str | None) -> str:
 
 
 def _drift(found: list[MetricFindings]) -> list[Notice]:
-    withheld = [c for each in found for c in each.comparisons if c.obstacle is NoVerdict.DRIFT]
+    withheld = [c for each in found for c in each.comparisons if c.no_verdict is NoVerdict.DRIFT]
     engines = listed(dict.fromkeys(c.engine.engine for c in withheld))
     names = listed(dict.fromkeys(c.metric.name for c in withheld), 3)
     notice = Notice(
@@ -156,7 +156,7 @@ def _thin_evidence(found: list[MetricFindings]) -> list[Notice]:
     once: dict[str, None] = {}
     gaps: dict[tuple[str, bool, str], list[str]] = {}
     for each in found:
-        if any(comparison.obstacle is NoVerdict.ONE_BOOT for comparison in each.comparisons):
+        if any(comparison.no_verdict is NoVerdict.ONE_BOOT for comparison in each.comparisons):
             once |= {side.engine: None for side in each.summaries if side.n == 1}
         for side in each.summaries:
             for reason in side.missing_because:

@@ -32,7 +32,7 @@ class MetricTrend:
 @dataclass(frozen=True)
 class Trend:
     evidence: Evidence
-    courses: dict[str, MetricTrend]
+    by_metric: dict[str, MetricTrend]
     platform: str
     caveats: list[Notice]
     notices: list[Notice]
@@ -43,23 +43,23 @@ class Trend:
 
     @property
     def metrics(self) -> list[Metric]:
-        return [course.metric for course in self.courses.values()]
+        return [metric_trend.metric for metric_trend in self.by_metric.values()]
 
     @property
     def deciding(self) -> list[Metric]:
         return metrics.deciding(self.metrics)
 
     def of(self, chosen: Sequence[Metric]) -> list[MetricTrend]:
-        return [self.courses[metric.name] for metric in chosen]
+        return [self.by_metric[metric.name] for metric in chosen]
 
 
-def follow(evidence: Evidence, margins: Sequence[Margin] = ()) -> Trend:
+def trend_of(evidence: Evidence, margins: Sequence[Margin] = ()) -> Trend:
     """`evidence` has been given its earlier releases by `load_earlier`."""
     require_used(margins, evidence.metrics.values())
     last = evidence.earlier[-1]
     gone = [one for one in last.engines if not releases.spelling(evidence.engines, one)]
     new = [one for one in evidence.engines if not releases.spelling(last.engines, one)]
-    courses = {}
+    by_metric = {}
     for metric in metrics.in_order(evidence.metrics.values()):
         by_engine = {}
         for engine in (*evidence.engines, *gone):
@@ -68,9 +68,14 @@ def follow(evidence: Evidence, margins: Sequence[Margin] = ()) -> Trend:
             if now.n or now.left_out["failed"] or any(side.n for side in then):
                 by_engine[engine] = [compare(metric, now, side, margins) for side in then]
         if by_engine:
-            courses[metric.name] = MetricTrend(metric, by_engine)
+            by_metric[metric.name] = MetricTrend(metric, by_engine)
 
-    every = [one for course in courses.values() for own in course.by_engine.values() for one in own]
+    every = [
+        one
+        for metric_trend in by_metric.values()
+        for own in metric_trend.by_engine.values()
+        for one in own
+    ]
     if not any(one.difference is not None for one in every):
         raise InputError(
             "no engine has a metric both here and in the earlier results",
@@ -83,13 +88,13 @@ def follow(evidence: Evidence, margins: Sequence[Margin] = ()) -> Trend:
     notices += [Notice.of(engine, f"{last.name} does not have it") for engine in new]
     if lost := [name for name in last.metrics if not releases.spelling(evidence.metrics, name)]:
         notices.append(Notice(f"Only {last.name} has {listed(lost, 3)}"))
-    if any(one.obstacle is NoVerdict.ONE_BOOT for one in every):
+    if any(one.no_verdict is NoVerdict.ONE_BOOT for one in every):
         what = "One boot gives no interval and no verdict"
         notices.append(Notice(what, remedy="Measure three or more."))
-    if drifting := [one.metric.name for one in every if one.obstacle is NoVerdict.DRIFT]:
+    if drifting := [one.metric.name for one in every if one.no_verdict is NoVerdict.DRIFT]:
         names = listed(dict.fromkeys(drifting), 3)
         what = f"{names}: the boots rise or fall in turn, so drift could explain the difference"
         notices.append(Notice(what, remedy="Measure both releases again, in the other order."))
     notices += withheld_notices(every)
     caveats = [one for each in (evidence, *evidence.earlier) for one in platform.caveats(each)]
-    return Trend(evidence, courses, platform.describe(evidence), caveats, notices)
+    return Trend(evidence, by_metric, platform.describe(evidence), caveats, notices)

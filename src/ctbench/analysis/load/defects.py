@@ -8,19 +8,19 @@ from ctbench.analysis.model.runs import Run, failures, planned
 from ctbench.hostutil.text import counted, listed
 
 
-def add_lapses(evidence: Evidence) -> None:
+def add_defects(evidence: Evidence) -> None:
     by_engine: dict[str, list[Run]] = {}
     for run in evidence.runs:
         by_engine.setdefault(run.engine, []).append(run)
     most = max(map(_finished, by_engine.values()), default=0)
     for engine, runs in by_engine.items():
-        for lapse in (*_failed(runs), *_incomplete(runs)):
-            evidence.add_lapse(engine, lapse)
+        for defect in (*_failed(runs), *_incomplete(runs)):
+            evidence.add_defect(engine, defect)
         done, due = _finished(runs), planned(runs, "boots")
         # Where all have stopped at one count, someone chose to stop there.
         if 0 < done < min(due, most):
             reason = f"only {done} of the plan's {due} boots are here"
-            evidence.add_lapse(engine, Defect("missing", reason))
+            evidence.add_defect(engine, Defect("missing", reason))
             evidence.notices.append(Notice.of(engine, reason))
 
 

@@ -1,6 +1,6 @@
 """Reads every PATH, whatever it is, into one body of evidence."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, cast
@@ -10,7 +10,8 @@ import numpy as np
 from ctbench.analysis.budget import cuts
 from ctbench.analysis.compare import releases
 from ctbench.analysis.load import copies
-from ctbench.analysis.load.defects import add_lapses
+from ctbench.analysis.load.defects import add_defects
+from ctbench.analysis.load.options import ReadOptions
 from ctbench.analysis.load.run_samples import add_runs
 from ctbench.analysis.load.table_samples import add_tables
 from ctbench.analysis.model import configuration
@@ -20,32 +21,17 @@ from ctbench.analysis.model.runs import Run, load_run
 from ctbench.analysis.notices import comparability
 from ctbench.analysis.notices.run_warnings import run_notices
 from ctbench.analysis.tables import configurations
-from ctbench.analysis.tables.reader import SamplesTable, Spelling, read_table
+from ctbench.analysis.tables.reader import SamplesTable, read_table
 from ctbench.cards import layout
 from ctbench.cards.image import is_image
 from ctbench.cards.source import card_folder
 from ctbench.formats import card
 from ctbench.formats.errors import InputError
 from ctbench.formats.results import RECORDS_FILE
-from ctbench.formats.traits import TRAITS
 from ctbench.hostutil.text import listed, printable
 
 ENGINE_LIMIT = 64
 METRIC_LIMIT = 2000
-
-
-@dataclass(frozen=True)
-class ReadOptions:
-    """The user's say in how the paths are read."""
-
-    allow_unlike: bool = False
-    only_plan: str | None = None
-    spelling: Spelling = field(default_factory=Spelling)
-    allow_different: Collection[str] = ()
-
-    @property
-    def waived(self) -> Collection[str]:
-        return TRAITS if self.allow_unlike else self.allow_different
 
 
 @dataclass
@@ -57,17 +43,17 @@ class _Found:
     notices: list[Notice] = field(default_factory=list)
 
 
-def load(paths: Sequence[Path], reading: ReadOptions | None = None) -> Evidence:
-    reading = reading or ReadOptions()
-    return _evidence(paths, [_read(path, reading) for path in paths], reading)
+def load(paths: Sequence[Path], options: ReadOptions | None = None) -> Evidence:
+    options = options or ReadOptions()
+    return _evidence(paths, [_read(path, options) for path in paths], options)
 
 
-def load_earlier(paths: Sequence[Path], reading: ReadOptions, current: Evidence) -> Evidence | None:
+def load_earlier(paths: Sequence[Path], options: ReadOptions, current: Evidence) -> Evidence | None:
     """The last of the earlier releases. `current` gets them all, and what must be said of them."""
     groups: list[tuple[list[Path], list[_Found]]] = []
     measured: set[tuple[str, str]] = set()
     for path in dict.fromkeys(paths):
-        found = _read(path, reading)
+        found = _read(path, options)
         own = _subjects(path, found)
         # Paths that complete each other, such as a card for each engine, are one release.
         if not groups or own & measured:
@@ -77,8 +63,8 @@ def load_earlier(paths: Sequence[Path], reading: ReadOptions, current: Evidence)
         groups[-1][0].append(path)
         groups[-1][1].append(found)
     for group in groups:
-        earlier = _evidence(*group, reading)
-        releases.add_earlier(current, earlier, reading.waived)
+        earlier = _evidence(*group, options)
+        releases.add_earlier(current, earlier, options.waived)
     return current.earlier[-1] if groups else None
 
 
@@ -92,15 +78,15 @@ def _subjects(path: Path, found: _Found) -> set[tuple[str, str]]:
     }
 
 
-def _evidence(paths: Sequence[Path], parts: list[_Found], reading: ReadOptions) -> Evidence:
+def _evidence(paths: Sequence[Path], parts: list[_Found], options: ReadOptions) -> Evidence:
     evidence = Evidence(name=listed(map(printable, paths), 2))
     runs = copies.each_run_once([run for part in parts for run in part.runs])
     for run in runs:
         if not run.first and not run.is_setup:
             _drop_figures(run)
     every_engine = {run.engine: None for run in runs}
-    if reading.only_plan:
-        runs, set_aside = comparability.of_one_plan(runs, reading.only_plan)
+    if options.only_plan:
+        runs, set_aside = comparability.of_one_plan(runs, options.only_plan)
         evidence.notices += set_aside
     lost = {
         engine: "none of its runs is of this plan"
@@ -112,7 +98,7 @@ def _evidence(paths: Sequence[Path], parts: list[_Found], reading: ReadOptions) 
     tables = copies.each_row_once(tables)
     exported = configurations.stated_in(tables)
     stated = [*map(configuration.of_run, runs), *exported.values()]
-    evidence.notices += comparability.require_alike(stated, reading.waived)
+    evidence.notices += comparability.require_alike(stated, options.waived)
     evidence.configurations = comparability.labelled(stated, BASELINE_NAMES)
     for one in evidence.configurations:
         if one.run:
@@ -121,7 +107,7 @@ def _evidence(paths: Sequence[Path], parts: list[_Found], reading: ReadOptions) 
     evidence.notices += run_notices(runs)
     evidence.notices += [notice for part in parts for notice in part.notices]
     add_runs(evidence, runs)
-    add_lapses(evidence)
+    add_defects(evidence)
     evidence.notices += cuts.notices(evidence)
     exported = dict(zip(exported, evidence.configurations[len(runs) :], strict=True))
     add_tables(evidence, [configurations.named(table, exported) for table in tables])
@@ -134,7 +120,7 @@ def _evidence(paths: Sequence[Path], parts: list[_Found], reading: ReadOptions) 
         e: why for part in parts for e, why in part.lost.items() if e.casefold() not in present
     }
     for engine, why in lost.items():
-        evidence.add_lapse(engine, Defect("missing", why))
+        evidence.add_defect(engine, Defect("missing", why))
         evidence.notices.append(Notice.of(engine, why))
     given = {path.resolve() for path in paths}
     if unread := [
@@ -148,20 +134,20 @@ def _evidence(paths: Sequence[Path], parts: list[_Found], reading: ReadOptions) 
     return evidence
 
 
-def _read(path: Path, reading: ReadOptions) -> _Found:
+def _read(path: Path, options: ReadOptions) -> _Found:
     if path.name == RECORDS_FILE:
         return _Found([_slimmed(load_run(path.parent.resolve()))])
     if path.is_dir():
         return _read_folder(path.resolve(), path)
     if not is_image(path):
-        return _Found(tables=[read_table(path, reading.spelling)])
+        return _Found(tables=[read_table(path, options.text_format)])
     with card_folder(path) as folder:
         return _read_folder(folder or path, path)
 
 
 def _read_folder(folder: Path, shown_as: Path) -> _Found:
     there = layout.of(folder) if folder.is_dir() else layout.Layout()
-    news = {each: layout.bad_news(each) for each in there.cards}
+    news = {each: layout.card_warnings(each) for each in there.cards}
     idle = [each for each in news if not any(run.is_relative_to(each) for run in there.runs)]
     if not there.runs or idle:
         remedy = "Give a results folder, a card that has been booted, or a samples table."

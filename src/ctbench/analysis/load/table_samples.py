@@ -38,7 +38,7 @@ def add_tables(evidence: Evidence, tables: list[SamplesTable]) -> None:
     by_metric: dict[str, list[tuple[Path, Row]]] = {}
     for path, row in rows:
         if row.metric.casefold() == ABOUT_ENGINE:
-            evidence.add_lapse(engines[row.engine.casefold()], _lapse(evidence, row))
+            evidence.add_defect(engines[row.engine.casefold()], _defect(evidence, row))
         else:
             by_metric.setdefault(metrics[row.metric.casefold()], []).append((path, row))
     iterations: Counter[tuple[str, str, str]] = Counter()
@@ -94,20 +94,20 @@ def _spellings(settled: Iterable[str], names: Iterable[str]) -> dict[str, str]:
     return chosen | {name.casefold(): name for name in settled}
 
 
-def _lapse(evidence: Evidence, row: Row) -> Defect:
+def _defect(evidence: Evidence, row: Row) -> Defect:
     word, _, reason = row.note.partition(": ")
-    lapse = Defect(
+    defect = Defect(
         "missing" if word == "missing" else "failed", reason or "the table does not say why"
     )
-    if lapse not in evidence.lapses.get(row.engine, []):
-        evidence.notices.append(Notice.of(row.engine, lapse.reason))
-    return lapse
+    if defect not in evidence.defects.get(row.engine, []):
+        evidence.notices.append(Notice.of(row.engine, defect.reason))
+    return defect
 
 
 def _note_conflict(evidence: Evidence, engine: str, row: Row, path: Path) -> None:
-    lapse = Defect("missing", f"two copies of a run differ ({row.boot})")
-    if lapse not in evidence.lapses.get(engine, []):
-        evidence.add_lapse(engine, lapse)
+    defect = Defect("missing", f"two copies of a run differ ({row.boot})")
+    if defect not in evidence.defects.get(engine, []):
+        evidence.add_defect(engine, defect)
         evidence.notices.append(
             Notice(
                 f"Two copies of {engine}/{row.boot} differ: the run is used, and "

@@ -90,7 +90,7 @@ class Evidence:
     runs: list[Run] = field(default_factory=list)
     tables: list[str] = field(default_factory=list)
     notices: list[Notice] = field(default_factory=list)
-    lapses: dict[str, list[Defect]] = field(default_factory=dict)  # By engine.
+    defects: dict[str, list[Defect]] = field(default_factory=dict)  # By engine.
     name: str = ""  # Of a release: the path that it was read from.
     earlier: list["Evidence"] = field(default_factory=list)  # The releases before, oldest first.
     cut_runs: list[Run] = field(default_factory=list)  # These are not among `runs`.
@@ -104,11 +104,11 @@ class Evidence:
     def add(self, engine: str, metric: str, sample: Sample) -> None:
         self.samples.setdefault((engine, metric), []).append(sample)
 
-    def add_lapse(self, engine: str, lapse: Defect) -> None:
+    def add_defect(self, engine: str, defect: Defect) -> None:
         if engine not in self.engines:
             self.engines.append(engine)
-        if lapse not in self.lapses.setdefault(engine, []):
-            self.lapses[engine].append(lapse)
+        if defect not in self.defects.setdefault(engine, []):
+            self.defects[engine].append(defect)
 
     def of(self, engine: str, metric: str) -> list[Sample]:
         return self.samples.get((engine, metric), [])

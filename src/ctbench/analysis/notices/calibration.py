@@ -1,4 +1,4 @@
-"""What the runs' known doses say of their figures."""
+"""What the runs' known loads say of their figures."""
 
 from collections.abc import Iterable
 
@@ -17,31 +17,31 @@ _ALSO_SPOILS = {"rate": ("cpu", "power")}
 def doubts(runs: Iterable[Run]) -> dict[tuple[str, str], Doubt]:
     """Why a kind of metric gets no verdict under an engine."""
     return {
-        (engine, kind): Doubt(NoVerdict.MISCALIBRATED, printable(misreading(dose)))
-        for engine, dose in _doses(runs)
-        if not holds(dose)
-        for kind in (dose["kind"], *_ALSO_SPOILS.get(dose["kind"], ()))
+        (engine, kind): Doubt(NoVerdict.MISCALIBRATED, printable(misreading(load)))
+        for engine, load in _known_loads(runs)
+        if not holds(load)
+        for kind in (load["kind"], *_ALSO_SPOILS.get(load["kind"], ()))
     }
 
 
 def notices(runs: list[Run]) -> list[Notice]:
-    misread = {(e, dose["name"]): dose for e, dose in _doses(runs) if not holds(dose)}
+    misread = {(e, load["name"]): load for e, load in _known_loads(runs) if not holds(load)}
     return [
         Notice.of(
             engine,
-            f"calibration failed for {_worded(dose)} ({printable(misreading(dose))}), "
+            f"calibration failed for {_worded(load)} ({printable(misreading(load))}), "
             "so there is no verdict on that",
         )
-        for (engine, _), dose in misread.items()
+        for (engine, _), load in misread.items()
     ]
 
 
 def caveats(runs: list[Run]) -> list[Notice]:
-    """One; none for runs that have no doses."""
-    doses = _doses(runs)
-    failed = dict.fromkeys((_worded(dose), engine) for engine, dose in doses if not holds(dose))
-    kinds = dict.fromkeys(_worded(dose) for _, dose in doses)
-    given = {(_worded(dose), engine) for engine, dose in doses}
+    """One; none for runs that were not calibrated."""
+    loads = _known_loads(runs)
+    failed = dict.fromkeys((_worded(load), engine) for engine, load in loads if not holds(load))
+    kinds = dict.fromkeys(_worded(load) for _, load in loads)
+    given = {(_worded(load), engine) for engine, load in loads}
     engines = dict.fromkeys(run.engine for run in runs if not run.is_setup)
     lacking = [e for e in engines if any((kind, e) not in given for kind in kinds)]
     parts = [f"Calibrated against known doses: {listed(kinds, len(kinds))}"]
@@ -49,13 +49,13 @@ def caveats(runs: list[Run]) -> list[Notice]:
         parts.append(f"failed: {listed(f'{kind} under {engine}' for kind, engine in failed)}")
     if lacking:
         parts.append(f"not all of these under {listed(lacking)}")
-    return [Notice("; ".join(parts))] if doses else []
+    return [Notice("; ".join(parts))] if loads else []
 
 
-def _doses(runs: Iterable[Run]) -> list[tuple[str, Dose]]:
+def _known_loads(runs: Iterable[Run]) -> list[tuple[str, Dose]]:
     records = ((run.engine, record) for run in runs for record in run.measurements)
-    return [(engine, dose) for engine, record in records for dose in record.get("doses", ())]
+    return [(engine, load) for engine, record in records for load in record.get("doses", ())]
 
 
-def _worded(dose: Dose) -> str:
-    return _WORDS.get(dose["kind"], printable(dose["kind"]))
+def _worded(load: Dose) -> str:
+    return _WORDS.get(load["kind"], printable(load["kind"]))

@@ -206,10 +206,6 @@ def of_one_plan(runs: list[Run], wanted: str) -> tuple[list[Run], list[Notice]]:
     return kept, [notice] if dropped else []
 
 
-def short(trait: str, value: str) -> str:
-    return told_apart(trait, [value])[value]
-
-
 def told_apart(trait: str, values: Iterable[str]) -> dict[str, str]:
     """Each value as it is shown: a digest by as much of its start as tells it from the others."""
     if trait not in _DIGESTS:

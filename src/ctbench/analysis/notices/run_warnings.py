@@ -29,7 +29,7 @@ def _failures(runs: list[Run]) -> Iterator[Notice]:
     for run in runs:
         for record in failed_records(run):
             suite = record["suite"] if record["type"] == "measurement" else ""
-            in_setup, words = _setup_trouble(run, record["failure"]["kind"]), failure_words(record)
+            in_setup, words = _setup_failure(run, record["failure"]["kind"]), failure_words(record)
             reasons.setdefault((in_setup, "" if in_setup else suite), []).append(words)
     for (in_setup, suite), found in reasons.items():
         why = listed(map(shortened, dict.fromkeys(found)), 2)
@@ -46,7 +46,7 @@ def _failures(runs: list[Run]) -> Iterator[Notice]:
         yield Notice("nothing was measured after set-up", remedy="See STATUS.txt on its card.")
 
 
-def _setup_trouble(run: Run, kind: str) -> str:
+def _setup_failure(run: Run, kind: str) -> str:
     if not run.is_setup:
         return ""
     if run.root_failed:

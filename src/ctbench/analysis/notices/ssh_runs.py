@@ -35,12 +35,12 @@ def other_load(record: Measurement, kind: str) -> Doubt | None:
 
 
 def caveats(runs: list[Run]) -> list[Notice]:
-    visits = [run for run in runs if run.first and "visit" in run.first and not run.is_setup]
-    seen = [one["others"] for run in visits for one in run.measurements if "others" in one]
-    if not visits:
+    remote_runs = [run for run in runs if run.first and "visit" in run.first and not run.is_setup]
+    seen = [one["others"] for run in remote_runs for one in run.measurements if "others" in one]
+    if not remote_runs:
         return []
     found = ["This was its owner's system, not a ctbench image"]
-    if any(map(doubt, visits)):
+    if any(map(doubt, remote_runs)):
         found.append("With no reboot between the engines, there are ranges and no verdicts")
     spent: Counter[str] = Counter()
     for one in seen:

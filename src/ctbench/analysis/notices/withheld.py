@@ -14,17 +14,17 @@ def withheld_notices(comparisons: Iterable[Comparison]) -> list[Notice]:
     """Of unlike clock speeds, and of other load on the device."""
     notices: dict[tuple[str, NoVerdict], Notice] = {}
     for one in comparisons:
-        if one.obstacle is NoVerdict.UNLIKE_CLOCKS:
+        if one.no_verdict is NoVerdict.UNLIKE_CLOCKS:
             causes = {one.engine.engine: f"{_clock(one.engine)} against {_clock(one.baseline)}"}
             what = "its CPU ran at another clock speed, so its CPU cost gets no verdict"
-        elif one.obstacle is NoVerdict.OTHER_LOAD:
+        elif one.no_verdict is NoVerdict.OTHER_LOAD:
             causes = {s.engine: s.doubt.detail for s in (one.engine, one.baseline) if s.doubt}
             what = "the device was busy, so CPU cost, times, rates and power get no verdict"
         else:
             continue
         for engine, cause in causes.items():
-            notice = Notice.of(engine, what, cause, f"To get one, {one.obstacle.remedy}.")
-            notices.setdefault((engine, one.obstacle), notice)
+            notice = Notice.of(engine, what, cause, f"To get one, {one.no_verdict.remedy}.")
+            notices.setdefault((engine, one.no_verdict), notice)
     return list(notices.values())
 
 
@@ -49,7 +49,7 @@ def _step_notice(metric: Metric, comparisons: Iterable[Comparison]) -> Notice | 
         for each in comparisons
         if hides(metric, each.difference)
         # Headroom that is equivalent to within one step needs no excuse.
-        and (is_metered(metric) or each.obstacle is NoVerdict.COARSE_STEP)
+        and (is_metered(metric) or each.no_verdict is NoVerdict.COARSE_STEP)
     ]
     if not hidden:
         return None

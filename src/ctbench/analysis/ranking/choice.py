@@ -15,8 +15,8 @@ from ctbench.analysis.model import metrics
 from ctbench.analysis.model.evidence import Metric
 from ctbench.analysis.ranking import dominance
 from ctbench.analysis.ranking.dominance import Loss
-from ctbench.analysis.ranking.fitting import BudgetFit, fitting, unranked, with_second_figures
-from ctbench.analysis.ranking.metric_ranking import MetricRanking, contests
+from ctbench.analysis.ranking.fitting import BudgetFit, budget_fit, unranked, with_second_figures
+from ctbench.analysis.ranking.metric_ranking import MetricRanking, rank_metrics
 from ctbench.formats.errors import InputError
 from ctbench.hostutil.units import Amount
 
@@ -26,7 +26,7 @@ class Choice:
     findings: Findings
     baseline: str | None  # None if the results have none, and the findings' is just an engine.
     outcomes: list[Outcome]
-    contests: list[MetricRanking]  # All that may decide, whether they have verdicts or not.
+    rankings: list[MetricRanking]  # All that may decide, whether they have verdicts or not.
     order: list[MetricRanking]  # The budget's order of preference.
     basis: list[MetricRanking]  # What the best are found by: that order, or else all that count.
     engines: dict[str, BudgetFit]
@@ -52,8 +52,8 @@ class Choice:
         return [] if self.rivals or self.unmeasured else self.unbeaten
 
     @property
-    def ranking(self) -> list[MetricRanking]:
-        return [contest for contest in self.contests if contest.ranks(self.present)]
+    def ranked(self) -> list[MetricRanking]:
+        return [ranking for ranking in self.rankings if ranking.ranks(self.present)]
 
     @property
     def present(self) -> list[str]:
@@ -74,9 +74,9 @@ def choose(
     ]
     preferred, unmeasured = _preferred(findings, budget)
     limited = findings.known(o.metric for o in outcomes if "*" not in o.limit.metric)
-    every = contests(findings, [*preferred, *(f.metric for f in limited), *findings.deciding])
+    every = rank_metrics(findings, [*preferred, *(f.metric for f in limited), *findings.deciding])
     order = [one for one in every if any(figure.metric in preferred for figure in one.figures)]
-    basis = order or [contest for contest in every if contest.counts(present)]
+    basis = order or [ranking for ranking in every if ranking.counts(present)]
 
     gaps = _gaps(findings, baseline, basis or every) if present else []
     seconded = _by_second_figures(findings, baseline, outcomes)
@@ -126,12 +126,12 @@ def _fitting(
 ) -> BudgetFit:
     allowed = {status for outcome in own for status in outcome.limit.allow}
     musts = [figure.metric.name for one in needed for figure in one.figures]
-    troubles = [
+    problems = [
         gap
         for gap in gaps
         if gap.status not in allowed and (gap.status == "failed" or gap.metric in musts)
     ]
-    return fitting(findings, [*own, *troubles]) if own or troubles else unranked(engine, needed)
+    return budget_fit(findings, [*own, *problems]) if own or problems else unranked(engine, needed)
 
 
 def _preferred(findings: Findings, budget: Budget | None) -> tuple[list[Metric], InputError | None]:
@@ -146,7 +146,7 @@ def _preferred(findings: Findings, budget: Budget | None) -> tuple[list[Metric],
 
 def _gaps(findings: Findings, baseline: str | None, basis: list[MetricRanking]) -> list[Outcome]:
     """What failed or is missing in these: all that a gate would hold against a boundless limit."""
-    names = [figure.metric.name for contest in basis for figure in contest.figures]
+    names = [figure.metric.name for ranking in basis for figure in ranking.figures]
     outcomes = _checked(findings, baseline, [Limit(n, "max", Amount(math.inf)) for n in names])
     return [o for o in outcomes if o.status in ("failed", "missing") and o.metric in names]
 

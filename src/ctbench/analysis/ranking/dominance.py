@@ -8,7 +8,7 @@ from ctbench.analysis.ranking.metric_ranking import MetricRanking
 
 class Loss(NamedTuple):
     to: str
-    contests: tuple[MetricRanking, ...]  # Where it is behind.
+    rankings: tuple[MetricRanking, ...]  # Where it is behind.
 
 
 def tries_at(place: int, order: Sequence[MetricRanking]) -> int:
@@ -25,13 +25,15 @@ def by_preference(
     """
     losses: dict[str, Loss] = {}
     tied = [(one, other) for one in fit for other in (*fit, *undecided) if one != other]
-    for place, contest in enumerate(order):
-        duels = {pair: contest.duel(*pair, tries_at(place, order)) for pair in tied}
-        leads = [pair for pair, duel in duels.items() if duel.standing == "ahead"]
+    for place, ranking in enumerate(order):
+        results = {pair: ranking.pair_result(*pair, tries_at(place, order)) for pair in tied}
+        leads = [pair for pair, result in results.items() if result.standing == "ahead"]
         beaten = {loser for _, loser in leads}
         for winner, loser in sorted(leads, key=lambda pair: pair[0] in beaten):
-            losses.setdefault(loser, Loss(winner, (contest,)))
-        tied = [pair for pair, duel in duels.items() if duel.is_tie and beaten.isdisjoint(pair)]
+            losses.setdefault(loser, Loss(winner, (ranking,)))
+        tied = [
+            pair for pair, result in results.items() if result.is_tie and beaten.isdisjoint(pair)
+        ]
     return losses
 
 
@@ -56,10 +58,10 @@ def by_dominance(
 
 
 def _dominates(one: str, other: str, basis: list[MetricRanking]) -> tuple[MetricRanking, ...]:
-    if any(contest.may_lead(other, one) for contest in basis):
+    if any(ranking.may_lead(other, one) for ranking in basis):
         return ()
     # Each metric is one more chance for noise to show a lead.
-    return tuple(c for c in basis if c.duel(one, other, len(basis)).standing == "ahead")
+    return tuple(c for c in basis if c.pair_result(one, other, len(basis)).standing == "ahead")
 
 
 def _closure(pairs: set[tuple[str, str]]) -> set[tuple[str, str]]:

@@ -29,7 +29,7 @@ class BudgetFit:
     is_candidate: bool = True  # False where the budget is only for other engines.
 
 
-def fitting(findings: Findings, outcomes: list[Outcome]) -> BudgetFit:
+def budget_fit(findings: Findings, outcomes: list[Outcome]) -> BudgetFit:
     """By one engine's outcomes. It fits only if every one of them would pass the gate."""
     if broken := [outcome for outcome in outcomes if outcome.status == "broken"]:
         return BudgetFit("ruled out", _reasons(findings, broken))
@@ -51,12 +51,11 @@ def with_second_figures(findings: Findings, fits: BudgetFit, seconded: list[Outc
 def unranked(engine: str, basis: Sequence[MetricRanking]) -> BudgetFit:
     """With no limit to meet, an engine fits if it can be set against the others."""
     titles: dict[NoVerdict, list[str]] = {}
-    for contest in basis:
-        if obstacle := contest.flaw(engine):
-            titles.setdefault(obstacle, []).append(contest.title)
+    for ranking in basis:
+        if why := ranking.own_no_verdict(engine):
+            titles.setdefault(why, []).append(ranking.title)
     reasons = [
-        f"{metrics.listed_titles(own, 3)}: no verdict ({obstacle})"
-        for obstacle, own in titles.items()
+        f"{metrics.listed_titles(own, 3)}: no verdict ({why})" for why, own in titles.items()
     ]
     if not basis:
         reasons.append("no metric was measured")

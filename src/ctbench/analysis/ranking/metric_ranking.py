@@ -20,7 +20,7 @@ Standing = Literal["ahead", "behind", "level", "split", "open"]
 
 class PairResult(NamedTuple):
     standing: Standing
-    obstacle: NoVerdict | None = None
+    no_verdict: NoVerdict | None = None
     more_boots: int | None = None
 
     @property
@@ -44,27 +44,27 @@ class RankedMetric:
             self._compared[engine, other] = compare(self.metric, *sides, [Margin("*", margin)])
         return self._compared[engine, other]
 
-    def flaw(self, engine: str) -> NoVerdict | None:
-        """An obstacle that lies in the engine's own values."""
+    def own_no_verdict(self, engine: str) -> NoVerdict | None:
+        """A reason for no verdict that lies in the engine's own values."""
         return why_no_verdict(self.metric, self.sides[engine])
 
-    def obstacle(self, engine: str) -> NoVerdict | None:
+    def no_verdict(self, engine: str) -> NoVerdict | None:
         """Why it has a verdict neither against the baseline nor against any other engine."""
-        first = self.flaw(engine)
+        first = self.own_no_verdict(engine)
         for other in self.sides:
             if other != engine:
-                if not (found := self.between(engine, other).obstacle):
+                if not (found := self.between(engine, other).no_verdict):
                     return None
                 first = first or found
         return first
 
-    def duel(self, engine: str, other: str, tries: int = 1) -> PairResult:
+    def pair_result(self, engine: str, other: str, tries: int = 1) -> PairResult:
         """With several `tries` at finding a lead, each must be that much surer."""
         each = self.between(engine, other)
         if each.verdict == "equivalent" or self._is_hidden_by_step(each):
             return PairResult("level")
-        if each.obstacle:
-            return PairResult("open", each.obstacle)
+        if each.no_verdict:
+            return PairResult("open", each.no_verdict)
         if (to_spare := self.margin - abs(each.difference or 0)) >= 0:
             return PairResult("open", more_boots=_boots_to_tie(each, to_spare))
         if each.verdict in ("better", "worse") and _bears(each, tries):
@@ -80,7 +80,7 @@ class RankedMetric:
 
     def _is_hidden_by_step(self, each: Comparison) -> bool:
         """A search's step is its margin, so boots that land a step apart show a tie."""
-        if each.obstacle is not NoVerdict.COARSE_STEP:
+        if each.no_verdict is not NoVerdict.COARSE_STEP:
             return False
         found = [*each.engine.units, *each.baseline.units]
         is_steady = max(found) - min(found) <= self.margin + (self.metric.resolution or 0)
@@ -95,33 +95,35 @@ class MetricRanking:
         self.metric = figures[0].metric
         self.title = metrics.title(self.metric)
 
-    def obstacle(self, engine: str) -> NoVerdict | None:
-        return next(filter(None, (figure.obstacle(engine) for figure in self.figures)), None)
+    def no_verdict(self, engine: str) -> NoVerdict | None:
+        return next(filter(None, (figure.no_verdict(engine) for figure in self.figures)), None)
 
-    def flaw(self, engine: str) -> NoVerdict | None:
-        return next(filter(None, (figure.flaw(engine) for figure in self.figures)), None)
+    def own_no_verdict(self, engine: str) -> NoVerdict | None:
+        return next(filter(None, (figure.own_no_verdict(engine) for figure in self.figures)), None)
 
     def counts(self, engines: Sequence[str]) -> bool:
         """A verdict that was withheld leaves the question open; it does not make it go away."""
-        obstacles = (self.obstacle(engine) for engine in engines)
-        return any(not obstacle or obstacle.is_confound for obstacle in obstacles)
+        reasons = (self.no_verdict(engine) for engine in engines)
+        return any(not reason or reason.is_confound for reason in reasons)
 
     def ranks(self, engines: Iterable[str]) -> bool:
-        return any(not self.obstacle(engine) for engine in engines)
+        return any(not self.no_verdict(engine) for engine in engines)
 
-    def duel(self, engine: str, other: str, tries: int = 1) -> PairResult:
-        duels = [figure.duel(engine, other, tries) for figure in self.figures]
-        settled = {duel.standing for duel in duels} - {"open"}
-        unsettled = [duel for duel in duels if duel.standing == "open"]
+    def pair_result(self, engine: str, other: str, tries: int = 1) -> PairResult:
+        results = [figure.pair_result(engine, other, tries) for figure in self.figures]
+        settled = {result.standing for result in results} - {"open"}
+        unsettled = [result for result in results if result.standing == "open"]
         if unsettled:
-            return max(unsettled, key=lambda duel: (bool(duel.obstacle), duel.more_boots or 0))
-        return duels[0] if len(settled) == 1 else PairResult("split")
+            return max(
+                unsettled, key=lambda result: (bool(result.no_verdict), result.more_boots or 0)
+            )
+        return results[0] if len(settled) == 1 else PairResult("split")
 
     def may_lead(self, engine: str, other: str) -> bool:
         return any(figure.may_lead(engine, other) for figure in self.figures)
 
     def beats(self, engine: str, other: str) -> bool:
-        return engine != other and self.duel(engine, other).standing == "ahead"
+        return engine != other and self.pair_result(engine, other).standing == "ahead"
 
     def leaders(self, engines: Sequence[str]) -> list[str]:
         """Ahead of some and behind none: to be too unsteady to lose is no lead."""
@@ -129,7 +131,7 @@ class MetricRanking:
         return [one for one in unbeaten if any(self.beats(one, other) for other in engines)]
 
 
-def contests(findings: Findings, chosen: Iterable[Metric]) -> list[MetricRanking]:
+def rank_metrics(findings: Findings, chosen: Iterable[Metric]) -> list[MetricRanking]:
     """One for each metric, but for a second figure, which joins its first."""
     chosen = list(dict.fromkeys(chosen))
     seconds = {metrics.second_of(metric) for metric in chosen}

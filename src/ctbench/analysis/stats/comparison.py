@@ -26,7 +26,7 @@ class Comparison:
     percent_interval: Interval | None = None
     margin: float | None = None
     verdict: Verdict = "inconclusive"
-    obstacle: NoVerdict | None = None  # Why no verdict could be sought, or why it is withheld.
+    no_verdict: NoVerdict | None = None  # Why no verdict could be sought, or why it is withheld.
     more_boots: int | None = None
 
 
@@ -36,7 +36,7 @@ def compare(
     result = Comparison(metric, engine, baseline)
     ours, theirs = engine.estimate, baseline.estimate
     if ours is None or theirs is None:
-        return replace(result, obstacle=why_no_verdict(metric, engine, baseline))
+        return replace(result, no_verdict=why_no_verdict(metric, engine, baseline))
 
     difference = ours.mean - theirs.mean
     seen = interval_of(metric, engine, baseline)
@@ -50,11 +50,11 @@ def compare(
             percents = statistics.percent_interval(ours, theirs)
         result = replace(result, percent=100 * difference / theirs.mean, percent_interval=percents)
 
-    obstacle = why_no_verdict(metric, engine, baseline, margin=margin)
-    if obstacle is NoVerdict.NO_REBOOT:  # What shared a boot is not independent.
+    reason = why_no_verdict(metric, engine, baseline, margin=margin)
+    if reason is NoVerdict.NO_REBOOT:  # What shared a boot is not independent.
         result = replace(result, interval=None, percent_interval=None)
-    if obstacle or not seen:
-        return replace(result, obstacle=obstacle)
+    if reason or not seen:
+        return replace(result, no_verdict=reason)
     verdict = _verdict(seen, margin, metric.better)
     if metric.is_exact or verdict == "equivalent":
         return replace(result, verdict=verdict)

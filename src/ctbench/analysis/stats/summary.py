@@ -26,7 +26,7 @@ class Summary:
     left_out: Counter[str]
     first_left_out: Sample | None
     emulated: bool
-    stand_in: str = ""  # The metric that these figures are of, where it is another.
+    fallback_metric: str = ""  # The metric that these figures are of, where it is another.
     places: tuple[int, ...] = ()  # Each unit's among the boots in time; empty if one has no boot.
     card: str = ""  # Engines with the same one booted in turn.
     counted: bool = False

@@ -27,7 +27,7 @@ class _Stored(msgspec.Struct, omit_defaults=True):
 
 
 # A table's path, an engine as that table spells it, and a key.
-Place = tuple[str, str, str]
+RowOrigin = tuple[str, str, str]
 
 
 def cells(every: list[Configuration], engine: str) -> Cells:
@@ -39,8 +39,8 @@ def cells(every: list[Configuration], engine: str) -> Cells:
     return Cells(f"c{hashlib.sha256(stored).hexdigest()[:8]}", stored.decode())
 
 
-def stated_in(tables: Iterable[SamplesTable]) -> dict[Place, Configuration]:
-    found: dict[Place, Configuration] = {}
+def stated_in(tables: Iterable[SamplesTable]) -> dict[RowOrigin, Configuration]:
+    found: dict[RowOrigin, Configuration] = {}
     for table in tables:
         for row in table.rows:
             if row.traits and _place(table, row) not in found:
@@ -48,7 +48,7 @@ def stated_in(tables: Iterable[SamplesTable]) -> dict[Place, Configuration]:
     return found
 
 
-def named(table: SamplesTable, labelled: Mapping[Place, Configuration]) -> SamplesTable:
+def named(table: SamplesTable, labelled: Mapping[RowOrigin, Configuration]) -> SamplesTable:
     """With each row under its configuration's name."""
     own = (labelled.get(_place(table, row)) for row in table.rows)
     pairs = zip(table.rows, own, strict=True)
@@ -57,12 +57,12 @@ def named(table: SamplesTable, labelled: Mapping[Place, Configuration]) -> Sampl
     )
 
 
-def is_stated(table: SamplesTable, stated: Mapping[Place, Configuration]) -> bool:
+def is_stated(table: SamplesTable, stated: Mapping[RowOrigin, Configuration]) -> bool:
     """Whether the configuration of every value is known."""
     return all(_place(table, row) in stated for row in table.rows if row.value is not None)
 
 
-def _place(table: SamplesTable, row: Row) -> Place:
+def _place(table: SamplesTable, row: Row) -> RowOrigin:
     return str(table.path), row.engine, row.configuration
 
 

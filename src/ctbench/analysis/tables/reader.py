@@ -6,7 +6,6 @@ import re
 import unicodedata
 from bisect import bisect
 from collections.abc import Iterator
-from dataclasses import dataclass
 from itertools import groupby, islice
 from pathlib import Path
 from typing import NamedTuple
@@ -15,7 +14,7 @@ from ctbench.analysis.model.notice import Notice
 from ctbench.analysis.tables import older_tables, truncation
 from ctbench.formats.errors import InputError
 from ctbench.hostutil import numbers, units
-from ctbench.hostutil.text import csv_cells, listed, printable, quoted, read_text
+from ctbench.hostutil.text import TextFormat, csv_cells, listed, printable, quoted, read_text
 
 # Of the tables that `export` and `import` write. Those of format 1 do not state it.
 FORMAT = 2
@@ -42,7 +41,7 @@ OPTIONAL = ("unit", "better", "boot", *EXPORTED, *FRAME)
 ROW_LIMIT = 500_000
 LINE_LIMIT = 100_000  # Characters.
 CELL_LIMIT = 16_000_000
-# The metric of an exported row that is no sample: its note is one of the engine's lapses.
+# The metric of an exported row that is no sample: its note is one of the engine's defects.
 ABOUT_ENGINE = "(engine)"
 ENCODING_HINT = ", or name its encoding, as in --encoding cp1252 or --encoding utf-16"
 
@@ -54,14 +53,6 @@ _HEADER_WITHIN = 100
 _DIRECTIONS = {"": "", "lower": "lower", "higher": "higher"}
 _LONG_LINE = re.compile(rf"(?<![^\r\n])[^\r\n]{{{LINE_LIMIT + 1}}}")
 _FORMULA_GUARD = re.compile(r"^'(?='*[=+\-@#])")
-
-
-@dataclass(frozen=True)
-class Spelling:
-    """What the user says of a table where the table itself cannot."""
-
-    encoding: str | None = None
-    decimal: str | None = None
 
 
 class Row(NamedTuple):
@@ -95,9 +86,9 @@ class SamplesTable(NamedTuple):
     notices: list[Notice]
 
 
-def read_table(path: Path, spelling: Spelling) -> SamplesTable:
+def read_table(path: Path, text_format: TextFormat) -> SamplesTable:
     hint = ' (in a spreadsheet, "CSV UTF-8")' + ENCODING_HINT
-    text = read_text(path, spelling.encoding, hint)
+    text = read_text(path, text_format.encoding, hint)
     _require_within_limits(text, path)
     delimiter, header_line, header = _find_header(text, path)
     table = SamplesTable(path, [], [])
@@ -113,7 +104,7 @@ def read_table(path: Path, spelling: Spelling) -> SamplesTable:
         truncation.require_last_rows((cells[-1] for _, cells in body), path)
 
     read = {cells[2]: numbers.readings(cells[2]) for _, cells in body}
-    mark = numbers.MARKS.get(spelling.decimal or "") or numbers.decimal_mark(
+    mark = numbers.MARKS.get(text_format.decimal or "") or numbers.decimal_mark(
         (found for found, _ in read.values()), delimiter
     )
     for line, (engine, metric, cell, unit, better, *rest, version, _) in body:

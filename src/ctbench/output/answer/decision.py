@@ -20,13 +20,13 @@ class Answer:
     choice: Choice
     sentence: str
     notes: list[str]
-    sheets: list[EngineTable]  # The device's and the power cuts'.
+    tables: list[EngineTable]  # The device's and the power cuts'.
 
     def __str__(self) -> str:
         return " ".join([self.sentence, *self.notes])
 
 
-def answer(
+def decide(
     evidence: Evidence,
     budget: Budget | None = None,
     *,
@@ -47,7 +47,7 @@ def answer(
         outcomes = check(findings, budget, baseline=baseline, earlier=earlier, allow=allow)
     choice = choose(findings, outcomes, budget, has_baseline=bool(baseline))
     beside = [device_table.of_device(findings, choice.device, outcomes)] if choice.device else []
-    return Answer(choice, *sentences.summary(choice), [*beside, *engine_tables.of_cuts(evidence)])
+    return Answer(choice, *sentences.headline(choice), [*beside, *engine_tables.of_cuts(evidence)])
 
 
 def _without_baseline(evidence: Evidence, margins: Sequence[Margin]) -> Findings:

@@ -10,7 +10,7 @@ from ctbench.analysis.ranking.metric_ranking import MetricRanking, RankedMetric
 from ctbench.analysis.stats import statistics
 from ctbench.analysis.stats.statistics import Interval
 from ctbench.hostutil import display
-from ctbench.output.answer.sentences import TONES, EngineStatus, fates
+from ctbench.output.answer.sentences import TONES, EngineStatus, engine_statuses
 from ctbench.output.tables import wording
 
 _OF_TOTALS = ("max", "min")
@@ -35,7 +35,7 @@ class Score:
 
 @dataclass(frozen=True)
 class ScoreColumn:
-    contest: MetricRanking
+    ranking: MetricRanking
     title: str
     unit: str
     higher_is_better: bool
@@ -53,7 +53,7 @@ class ScoreColumn:
 
 @dataclass(frozen=True)
 class Scoreboard:
-    rows: dict[str, EngineStatus | None]  # The baseline has no fate.
+    rows: dict[str, EngineStatus | None]  # The baseline has no status.
     columns: list[ScoreColumn]
     left_out: list[str]  # Sentences on what would decide, if it had verdicts.
 
@@ -68,8 +68,8 @@ class Scoreboard:
 
 
 def scoreboard(choice: Choice) -> Scoreboard:
-    ranking, engines = choice.ranking, fates(choice)
-    columns = [_column(choice, one, figure) for one in ranking for figure in one.figures]
+    ranked, engines = choice.ranked, engine_statuses(choice)
+    columns = [_column(choice, one, figure) for one in ranked for figure in one.figures]
 
     def place(engine: str) -> tuple[int, float]:
         value = columns[0].scores[engine].value if columns else None
@@ -83,31 +83,31 @@ def scoreboard(choice: Choice) -> Scoreboard:
         rows = {choice.baseline: None} | rows
 
     titles: dict[str, list[str]] = {}
-    for contest in choice.contests:
-        if contest not in ranking and choice.present:
-            why = contest.obstacle(choice.present[0])
-            titles.setdefault(why.with_remedy if why else "", []).append(contest.title)
+    for ranking in choice.rankings:
+        if ranking not in ranked and choice.present:
+            why = ranking.no_verdict(choice.present[0])
+            titles.setdefault(why.with_remedy if why else "", []).append(ranking.title)
     left_out = [
         f"Not ranked ({why}): {metrics.listed_titles(own, 6)}." for why, own in titles.items()
     ]
     return Scoreboard(rows, columns, left_out)
 
 
-def _column(choice: Choice, contest: MetricRanking, figure: RankedMetric) -> ScoreColumn:
+def _column(choice: Choice, ranking: MetricRanking, figure: RankedMetric) -> ScoreColumn:
     metric, digits = figure.metric, wording.Digits.of(figure.found)
     base = figure.found.baseline.mean if choice.baseline else None
     outcomes = [outcome for outcome in choice.outcomes if outcome.metric == metric.name]
-    leaders = contest.leaders(choice.fit)
+    leaders = ranking.leaders(choice.fit)
     compared = {one.engine.engine: one for one in figure.found.comparisons if choice.baseline}
     scores = {engine: Score("no data") for engine in choice.engines}
     if choice.baseline:
-        flaw = contest.flaw(choice.baseline)
-        scores[choice.baseline] = Score(flaw) if flaw else Score(digits.mean(base), base)
+        why = ranking.own_no_verdict(choice.baseline)
+        scores[choice.baseline] = Score(why) if why else Score(digits.mean(base), base)
     for engine in choice.present:
         side = figure.sides[engine]
-        obstacle = figure.flaw(engine)
-        if obstacle or not side.estimate:
-            scores[engine] = Score(obstacle or "no data")
+        reason = figure.own_no_verdict(engine)
+        if reason or not side.estimate:
+            scores[engine] = Score(reason or "no data")
             continue
         own = [outcome for outcome in outcomes if outcome.engine == engine]
         overhead, interval = "", statistics.mean_interval(side.estimate)
@@ -115,7 +115,7 @@ def _column(choice: Choice, contest: MetricRanking, figure: RankedMetric) -> Sco
         against = compared.get(engine)
         like = against.baseline.mean if against else None
         if against and like is not None:
-            overhead = "" if against.obstacle else digits.difference(against.difference)
+            overhead = "" if against.no_verdict else digits.difference(against.difference)
             overhead = f"±{overhead}" if overhead[:1] == "0" else overhead
             if against.interval and all(o.limit.rule not in _OF_TOTALS for o in own):
                 interval = Interval(*(like + end for end in against.interval))
@@ -130,7 +130,7 @@ def _column(choice: Choice, contest: MetricRanking, figure: RankedMetric) -> Sco
             any(outcome.status == "broken" for outcome in own),
         )
     return ScoreColumn(
-        contest,
+        ranking,
         metrics.title(metric),
         display.with_unit("", metric.unit),
         metric.better == "higher",

@@ -30,7 +30,7 @@ class EngineStatus(NamedTuple):
     reasons: list[str]
 
 
-def summary(choice: Choice) -> Headline:
+def headline(choice: Choice) -> Headline:
     if not choice.fit:
         sentence, notes = Headline(_nobody(choice), [])
     elif not choice.best:
@@ -44,15 +44,15 @@ def summary(choice: Choice) -> Headline:
     return Headline(sentence, [*notes, *_rest(choice), *cuts.damage(choice.findings.evidence)])
 
 
-def fates(choice: Choice) -> dict[str, EngineStatus]:
-    leaders = {contest: contest.leaders(choice.fit) for contest in choice.ranking}
+def engine_statuses(choice: Choice) -> dict[str, EngineStatus]:
+    leaders = {ranking: ranking.leaders(choice.fit) for ranking in choice.ranked}
     return {
-        engine: _fate(choice, engine, [_called(c) for c, own in leaders.items() if engine in own])
+        engine: _status(choice, engine, [_called(c) for c, own in leaders.items() if engine in own])
         for engine in choice.engines
     }
 
 
-def _fate(choice: Choice, engine: str, leads_in: list[str]) -> EngineStatus:
+def _status(choice: Choice, engine: str, leads_in: list[str]) -> EngineStatus:
     own = choice.engines[engine]
     if own.status == "ruled out":
         return EngineStatus(own.status, "out", own.reasons)
@@ -75,15 +75,15 @@ def _fate(choice: Choice, engine: str, leads_in: list[str]) -> EngineStatus:
 
 
 def _lost(choice: Choice, engine: str, loss: Loss) -> str:
-    if len(loss.contests) > _MOST_LEADS:
-        where = f"{len(loss.contests)} of {counted(len(choice.basis), 'metric')}"
+    if len(loss.rankings) > _MOST_LEADS:
+        where = f"{len(loss.rankings)} of {counted(len(choice.basis), 'metric')}"
     else:
-        where = _joined([_called(contest) for contest in loss.contests])
+        where = _joined([_called(ranking) for ranking in loss.rankings])
     said = f"behind {loss.to} in {where}"
-    if choice.order or len(loss.contests) == len(choice.basis):
+    if choice.order or len(loss.rankings) == len(choice.basis):
         return said
-    others = (contest for contest in choice.basis if contest not in loss.contests)
-    if unsure := [_called(c) for c in others if c.duel(engine, loss.to).standing == "open"]:
+    others = (ranking for ranking in choice.basis if ranking not in loss.rankings)
+    if unsure := [_called(c) for c in others if c.pair_result(engine, loss.to).standing == "open"]:
         return f"{said}, and ahead in none so far; not told apart in {_joined(unsure)}"
     return f"{said}, and ahead in none"
 
@@ -122,21 +122,21 @@ def _winner(choice: Choice) -> Headline:
     if not choice.order:
         return _unordered_winner(choice, best, among)
     losses = {engine: choice.losses[engine] for engine in choice.fit if engine != best}
-    deepest = max(choice.order.index(loss.contests[0]) for loss in losses.values())
+    deepest = max(choice.order.index(loss.rankings[0]) for loss in losses.values())
     *tied, last = choice.order[: deepest + 1]
     why = f"It leads in {_called(last)}{', by both figures' if len(last.figures) > 1 else ''}"
     if tied:
-        rivals = _joined([e for e, loss in losses.items() if loss.contests == (last,)])
-        before = _joined([_called(contest) for contest in tied])
+        rivals = _joined([e for e, loss in losses.items() if loss.rankings == (last,)])
+        before = _joined([_called(ranking) for ranking in tied])
         why = f"It ties with {rivals} in {before}, so {_called(last)} decides"
     return Headline(f"{best} is the best{among}.", [f"{why}."])
 
 
 def _unordered_winner(choice: Choice, best: str, among: str) -> Headline:
-    is_partial = len(choice.ranking) < len(choice.contests)
+    is_partial = len(choice.ranked) < len(choice.rankings)
     notes = ["Nothing else that decides has a verdict."] if is_partial else []
     others = [engine for engine in choice.fit if engine != best]
-    if all(contest.beats(best, other) for contest in choice.basis for other in others):
+    if all(ranking.beats(best, other) for ranking in choice.basis for other in others):
         return Headline(f"{best} is the best{among} in {_everything(choice)}.", notes)
     return Headline(f"{best} is the best{among}.", [_told(others, _DOMINATED), *notes])
 
@@ -146,30 +146,30 @@ def _tie(choice: Choice) -> Headline:
     is_among = choice.outcomes and choice.best != choice.fit
     among = f" of the {len(choice.fit)} that fit" if is_among else ""
     notes, order = [], _order(choice)
-    for place, contest in enumerate(order):
-        duels = [contest.duel(*pair, tries_at(place, order)) for pair in pairs]
-        if unsettled := [duel for duel in duels if duel.standing == "open"]:
-            boots = [duel.more_boots or 0 for duel in unsettled]
-            if obstacle := next(filter(None, (duel.obstacle for duel in unsettled)), None):
-                why = obstacle.with_remedy
-                notes.append(f"There is no verdict between them in {_called(contest)}: {why}.")
+    for place, ranking in enumerate(order):
+        results = [ranking.pair_result(*pair, tries_at(place, order)) for pair in pairs]
+        if unsettled := [result for result in results if result.standing == "open"]:
+            boots = [result.more_boots or 0 for result in unsettled]
+            if reason := next(filter(None, (result.no_verdict for result in unsettled)), None):
+                why = reason.with_remedy
+                notes.append(f"There is no verdict between them in {_called(ranking)}: {why}.")
             else:
                 more = would_tell(max(boots)) if all(boots) else "more boots may tell"
-                notes.append(f"The lead in {_called(contest)} is not sure; {more}.")
+                notes.append(f"The lead in {_called(ranking)} is not sure; {more}.")
             return Headline(f"{who} cannot be told apart yet as the best{among}.", notes)
-        if any(duel.standing == "split" for duel in duels):
-            notes.append(f"The two figures of {_called(contest)} do not agree on a lead.")
+        if any(result.standing == "split" for result in results):
+            notes.append(f"The two figures of {_called(ranking)} do not agree on a lead.")
         else:
-            notes.append(f"They are within the margin of each other in {_called(contest)}.")
+            notes.append(f"They are within the margin of each other in {_called(ranking)}.")
     return Headline(f"{who} tie as the best{among}.", notes)
 
 
 def _trade_off(choice: Choice) -> Headline:
     leads: dict[str, list[str]] = {}
-    for contest in choice.ranking:
-        if leaders := [one for one in contest.leaders(choice.fit) if one in choice.best]:
+    for ranking in choice.ranked:
+        if leaders := [one for one in ranking.leaders(choice.fit) if one in choice.best]:
             verb = "leads" if len(leaders) == 1 else "lead"
-            leads.setdefault(f"{_joined(leaders)} {verb}", []).append(_called(contest))
+            leads.setdefault(f"{_joined(leaders)} {verb}", []).append(_called(ranking))
     said = [f"{who} in {_joined(where)}" for who, where in leads.items()][:_MOST_LEADS]
     beaten = [engine for engine in choice.fit if engine in choice.losses]
     notes = [_told(beaten, _DOMINATED)] if beaten else []
@@ -204,17 +204,17 @@ def _told(engines: Sequence[str], said: str) -> str:
 
 
 def _everything(choice: Choice) -> str:
-    ranking = choice.ranking
-    if len(ranking) > 2:
-        return f"all {counted(len(ranking), 'metric')}"
-    named = _joined([_called(contest) for contest in ranking])
-    return f"both {named}" if len(ranking) == 2 else named
+    ranked = choice.ranked
+    if len(ranked) > 2:
+        return f"all {counted(len(ranked), 'metric')}"
+    named = _joined([_called(ranking) for ranking in ranked])
+    return f"both {named}" if len(ranked) == 2 else named
 
 
-def _called(contest: MetricRanking) -> str:
+def _called(ranking: MetricRanking) -> str:
     """Its title inside a sentence. A name from a user's table stays as it is."""
-    title = contest.title
-    is_word = title != contest.metric.name and title[1:2].islower()
+    title = ranking.title
+    is_word = title != ranking.metric.name and title[1:2].islower()
     return title[0].lower() + title[1:] if is_word else title
 
 

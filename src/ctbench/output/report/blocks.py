@@ -14,7 +14,7 @@ from ctbench.output.tables.table import Table
 
 
 @dataclass(frozen=True)
-class Subject:
+class ReportInput:
     """All that a section may draw on."""
 
     choice: Choice
@@ -39,7 +39,7 @@ class Chart:
 @dataclass(frozen=True)
 class Part:
     title: str = ""
-    small_print: str = ""
+    subtitle: str = ""
     charts: list[Chart] = field(default_factory=list)
     tables: list[Table] = field(default_factory=list)
     fold: str = ""  # Neighbouring parts with the same `fold` are folded away under that title.

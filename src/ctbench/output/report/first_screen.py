@@ -38,17 +38,17 @@ class Screen:
 def laid_out(choice: Choice) -> Screen:
     board = scoreboard(choice)
     tables: list[list[tuple[ScoreColumn, Axis]]] = [[]]
-    for contest in choice.ranking:
+    for ranking in choice.ranked:
         # Two figures of one thing stand side by side, on one scale.
-        pair = [column for column in board.columns if column.contest is contest]
+        pair = [column for column in board.columns if column.ranking is ranking]
         if len(tables[-1]) + len(pair) > _MOST_COLUMNS:
             tables.append([])
         tables[-1] += [(column, _axis(pair)) for column in pair]
 
     alike: dict[tuple[str, str], list[str]] = {}
-    for engine, fate in board.rows.items():
-        if fate and choice.engines[engine].reasons:
-            alike.setdefault((fate.tone, "; ".join(fate.reasons)), []).append(engine)
+    for engine, status in board.rows.items():
+        if status and choice.engines[engine].reasons:
+            alike.setdefault((status.tone, "; ".join(status.reasons)), []).append(engine)
     reasons = [(listed(engines, 12), tone, why) for (tone, why), engines in alike.items()]
     has_limits = any(score.limits for one in board.columns for score in one.scores.values())
     return Screen(board, tables[:_MOST_TABLES], reasons, has_limits)

@@ -4,7 +4,7 @@ from ctbench.analysis.compare.findings import Findings, MetricFindings
 from ctbench.analysis.model import metrics
 from ctbench.output.report.blocks import emulation_mark
 from ctbench.output.tables import wording
-from ctbench.output.tables.table import Cell, Table
+from ctbench.output.tables.table import Cell, Row, Table
 
 KEY = (
     "The first row is the baseline’s own; the others are differences from it: ✓ better, ✕ worse, "
@@ -18,12 +18,12 @@ def overheads(findings: Findings, shown: list[MetricFindings]) -> Table:
     for found in shown:
         digits = wording.Digits.of(found)
         column = [Cell(digits.mean(found.baseline.mean), note=found.baseline.left_out_words)]
-        judged = [each for each in found.ranked if not each.obstacle]
+        judged = [each for each in found.ranked if not each.no_verdict]
         best = digits.difference(judged[0].difference) if len(judged) > 1 else None
         for each in found.comparisons:
             text = digits.difference(each.difference)
-            notes = (each.obstacle, each.engine.left_out_words if each.engine.n else "")
-            tone = "" if each.obstacle else each.verdict
+            notes = (each.no_verdict, each.engine.left_out_words if each.engine.n else "")
+            tone = "" if each.no_verdict else each.verdict
             column.append(
                 Cell(text, tone, ", ".join(filter(None, notes)), bool(tone) and text == best)
             )
@@ -46,7 +46,7 @@ def _heading(found: MetricFindings) -> str:
 
 
 def _table(findings: Findings, header: list[str], columns: list[list[Cell]]) -> Table:
-    rows: list[list[str | Cell]] = [
+    rows: list[Row] = [
         [engine, *(column[row] for column in columns)]
         for row, engine in enumerate(findings.engines)
     ]

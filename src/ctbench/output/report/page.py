@@ -13,7 +13,7 @@ from ctbench.hostutil.text import counted
 from ctbench.output.answer import provenance
 from ctbench.output.answer.decision import Answer
 from ctbench.output.report import first_screen, palette, releases
-from ctbench.output.report.blocks import Chart, Subject
+from ctbench.output.report.blocks import Chart, ReportInput
 from ctbench.output.report.figures import canvas
 from ctbench.output.report.sections import SECTIONS
 from ctbench.output.tables import trend_rows
@@ -23,34 +23,36 @@ _PNG_DPI = 240
 
 
 def render(
-    said: Answer, title: str, figures_folder: Path | None = None, trend: Trend | None = None
+    answer: Answer, title: str, figures_folder: Path | None = None, trend: Trend | None = None
 ) -> str:
     """The page. Each figure is also saved in `figures_folder`, as SVG and PNG."""
-    findings = said.choice.findings
-    subject = Subject(said.choice, palette.looks(findings.engines))
-    sections = [section for build in SECTIONS if (section := build(subject)).parts]
+    findings = answer.choice.findings
+    report = ReportInput(answer.choice, palette.looks(findings.engines))
+    sections = [section for build in SECTIONS if (section := build(report)).parts]
     if trend:
-        sections.insert(0, releases.section(trend, subject.looks))
+        sections.insert(0, releases.section(trend, report.looks))
     caveats = notice.sentences([*findings.caveats, *(trend.caveats if trend else ())])
-    painter = _Painter(figures_folder, [findings.platform, *caveats])
-    return _template("page.html", subject.looks, painter).render(
+    writer = _FigureWriter(figures_folder, [findings.platform, *caveats])
+    return _template("page.html", report.looks, writer).render(
         title=title,
         platform=findings.platform,
         provenance=provenance.describe(findings),
         caveats=caveats,
-        answer=said,
+        answer=answer,
         since_earlier=trend_rows.headline(trend, trend.of(trend.deciding)) if trend else "",
-        screen=first_screen.laid_out(said.choice),
-        warnings=notice.by_cause(all_notices(said, trend)),
+        screen=first_screen.laid_out(answer.choice),
+        warnings=notice.by_cause(all_notices(answer, trend)),
         sections=sections,
     )
 
 
-def all_notices(said: Answer, trend: Trend | None) -> list[notice.Notice]:
-    return [*said.choice.findings.notices, *(trend.notices if trend else ())]
+def all_notices(answer: Answer, trend: Trend | None) -> list[notice.Notice]:
+    return [*answer.choice.findings.notices, *(trend.notices if trend else ())]
 
 
-def _template(name: str, looks: dict[str, palette.Look], painter: "_Painter") -> jinja2.Template:
+def _template(
+    name: str, looks: dict[str, palette.Look], writer: "_FigureWriter"
+) -> jinja2.Template:
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader("ctbench.output.report"),
         autoescape=True,
@@ -61,7 +63,7 @@ def _template(name: str, looks: dict[str, palette.Look], painter: "_Painter") ->
     environment.globals.update(
         counted=counted,
         looks=looks,
-        drawn=painter.draw,
+        drawn=writer.draw,
         folds=lambda parts: [
             (fold, list(own)) for fold, own in groupby(parts, key=lambda part: part.fold)
         ],
@@ -70,7 +72,7 @@ def _template(name: str, looks: dict[str, palette.Look], painter: "_Painter") ->
     return environment.get_template(name)
 
 
-class _Painter:
+class _FigureWriter:
     def __init__(self, folder: Path | None, origin: list[str]) -> None:
         self._origin = "\n".join(canvas.shortened(line, 100) for line in origin)
         self._folder = folder

@@ -12,7 +12,7 @@ from ctbench.output.report.blocks import Chart, Part, Section
 from ctbench.output.report.figures import canvas, lines
 from ctbench.output.report.palette import Look
 from ctbench.output.tables import trend_rows
-from ctbench.output.tables.table import Cell, Table
+from ctbench.output.tables.table import Cell, Row, Table
 
 _LABEL_ROOM = 44  # Characters, for all releases' names along the axis.
 
@@ -20,8 +20,11 @@ _LABEL_ROOM = 44  # Characters, for all releases' names along the axis.
 def section(trend: Trend, looks: dict[str, Look]) -> Section:
     deciding = trend.of(trend.deciding)
     others = trend.of([metric for metric in trend.metrics if metric not in trend.deciding])
-    parts = [_changes(trend), *(_course(trend, course, looks) for course in deciding)]
-    parts += [_course(trend, course, {}, "Other metrics") for course in others]
+    parts = [
+        _changes(trend),
+        *(_of_metric(trend, metric_trend, looks) for metric_trend in deciding),
+    ]
+    parts += [_of_metric(trend, metric_trend, {}, "Other metrics") for metric_trend in others]
     return Section("Against earlier releases", trend_rows.KEY, parts, is_open=True)
 
 
@@ -39,21 +42,25 @@ def _changes(trend: Trend) -> Part:
     return Part("What changed", text=" ".join(said))
 
 
-def _course(trend: Trend, course: MetricTrend, looks: dict[str, Look], fold: str = "") -> Part:
+def _of_metric(
+    trend: Trend, metric_trend: MetricTrend, looks: dict[str, Look], fold: str = ""
+) -> Part:
     """It has a figure where there are `looks` and three releases or more."""
-    title, small_print, own = trend_rows.block(trend, course)
-    rows: list[list[str | Cell]] = [
+    title, subtitle, own = trend_rows.metric_table(trend, metric_trend)
+    rows: list[Row] = [
         [*line.cells[:-1], Cell(line.cells[-1], line.verdict, line.remark)] for line in own
     ]
     drawn = {
         engine: _line(comparisons)
-        for engine, comparisons in course.by_engine.items()
-        if engine in looks and sum(not one.obstacle for one in comparisons) > 1
+        for engine, comparisons in metric_trend.by_engine.items()
+        if engine in looks and sum(not one.no_verdict for one in comparisons) > 1
     }
-    draw = partial(_figure, drawn, looks, [*trend.earlier, "now"], course.metric.unit)
-    chart = Chart(f"releases-{course.metric.name}", f"{title}: mean, and range of boots", draw)
+    draw = partial(_figure, drawn, looks, [*trend.earlier, "now"], metric_trend.metric.unit)
+    chart = Chart(
+        f"releases-{metric_trend.metric.name}", f"{title}: mean, and range of boots", draw
+    )
     table = Table(trend_rows.HEADER, rows, trend_rows.RIGHT_ALIGNED)
-    return Part(title, small_print, [chart] if drawn else [], [table], fold)
+    return Part(title, subtitle, [chart] if drawn else [], [table], fold)
 
 
 def _line(comparisons: list[Comparison]) -> lines.Line:

@@ -25,9 +25,9 @@ def of_device(findings: Findings, device: DeviceSpec, outcomes: Sequence[Outcome
     for engine in engine_tables.baseline_first(findings.evidence):
         row: list[str | Cell] = [engine]
         for aspect in device.aspects:
-            demand = each[engine].of(aspect)
-            row.append(_entry(device, aspect, demand, judged.get((engine, aspect))))
-            reasons[aspect][engine] = clauses(demand.lacks, demand.surplus)
+            need = each[engine].of(aspect)
+            row.append(_entry(device, aspect, need, judged.get((engine, aspect))))
+            reasons[aspect][engine] = clauses(need.lacks, need.surplus)
         rows.append(row)
     notes = [
         f"{TITLES[a]}, {line}" for a, own in reasons.items() for line in engine_tables.grouped(own)
@@ -68,10 +68,13 @@ def assumptions(
     if device.updates_per_month:
         change = device_needs.assumed_change(evidence, device)
         typical = "" if change == update.OWN_RELEASE else ", a typical change"
-        ways = {e: updates.means(e, each[e].way) for e in engine_tables.baseline_first(evidence)}
+        methods = {
+            e: updates.method_words(e, each[e].method)
+            for e in engine_tables.baseline_first(evidence)
+        }
         lines.append(
             f"Updates: {device.updates_per_month:g} a month, each {update.TITLES[change]}{typical}"
-            f", by {engine_tables.by_engines(ways)}. Data is theirs alone, with "
+            f", by {engine_tables.by_engines(methods)}. Data is theirs alone, with "
             f"{100 * (device_needs.ON_A_LINK.likely - 1):.1f} % for a real link's headers, "
             "and without TLS or retries."
         )
@@ -87,14 +90,14 @@ def _old_releases(device: DeviceSpec) -> str:
     return f"{said}."
 
 
-def _entry(device: DeviceSpec, aspect: str, demand: Need, outcome: Outcome | None) -> Cell:
+def _entry(device: DeviceSpec, aspect: str, need: Need, outcome: Outcome | None) -> Cell:
     status = outcome.status if outcome else ""
-    if not demand.terms:
+    if not need.terms:
         return Cell("not known", status)
-    words = device_check.in_words(device, aspect, demand)
+    words = device_check.in_words(device, aspect, need)
     if aspect in (RAM, FLASH) and status in _SIZE_WORDS:
         return Cell(f"{_SIZE_WORDS[status]}: {words}", status)
     if status == "broken":
         return Cell(words, status, "too soon" if aspect == WEAR else "over the allowance")
-    why = outcome.no_verdict if outcome else demand.why_no_verdict()
+    why = outcome.no_verdict if outcome else need.why_no_verdict()
     return Cell(words, status, why or _STATUS_NOTES.get(status, ""))

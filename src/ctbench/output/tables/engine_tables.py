@@ -22,25 +22,27 @@ _CUT_COLUMNS = ("Old release", "New release", "Mended", "Wiped", "Damaged files"
 
 
 def of_cuts(evidence: Evidence) -> list[EngineTable]:
-    """Like the others here, one sheet or none."""
+    """Like the others here, one table or none."""
     rows: list[Row] = []
-    ways = {}
+    methods = {}
     for engine in baseline_first(evidence):
-        if not (own := cuts.tally(evidence, engine)).judged:
+        if not (own := cuts.count_cuts(evidence, engine)).judged:
             continue
         counts = ((own.count(outcome), outcome in NEEDING_A_VISIT) for outcome in OUTCOMES)
         entries = (Cell(str(n), "broken" if n and is_bad else "") for n, is_bad in counts)
         share, (low, high) = own.percent(*NEEDING_A_VISIT)
         decimals = 0 if len(own.judged) < 100 else 1
-        visits = f"{share:.{decimals}f} % ({low:.{decimals}f} to {high:.{decimals}f})"
-        rows.append([engine, Cell(str(len(own.judged))), *entries, Cell(visits)])
-        used = dict.fromkeys(printable(updates.means(engine, cut["means"])) for cut in own.judged)
-        ways[engine] = " or ".join(used)
+        remote_runs = f"{share:.{decimals}f} % ({low:.{decimals}f} to {high:.{decimals}f})"
+        rows.append([engine, Cell(str(len(own.judged))), *entries, Cell(remote_runs)])
+        used = dict.fromkeys(
+            printable(updates.method_words(engine, cut["means"])) for cut in own.judged
+        )
+        methods[engine] = " or ".join(used)
     header = ("Engine", "Cuts", *_CUT_COLUMNS, "Needs a visit (95 %)")
     notes = (
         "After a cut the old or the new release runs, or trying again mends it. A visit is "
         "needed when the store must be wiped, or when it runs with damaged files.",
-        f"Updated by {by_engines(ways)}.",
+        f"Updated by {by_engines(methods)}.",
         cuts.NOT_MODELLED,
     )
     title = "Power cuts in and just after an update"
@@ -60,7 +62,7 @@ def of_update(evidence: Evidence, change: str) -> EngineTable:
     """Every figure of one change."""
     columns = {}
     for figure in update.FIGURES:
-        names = (figure.at(change=change, means=way).name for way in updates.WAYS)
+        names = (figure.at(change=change, means=method).name for method in updates.METHODS)
         if known := [evidence.metrics[name] for name in names if name in evidence.metrics]:
             title = figure.title.rpartition(": ")[2]
             columns[f"{title[0].upper()}{title[1:]} ({known[0].unit})"] = figure.at(change=change)
@@ -72,10 +74,10 @@ def _of_updates(
 ) -> EngineTable:
     """A row for each engine and each method by which it made one of these changes."""
     rows: list[Row] = []
-    for engine, way in product(baseline_first(evidence), updates.WAYS):
-        if any(way in updates.ways(evidence, engine, change) for change in changes):
-            cells = (_mean(evidence, engine, one.at(means=way).name) for one in columns.values())
-            rows.append([engine, Cell(updates.means(engine, way)), *cells])
+    for engine, method in product(baseline_first(evidence), updates.METHODS):
+        if any(method in updates.methods_used(evidence, engine, change) for change in changes):
+            cells = (_mean(evidence, engine, one.at(means=method).name) for one in columns.values())
+            rows.append([engine, Cell(updates.method_words(engine, method)), *cells])
     header = ["Engine", "By", *columns]
     return EngineTable(header, rows, range(2, len(header)), title=title)
 
@@ -134,8 +136,8 @@ def _alike(said: dict[str, str]) -> Iterable[tuple[str, str]]:
         yield text, listed((engine for engine, own in said.items() if own == text), 12)
 
 
-def by_engines(ways: dict[str, str]) -> str:
-    return "; ".join(f"{means} ({engines})" for means, engines in _alike(ways))
+def by_engines(methods: dict[str, str]) -> str:
+    return "; ".join(f"{means} ({engines})" for means, engines in _alike(methods))
 
 
 def grouped(reasons: dict[str, str]) -> list[str]:

@@ -27,7 +27,7 @@ class MetricTable(NamedTuple):
     """One metric's lines."""
 
     title: str
-    small_print: str
+    subtitle: str
     lines: list[MetricRow]
 
     @classmethod
@@ -35,11 +35,11 @@ class MetricTable(NamedTuple):
         title = metrics.title(metric)
         name = metric.name if title != metric.name else ""
         direction = "higher is better" if metric.better == "higher" else ""
-        small_print = ", ".join(filter(None, (name, direction, *notes)))
-        return cls(f"{title} ({metric.unit})" if metric.unit else title, small_print, lines)
+        subtitle = ", ".join(filter(None, (name, direction, *notes)))
+        return cls(f"{title} ({metric.unit})" if metric.unit else title, subtitle, lines)
 
 
-def block(found: MetricFindings) -> MetricTable:
+def metric_table(found: MetricFindings) -> MetricTable:
     digits, base = Digits.of(found), found.baseline
     result = [
         MetricRow(
@@ -53,14 +53,14 @@ def block(found: MetricFindings) -> MetricTable:
         remark = clauses(against, _remark(comparison.engine, digits))
         is_partial = bool(comparison.engine.left_out)
         result.append(MetricRow(cells, wording.verdict(comparison), remark, is_partial))
-    stand_in = f"against {base.stand_in}" if base.stand_in else ""
-    return MetricTable.of(found.metric, result, digits.margin(found), stand_in)
+    fallback_metric = f"against {base.fallback_metric}" if base.fallback_metric else ""
+    return MetricTable.of(found.metric, result, digits.margin(found), fallback_metric)
 
 
 def difference_cells(comparison: Comparison, digits: Digits) -> tuple[str, str, str, str]:
     """The difference, its interval, the change in percent, and the verdict."""
     note = wording.verdict_note(comparison)
-    if comparison.obstacle:
+    if comparison.no_verdict:
         verdict = f"none: {note}"
     else:
         verdict = f"{comparison.verdict} ({note})" if note else comparison.verdict

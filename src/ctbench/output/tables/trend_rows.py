@@ -20,7 +20,7 @@ _NOW = "now"
 
 def headline(trend: Trend, shown: Sequence[MetricTrend]) -> str:
     """What became better or worse since the last release, and what only since one before."""
-    latest = [one for course in shown for one in course.latest]
+    latest = [one for metric_trend in shown for one in metric_trend.latest]
     said = [
         f"{verdict}: {_named(own)}"
         for verdict in ("worse", "better")
@@ -31,8 +31,8 @@ def headline(trend: Trend, shown: Sequence[MetricTrend]) -> str:
             said.append(f"{verdict}: {counted(count, 'figure')}")
     crept = [
         own[-1]
-        for course in shown
-        for own in course.by_engine.values()
+        for metric_trend in shown
+        for own in metric_trend.by_engine.values()
         if own[-1].verdict != "worse" and any(one.verdict == "worse" for one in own)
     ]
     creep = f" Worse than in an older release: {_named(crept)}." if crept else ""
@@ -46,11 +46,11 @@ def _named(comparisons: list[Comparison]) -> str:
     return listed((f"{engine} ({listed(own, 3)})" for engine, own in titles.items()), 3)
 
 
-def block(trend: Trend, course: MetricTrend) -> MetricTable:
-    metric = course.metric
-    digits = Digits.of(MetricFindings(metric, course.latest[0].baseline, course.latest))
+def metric_table(trend: Trend, metric_trend: MetricTrend) -> MetricTable:
+    metric = metric_trend.metric
+    digits = Digits.of(MetricFindings(metric, metric_trend.latest[0].baseline, metric_trend.latest))
     lines = []
-    for engine, own in course.by_engine.items():
+    for engine, own in metric_trend.by_engine.items():
         lines += [_then(name, one, digits) for name, one in zip(trend.earlier, own, strict=True)]
         now = own[-1].engine
         cells = (engine, _NOW, str(now.n), digits.mean(now.mean), "", "", "", "")

@@ -23,13 +23,13 @@ def percent_span(interval: Interval | None) -> str:
 
 
 def verdict(comparison: Comparison) -> str:
-    return "no verdict" if comparison.obstacle else comparison.verdict
+    return "no verdict" if comparison.no_verdict else comparison.verdict
 
 
 def verdict_note(comparison: Comparison) -> str:
     """Why there is no verdict, or what would bring one."""
-    if obstacle := comparison.obstacle:
-        return obstacle.with_remedy if obstacle.is_confound else obstacle
+    if reason := comparison.no_verdict:
+        return reason.with_remedy if reason.is_confound else reason
     if comparison.verdict != "inconclusive" or comparison.metric.is_exact:
         return ""
     if comparison.more_boots is None:
@@ -67,7 +67,7 @@ class Digits:
         return f"{self.difference(interval.low)} to {self.difference(interval.high)}"
 
     def margin(self, found: MetricFindings) -> str:
-        margin = next((c.margin for c in found.comparisons if not c.obstacle), None)
+        margin = next((c.margin for c in found.comparisons if not c.no_verdict), None)
         if margin is None:
             return ""
         return f"margin ±{with_unit(number(margin, self.decimals), difference_unit(self.unit))}"

@@ -7,9 +7,8 @@ from dataclasses import dataclass, field, replace
 from itertools import zip_longest
 from typing import NamedTuple
 
-from ctbench.analysis.tables.reader import Spelling
 from ctbench.formats.errors import InputError
-from ctbench.hostutil.text import csv_cells, listed, quoted
+from ctbench.hostutil.text import TextFormat, csv_cells, listed, quoted
 from ctbench.power.logs import columns
 from ctbench.power.logs.columns import Column
 from ctbench.power.logs.meters import Meter, identify
@@ -22,7 +21,7 @@ _COLUMN_REMEDY = "Put units in the header, as in `time (s),power (mW)`, or give 
 
 
 @dataclass(frozen=True)
-class Hints:
+class LogOptions:
     """What the user says of a log where the log itself cannot."""
 
     columns: Mapping[str, str] = field(default_factory=dict)
@@ -30,7 +29,7 @@ class Hints:
     rate_hz: float | None = None
     max_gap_s: float | None = None
     resolution_w: float | None = None
-    spelling: Spelling = field(default_factory=Spelling)
+    text_format: TextFormat = field(default_factory=TextFormat)
     date_order: str | None = None
     power_factor: float | None = None
 
@@ -67,42 +66,44 @@ def split(line: str, delimiter: str) -> list[str]:
     return [cell.strip() for cell in csv_cells(line, delimiter)]
 
 
-def find_layout(head: Sequence[str], hints: Hints) -> LogLayout:
+def find_layout(head: Sequence[str], options: LogOptions) -> LogLayout:
     """From a log's first lines. Errors come without the file's name."""
     if any("\0" in line for line in head[:10]):
         remedy = "Export the log as CSV. For text that PowerShell saved, give --encoding utf-16."
         raise InputError("this is not UTF-8 text", remedy)
-    above, delimiter, titles = _find_header(head, hints.columns)
-    if unmatched := columns.unmatched(titles, hints.columns):
+    above, delimiter, titles = _find_header(head, options.columns)
+    if unmatched := columns.unmatched(titles, options.columns):
         remedy = f"Give its number from 1, or one of: {listed(map(quoted, titles))}."
         raise InputError(f"there is no column {quoted(unmatched[0])}", remedy, line=above)
     meter = identify(head[:above], titles)
-    found = [meter.correct(column) for column in columns.recognise(titles, hints.columns)]
+    found = [meter.correct(column) for column in columns.recognise(titles, options.columns)]
     try:
-        return _completed(LogLayout(meter, delimiter, titles, above, None, []), found, hints)
+        return _completed(LogLayout(meter, delimiter, titles, above, None, []), found, options)
     except InputError as error:
         raise InputError(error.cause, error.remedy, line=above) from None
 
 
-def _completed(layout: LogLayout, found: list[Column], hints: Hints) -> LogLayout:
-    time = None if hints.rate_hz else columns.choose(found, "time")
-    factors = columns.choose_power([c for c in found if c.quantity != "voltage" or not hints.volts])
+def _completed(layout: LogLayout, found: list[Column], options: LogOptions) -> LogLayout:
+    time = None if options.rate_hz else columns.choose(found, "time")
+    factors = columns.choose_power(
+        [c for c in found if c.quantity != "voltage" or not options.volts]
+    )
     if not factors:
         cause = f"no column holds watts or amps among {listed(map(quoted, layout.titles))}"
         if "\ufffd" in "".join(layout.titles):
             raise InputError(cause, "The header is not UTF-8: try --encoding cp1252.")
         raise InputError(cause, _COLUMN_REMEDY)
-    if factors[0].quantity == "current" and not hints.volts:
+    if factors[0].quantity == "current" and not options.volts:
         cause = f"the log has no supply voltage for {quoted(factors[0].title)}"
         raise InputError(cause, "Give the supply's voltage, such as --volts 5.1.")
-    if factors[0].quantity == "power" and hints.volts:
+    if factors[0].quantity == "power" and options.volts:
         raise InputError("the log has its own power", "Leave --volts out.")
-    if factors[0].quantity == "power" and hints.power_factor:
+    if factors[0].quantity == "power" and options.power_factor:
         raise InputError("the log has its own power", "Leave --power-factor out.")
-    own_factor = None if hints.power_factor else columns.power_factor(layout.titles)
+    own_factor = None if options.power_factor else columns.power_factor(layout.titles)
     if own_factor and factors[-1].quantity == "current":
         factors.insert(-1, own_factor)
-    rate_hz = hints.rate_hz or layout.meter.rate_hz
+    rate_hz = options.rate_hz or layout.meter.rate_hz
     if not time and not rate_hz:
         remedy = "Give the samples a second with --rate, or name the column, as in --column 1=ms."
         raise InputError("no column holds the time", remedy)
@@ -111,7 +112,7 @@ def _completed(layout: LogLayout, found: list[Column], hints: Hints) -> LogLayou
     kinds = set() if load.was_told else {load.quantity, "current" if load.rank > 1 else None}
     rivals = [column for column in found if column.quantity in kinds and column != load]
     layout = replace(layout, time=time, factors=factors, rivals=rivals)
-    return replace(layout, volts=hints.volts or 1.0, rate_hz=rate_hz or 1.0)
+    return replace(layout, volts=options.volts or 1.0, rate_hz=rate_hz or 1.0)
 
 
 def _find_header(head: Sequence[str], told: Mapping[str, str]) -> _Header:

@@ -15,9 +15,9 @@ from ctbench.formats.errors import InputError
 from ctbench.hostutil.numbers import LARGEST
 from ctbench.hostutil.text import counted, listed, quoted
 from ctbench.power.logs.columns import without_units
-from ctbench.power.logs.header import Hints, LogLayout, find_layout
+from ctbench.power.logs.header import LogLayout, LogOptions, find_layout
 from ctbench.power.logs.resolution import step_of
-from ctbench.power.logs.rows import Rows
+from ctbench.power.logs.rows import RowReader
 from ctbench.power.logs.timeline import Timeline
 from ctbench.power.trace import Floats, Trace
 
@@ -47,15 +47,17 @@ class Log:
     passed_over: Sequence[str] = ()
 
 
-def read_log(path: Path, hints: Hints | None = None) -> Log:
-    hints = hints or Hints()
+def read_log(path: Path, options: LogOptions | None = None) -> Log:
+    options = options or LogOptions()
     try:
         # Only the header's units and the digits matter, and both are checked.
-        with path.open(encoding=hints.spelling.encoding or "utf-8-sig", errors="replace") as file:
+        with path.open(
+            encoding=options.text_format.encoding or "utf-8-sig", errors="replace"
+        ) as file:
             lines = iter(lambda: file.readline(_LONGEST_LINE), "")
             head = list(islice(lines, _HEADER_WITHIN_LINES))
-            layout = find_layout(head, hints)
-            return _read_samples(path, _texts(head, layout.lines_above, file), layout, hints)
+            layout = find_layout(head, options)
+            return _read_samples(path, _texts(head, layout.lines_above, file), layout, options)
     except InputError as error:
         raise InputError(error.cause, error.remedy, path, error.line) from None
     except UnicodeError as error:
@@ -72,14 +74,17 @@ def _texts(head: list[str], lines_above: int, file: TextIO) -> Iterator[tuple[st
 
 
 def _read_samples(
-    path: Path, texts: Iterator[tuple[str, int]], layout: LogLayout, hints: Hints
+    path: Path, texts: Iterator[tuple[str, int]], layout: LogLayout, options: LogOptions
 ) -> Log:
-    rows, timeline = Rows(layout, hints.spelling.decimal, hints.date_order), Timeline(layout)
+    rows, timeline = (
+        RowReader(layout, options.text_format.decimal, options.date_order),
+        Timeline(layout),
+    )
     # Unlike a list of blocks, these grow in place and need not be joined.
     times, powers = array("d"), array("d")
     kept: list[Floats] = []
     samples = lost = 0
-    scale = layout.volts * (hints.power_factor or 1)
+    scale = layout.volts * (options.power_factor or 1)
     scale *= math.prod(column.scale or 1 for column in layout.factors)
     for text, line in texts:
         block = rows.read(text, line)
@@ -103,7 +108,7 @@ def _read_samples(
         cause = f"the log has {counted(samples, 'sample')}, and a mean over time needs two"
         raise InputError(cause, "Record for longer, or export the log again.")
     trace = Trace.of(
-        np.frombuffer(times), np.frombuffer(powers), layout.meter.jitter_s, hints.max_gap_s
+        np.frombuffer(times), np.frombuffer(powers), layout.meter.jitter_s, options.max_gap_s
     )
     if len(trace.time_s) < 2:
         raise InputError("every sample has the same time", "Give the samples a second with --rate.")
@@ -116,10 +121,10 @@ def _read_samples(
     # The step of the power, or of the current at the usual voltage: the load moves only that.
     usual = [abs(float(np.median(each))) for each in others]
     step_w = step_of(load, rows.printed_steps[layout.factors[-1]]) * scale * math.prod(usual)
-    step_w = hints.resolution_w or layout.meter.resolution_w or step_w
+    step_w = options.resolution_w or layout.meter.resolution_w or step_w
     if layout.factors[-1].quantity == "current":
-        volts = hints.volts or usual[0] * (layout.factors[0].scale or 1)
-        _require_supply(layout, volts, hints)
+        volts = options.volts or usual[0] * (layout.factors[0].scale or 1)
+        _require_supply(layout, volts, options)
     warnings = [*_doubts(layout, trace), *timeline.warnings()]
     if rows.torn_line:
         warnings.append(f"Line {rows.torn_line}, the last, is cut short and was passed over.")
@@ -142,17 +147,17 @@ def _check_power_factor(layout: LogLayout, factors: Floats, lines: Sequence[int]
             raise InputError(cause, remedy, line=lines[beyond[0]])
 
 
-def _require_supply(layout: LogLayout, volts: float, hints: Hints) -> None:
+def _require_supply(layout: LogLayout, volts: float, options: LogOptions) -> None:
     """Refuses a log whose volts times amps are not the board's power."""
     first = layout.factors[0]
-    if volts < _LEAST_SUPPLY_V and not hints.volts and not first.was_told:
+    if volts < _LEAST_SUPPLY_V and not options.volts and not first.was_told:
         raise InputError(
             f"no board runs on the {volts:.3g} V of {quoted(first.title)}",
             "If that is a shunt's, give the supply with --volts. "
             f"If it is the supply, add {first.option}.",
         )
     is_alternating = volts > _MAINS_V or any(_ALTERNATING.search(c.title) for c in layout.factors)
-    has_factor = hints.power_factor or any(c.quantity == "power factor" for c in layout.factors)
+    has_factor = options.power_factor or any(c.quantity == "power factor" for c in layout.factors)
     if is_alternating and not has_factor:
         raise InputError(
             f"at {volts:.0f} V AC, volts times amps can be twice the real power",

@@ -32,7 +32,7 @@ class RowBlock(NamedTuple):
     days: Floats | None = None  # Since the first, where dates stand beside the time of day.
 
 
-class Rows:
+class RowReader:
     """Reads a log block by block. The first is read cell by cell, to learn how it is written."""
 
     def __init__(

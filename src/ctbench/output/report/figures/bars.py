@@ -12,7 +12,7 @@ def draw(found: MetricFindings, looks: dict[str, Look]) -> Figure:
     sides = [found.baseline, *(comparison.engine for comparison in found.ranked)]
     axes = canvas.engine_rows([side.engine for side in sides])
     digits = wording.Digits.of(found)
-    unjudged = {each.engine.engine for each in found.comparisons if each.obstacle}
+    unjudged = {each.engine.engine for each in found.comparisons if each.no_verdict}
     for row, side in enumerate(sides):
         if side.mean is None or side.lowest is None or side.highest is None:
             axes.text(0, row, " no value", va="center", color=MUTED)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from ctbench.output.report.blocks import Section, Subject
+from ctbench.output.report.blocks import ReportInput, Section
 from ctbench.output.report.sections import (
     budget,
     footprint,
@@ -19,7 +19,7 @@ from ctbench.output.report.sections import (
     upkeep,
 )
 
-SECTIONS: tuple[Callable[[Subject], Section], ...] = (
+SECTIONS: tuple[Callable[[ReportInput], Section], ...] = (
     budget.limits,
     upkeep.licences,
     isolation.matrix,

@@ -1,16 +1,16 @@
 """Every limit of the budget."""
 
 from ctbench.output.answer.outcomes import conclusion, limit_words
-from ctbench.output.report.blocks import Part, Section, Subject
-from ctbench.output.tables.table import Cell, Table
+from ctbench.output.report.blocks import Part, ReportInput, Section
+from ctbench.output.tables.table import Cell, Row, Table
 
 
-def limits(subject: Subject) -> Section:
-    outcomes = subject.outcomes
+def limits(report: ReportInput) -> Section:
+    outcomes = report.outcomes
     if not outcomes:
         return Section("Budget", "", [])
     header = ("Engine", "Metric", "Limit", "Measured (95 %)", "Room", "Outcome")
-    rows: list[list[str | Cell]] = [
+    rows: list[Row] = [
         [o.engine, o.metric, limit_words(o), o.measured, o.room, Cell(o.label, o.status, o.reason)]
         for o in outcomes
     ]

@@ -4,7 +4,7 @@ from functools import partial
 
 from ctbench.analysis.compare.findings import Findings, MetricFindings
 from ctbench.analysis.model import catalogue
-from ctbench.output.report.blocks import Chart, Subject
+from ctbench.output.report.blocks import Chart, ReportInput
 from ctbench.output.report.figures import lines
 
 Family = dict[int, MetricFindings]
@@ -20,14 +20,16 @@ def families(findings: Findings, form: str) -> list[Family]:
     return list(found.values())
 
 
-def charts(subject: Subject, family: Family, caption: str, x_label: str) -> list[Chart]:
+def charts(report: ReportInput, family: Family, caption: str, x_label: str) -> list[Chart]:
     """One, or none if nothing in the family has a value."""
     boots: dict[str, dict[int, list[float]]] = {}
     for count, found in sorted(family.items()):
         for side in found.summaries:
             if side.n:
                 boots.setdefault(side.engine, {})[count] = side.units
-    courses = {engine: lines.Line.of(own) for engine, own in boots.items()}
+    by_engine = {engine: lines.Line.of(own) for engine, own in boots.items()}
     metric = next(iter(family.values())).metric
-    draw = partial(lines.draw, courses, subject.looks, x_label, metric.unit)
-    return [Chart(f"{metric.name.rpartition('.')[0]}-containers", caption, draw)] if courses else []
+    draw = partial(lines.draw, by_engine, report.looks, x_label, metric.unit)
+    return (
+        [Chart(f"{metric.name.rpartition('.')[0]}-containers", caption, draw)] if by_engine else []
+    )

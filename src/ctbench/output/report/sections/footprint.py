@@ -5,28 +5,28 @@ from ctbench.formats.suites import footprint
 from ctbench.formats.suites.headroom import ENDED_BY, NEEDED, TAKEN
 from ctbench.hostutil.text import listed
 from ctbench.output.report import overview
-from ctbench.output.report.blocks import Part, Section, Subject
+from ctbench.output.report.blocks import Part, ReportInput, Section
 from ctbench.output.report.sections import counts
 from ctbench.output.tables.table import Table
 
 _FOOTPRINT = (footprint.FIXED, footprint.EACH, footprint.RECOVERY)
 
 
-def idle_containers(subject: Subject) -> Section:
+def idle_containers(report: ReportInput) -> Section:
     caption = "Memory against idle containers: the mean, and its range over the boots."
     charts = [
         chart
-        for family in counts.families(subject.findings, footprint.WITH_IDLE.name)
-        for chart in counts.charts(subject, family, caption, "idle containers")
+        for family in counts.families(report.findings, footprint.WITH_IDLE.name)
+        for chart in counts.charts(report, family, caption, "idle containers")
     ]
-    shown = subject.findings.declared_as(*_FOOTPRINT)
-    tables = [overview.means(subject.findings, shown)] if shown else []
+    shown = report.findings.declared_as(*_FOOTPRINT)
+    tables = [overview.means(report.findings, shown)] if shown else []
     parts = [Part(charts=charts, tables=tables)] if charts or tables else []
     return Section("Idle containers", "", parts)
 
 
-def headroom(subject: Subject) -> Section:
-    findings = subject.findings
+def headroom(report: ReportInput) -> Section:
+    findings = report.findings
     shown = findings.declared_as(TAKEN, NEEDED)
     if not shown:
         return Section("Headroom", "", [])

@@ -4,7 +4,7 @@ from ctbench.analysis.notices import facts
 from ctbench.hostutil import display
 from ctbench.hostutil.text import listed
 from ctbench.output.report import overview
-from ctbench.output.report.blocks import Part, Section, Subject
+from ctbench.output.report.blocks import Part, ReportInput, Section
 from ctbench.output.tables.table import Cell, Table
 
 _MOST_COSTS = 2
@@ -12,11 +12,11 @@ _COLUMNS = 5  # Of words, that a printed page has room for.
 _INTRODUCTION = "What a running container was seen to have been given; nothing tried to escape."
 
 
-def matrix(subject: Subject) -> Section:
-    findings = subject.findings
+def matrix(report: ReportInput) -> Section:
+    findings = report.findings
     seen = facts.by_engine(findings.evidence.runs, facts.ISOLATION)
     keys = list(dict.fromkeys(key for own in seen.values() for key in own))
-    costs = [one.found for contest in subject.choice.ranking for one in contest.figures]
+    costs = [one.found for ranking in report.choice.ranked for one in ranking.figures]
     costs = costs[:_MOST_COSTS]
     cost_table = overview.overheads(findings, costs)
     parts = []

@@ -3,7 +3,7 @@
 from ctbench.analysis.budget import cuts, updates
 from ctbench.formats.cuts import OUTCOMES, Cut
 from ctbench.hostutil.text import printable
-from ctbench.output.report.blocks import Part, Section, Subject
+from ctbench.output.report.blocks import Part, ReportInput, Section
 from ctbench.output.tables import engine_tables
 from ctbench.output.tables.table import Cell, Table
 
@@ -18,19 +18,19 @@ _WRITES = (
 )
 
 
-def update_costs(subject: Subject) -> Section:
-    evidence = subject.findings.evidence
+def update_costs(report: ReportInput) -> Section:
+    evidence = report.findings.evidence
     each = [engine_tables.of_update(evidence, change) for change in updates.changes(evidence)]
     overview = engine_tables.of_update_data(evidence) if len(each) > 1 else []
-    parts = [Part(sheet.title, tables=[sheet]) for sheet in (*overview, *each)]
+    parts = [Part(table.title, tables=[table]) for table in (*overview, *each)]
     return Section("Updates", _UPDATES, parts)
 
 
-def power_cuts(subject: Subject) -> Section:
+def power_cuts(report: ReportInput) -> Section:
     """The counts are on the first screen. Here is each cut that did not end well by itself."""
     rows = [
         (engine, _moment(cut), _ending(cut), printable(cut.get("detail", ""))[:400])
-        for engine, own in cuts.tallies(subject.findings.evidence).items()
+        for engine, own in cuts.counts_by_engine(report.findings.evidence).items()
         for cut in own.judged
         if cut["outcome"] not in ("old", "new")
     ]
@@ -38,9 +38,9 @@ def power_cuts(subject: Subject) -> Section:
     return Section("Power cuts that did harm", "", [Part(tables=[table])] if rows else [])
 
 
-def flash_writes(subject: Subject) -> Section:
-    each = engine_tables.of_writes(subject.findings.evidence)
-    parts = [Part(text=" ".join(sheet.notes), tables=[sheet]) for sheet in each]
+def flash_writes(report: ReportInput) -> Section:
+    each = engine_tables.of_writes(report.findings.evidence)
+    parts = [Part(text=" ".join(table.notes), tables=[table]) for table in each]
     return Section("Flash writes", _WRITES, parts)
 
 

@@ -4,7 +4,7 @@ from functools import partial
 
 from ctbench.analysis.model import metrics
 from ctbench.hostutil import display
-from ctbench.output.report.blocks import Chart, Part, Section, Subject
+from ctbench.output.report.blocks import Chart, Part, ReportInput, Section
 from ctbench.output.report.figures import owners
 from ctbench.output.tables.table import Table
 
@@ -15,8 +15,8 @@ _INTRODUCTION = (
 )
 
 
-def by_owner(subject: Subject) -> Section:
-    findings, engines = subject.findings, subject.findings.engines
+def by_owner(report: ReportInput) -> Section:
+    findings, engines = report.findings, report.findings.engines
     phases: dict[tuple[str, str], dict[str, list[float | None]]] = {}
     for found in findings.by_metric.values():
         if owner := metrics.owner(found.metric):

@@ -6,7 +6,7 @@ from ctbench.analysis.compare.findings import MetricFindings
 from ctbench.analysis.model import catalogue, metrics
 from ctbench.analysis.stats.summary import Summary
 from ctbench.formats.suites import network
-from ctbench.output.report.blocks import Chart, Part, Section, Subject, emulation_mark
+from ctbench.output.report.blocks import Chart, Part, ReportInput, Section, emulation_mark
 from ctbench.output.report.figures import modes
 from ctbench.output.report.sections import counts
 
@@ -15,17 +15,17 @@ _PAIRED = (network.THROUGHPUT.at(way="up"), network.ROUND_TRIP, network.STREAM.a
 _MOST_PAIRS, _MOST_STREAMS = 4, 8
 
 
-def throughput(subject: Subject) -> Section:
+def throughput(report: ReportInput) -> Section:
     pairs = [
         chart
-        for found in subject.findings.declared_as(*(one.at(mode="host") for one in _PAIRED))
-        if (chart := _pair(subject, found))
+        for found in report.findings.declared_as(*(one.at(mode="host") for one in _PAIRED))
+        if (chart := _pair(report, found))
     ]
     streams = [
         chart
-        for family in counts.families(subject.findings, network.STREAM.name)
+        for family in counts.families(report.findings, network.STREAM.name)
         if len(family) > 1
-        for chart in counts.charts(subject, family, _caption(family[min(family)]), "containers")
+        for chart in counts.charts(report, family, _caption(family[min(family)]), "containers")
     ]
     parts = [
         Part("Host against bridge", "at the right: what the bridge changes", pairs[:_MOST_PAIRS]),
@@ -35,25 +35,25 @@ def throughput(subject: Subject) -> Section:
     return Section("Network", introduction, [part for part in parts if part.charts])
 
 
-def _pair(subject: Subject, host: MetricFindings) -> Chart | None:
+def _pair(report: ReportInput, host: MetricFindings) -> Chart | None:
     entry = catalogue.entry(host.metric.name)
     twin = entry.declared.at(**entry.fields | {"mode": "bridge"}).name if entry else ""
-    bridge = subject.findings.by_metric.get(twin)
+    bridge = report.findings.by_metric.get(twin)
     if not bridge or bridge.metric.unit != host.metric.unit:
         return None
     sides = zip(host.summaries, bridge.summaries, strict=True)
     pairs = {a.engine: (_own(a), _own(b)) for a, b in sides if (_own(a), _own(b)) != (None, None)}
     title = metrics.title(host.metric).replace(", host network", "")
     caption = f"{title}{emulation_mark(host)}: {host.metric.better} is better."
-    draw = partial(modes.draw, pairs, subject.looks, host.metric.unit)
+    draw = partial(modes.draw, pairs, report.looks, host.metric.unit)
     return Chart(f"{twin.replace('.bridge', '')}-modes", caption, draw) if pairs else None
 
 
 def _own(side: Summary) -> float | None:
-    return None if side.stand_in else side.mean
+    return None if side.fallback_metric else side.mean
 
 
 def _caption(found: MetricFindings) -> str:
     title = metrics.title(found.metric).rpartition(", ")[0] + emulation_mark(found)
-    aside = f" ({found.baseline.engine}: host network)" if found.baseline.stand_in else ""
+    aside = f" ({found.baseline.engine}: host network)" if found.baseline.fallback_metric else ""
     return f"{title}{aside}."

@@ -6,7 +6,7 @@ import numpy as np
 
 from ctbench.analysis.model.runs import Run
 from ctbench.formats.results import Measurement
-from ctbench.output.report.blocks import Chart, Part, Section, Subject
+from ctbench.output.report.blocks import Chart, Part, ReportInput, Section
 from ctbench.output.report.figures import lines, panels
 from ctbench.output.report.figures.lines import Line
 
@@ -18,19 +18,19 @@ _BOARD_COLUMNS = {"celsius": ("Temperature", "°C")}
 _MOST_ITERATIONS = 10
 
 
-def series(subject: Subject) -> Section:
-    evidence = subject.findings.evidence
+def series(report: ReportInput) -> Section:
+    evidence = report.findings.evidence
     sampled = [
         m["suite"] for run in evidence.measuring_runs() for m in run.measurements if m["series"]
     ]
     suites = [suite for suite in ("application", "workload") if suite in sampled] or sampled[:1]
-    parts = [part for suite in suites for part in _parts(subject, suite) if part.charts]
+    parts = [part for suite in suites for part in _parts(report, suite) if part.charts]
     return Section("Over time", "Second by second, without throttled iterations.", parts)
 
 
-def _parts(subject: Subject, suite: str) -> list[Part]:
-    evidence = subject.findings.evidence
-    runs = {engine: evidence.measuring_runs(engine) for engine in subject.findings.engines}
+def _parts(report: ReportInput, suite: str) -> list[Part]:
+    evidence = report.findings.evidence
+    runs = {engine: evidence.measuring_runs(engine) for engine in report.findings.engines}
     means, singles = [], []
     for column, (title, unit) in (_COLUMNS | _BOARD_COLUMNS).items():
         boots = {engine: _boots(own, suite, column) for engine, own in runs.items()}
@@ -38,14 +38,14 @@ def _parts(subject: Subject, suite: str) -> list[Part]:
         if not boots:
             continue
         averaged = {e: _mean([line for boot in own for line in boot]) for e, own in boots.items()}
-        draw = partial(lines.draw, averaged, subject.looks, "seconds", unit)
+        draw = partial(lines.draw, averaged, report.looks, "seconds", unit)
         means.append(
             Chart(f"{suite}.{column}-time", f"{title}, {suite}: mean of all iterations.", draw)
         )
         if column in _COLUMNS:
             first = {engine: own[0][:_MOST_ITERATIONS] for engine, own in boots.items()}
             caption = f"{title} in the first boot; later iterations are darker."
-            draw = partial(panels.draw, first, subject.looks, unit)
+            draw = partial(panels.draw, first, report.looks, unit)
             singles.append(Chart(f"{suite}.{column}-each", caption, draw))
     window = f"the {suite} window"
     return [Part("Mean course", window, means), Part("A line per iteration", window, singles)]

@@ -9,7 +9,7 @@ from ctbench.formats import results
 from ctbench.formats.measuring import phases
 from ctbench.hostutil import display
 from ctbench.hostutil.text import printable
-from ctbench.output.report.blocks import Chart, Part, Section, Subject
+from ctbench.output.report.blocks import Chart, Part, ReportInput, Section
 from ctbench.output.report.figures import power_trace
 from ctbench.output.report.figures.lines import Line
 from ctbench.output.report.figures.power_trace import Phase
@@ -18,8 +18,8 @@ from ctbench.output.tables.table import Table
 _MOST_POINTS = 400
 
 
-def traces(subject: Subject) -> Section:
-    findings = subject.findings
+def traces(report: ReportInput) -> Section:
+    findings = report.findings
     shown: dict[str, tuple[Run, Line]] = {}
     for engine in findings.engines:
         for run in findings.evidence.measuring_runs(engine):
@@ -33,7 +33,7 @@ def traces(subject: Subject) -> Section:
         Chart(
             f"power-{engine}",
             f"{engine}, boot {run.name}, from {'a meter' if run.power_records else 'its sensor'}.",
-            partial(power_trace.draw, line, _phases(run), subject.looks[engine].colour, limits),
+            partial(power_trace.draw, line, _phases(run), report.looks[engine].colour, limits),
         )
         for engine, (run, line) in shown.items()
     ]

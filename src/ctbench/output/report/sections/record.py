@@ -9,21 +9,21 @@ from ctbench.analysis.notices import rounds
 from ctbench.formats.measuring.setup import INTAKE
 from ctbench.hostutil import display
 from ctbench.hostutil.text import counted, listed, printable
-from ctbench.output.report.blocks import Part, Section, Subject
-from ctbench.output.tables.table import Cell, Table
+from ctbench.output.report.blocks import Part, ReportInput, Section
+from ctbench.output.tables.table import Cell, Row, Table
 
 _COUNTS = ("Boots", "Cut short", "Iterations", "Failed", "Throttled")
 
 
-def runs(subject: Subject) -> Section:
-    evidence = subject.findings.evidence
-    by_engine = _by_engine(subject)
+def runs(report: ReportInput) -> Section:
+    evidence = report.findings.evidence
+    by_engine = _by_engine(report)
     header = ("Engine", *_COUNTS, "Intake", "Set-up")
-    rows = [_tally(engine, own) for engine, own in by_engine.items()]
+    rows = [_counts(engine, own) for engine, own in by_engine.items()]
     parts = [Part(tables=[Table(header, rows, figures=range(1, 7))])] if rows else []
 
     parts += [_rounds(card) for card in rounds.cards(evidence.runs)]
-    troubles = Counter(
+    problems = Counter(
         (
             run.engine,
             "set-up" if run.is_setup and not run.root_failed else suite or "the boot",
@@ -32,8 +32,8 @@ def runs(subject: Subject) -> Section:
         for run in evidence.runs
         for suite, words in failures(run)
     )
-    if troubles:
-        listing = [(engine, where, str(n), words) for (engine, where, words), n in troubles.items()]
+    if problems:
+        listing = [(engine, where, str(n), words) for (engine, where, words), n in problems.items()]
         table = Table(("Engine", "In", "Times", "Cause"), listing, figures=(2,))
         parts.append(Part("Failures", tables=[table]))
     introduction = (
@@ -42,11 +42,11 @@ def runs(subject: Subject) -> Section:
     return Section("Runs", introduction, parts)
 
 
-def settings(subject: Subject) -> Section:
-    evidence = subject.findings.evidence
+def settings(report: ReportInput) -> Section:
+    evidence = report.findings.evidence
     rows = [
         (engine, "; ".join(f"{key}: {value}" for key, value in stated))
-        for engine, own in _by_engine(subject).items()
+        for engine, own in _by_engine(report).items()
         if (stated := _merged(run.settings for run in own))
     ]
     measuring = evidence.measuring_runs()
@@ -64,13 +64,13 @@ def settings(subject: Subject) -> Section:
     return Section("Settings and versions", "", parts)
 
 
-def _by_engine(subject: Subject) -> dict[str, list[Run]]:
-    every = subject.findings.evidence.runs
-    own = {e: [run for run in every if run.engine == e] for e in subject.findings.engines}
+def _by_engine(report: ReportInput) -> dict[str, list[Run]]:
+    every = report.findings.evidence.runs
+    own = {e: [run for run in every if run.engine == e] for e in report.findings.engines}
     return {engine: found for engine, found in own.items() if found}
 
 
-def _tally(engine: str, own: list[Run]) -> list[str | Cell]:
+def _counts(engine: str, own: list[Run]) -> Row:
     boots = [run for run in own if not run.is_setup]
     setups = [run for run in own if run.is_setup]
     records = [record for run in boots for record in run.measurements]

@@ -8,7 +8,7 @@ from ctbench.analysis.model import metrics
 from ctbench.analysis.stats import distribution
 from ctbench.formats.suites.startup import COLD_START, STOP, WARM_START
 from ctbench.hostutil import display
-from ctbench.output.report.blocks import Chart, Part, Section, Subject, emulation_mark
+from ctbench.output.report.blocks import Chart, Part, ReportInput, Section, emulation_mark
 from ctbench.output.report.figures import densities
 from ctbench.output.tables.table import Table
 
@@ -20,8 +20,8 @@ _INTRODUCTION = (
 )
 
 
-def distributions(subject: Subject) -> Section:
-    findings, charts, parts = subject.findings, [], []
+def distributions(report: ReportInput) -> Section:
+    findings, charts, parts = report.findings, [], []
     for found in findings.declared_as(COLD_START, WARM_START, STOP):
         metric = found.metric
         every = {e: distribution.pooled(findings.evidence, e, metric) for e in findings.engines}
@@ -30,7 +30,7 @@ def distributions(subject: Subject) -> Section:
             continue
         title = metrics.title(metric) + emulation_mark(found)
         caption = f"{title}: density, quartiles and range, with the median at the right."
-        draw = partial(densities.draw, samples, subject.looks, metric.unit)
+        draw = partial(densities.draw, samples, report.looks, metric.unit)
         if metric.name != STOP.name:
             charts.append(Chart(f"{metric.name}-samples", caption, draw))
         rows = [[engine, *_figures(own)] for engine, own in samples.items()]

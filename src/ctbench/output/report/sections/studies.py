@@ -9,9 +9,9 @@ from ctbench.analysis.stats.no_verdict import is_emulated
 from ctbench.hostutil import display
 from ctbench.hostutil.text import counted
 from ctbench.output.report import published
-from ctbench.output.report.blocks import Part, Section, Subject
+from ctbench.output.report.blocks import Part, ReportInput, Section
 from ctbench.output.report.published import PublishedFigure
-from ctbench.output.tables.table import Cell, Table
+from ctbench.output.tables.table import Cell, Row, Table
 
 _INTRODUCTION = (
     "Each study ran once, on another board and with other software. Its figures are context: "
@@ -20,8 +20,8 @@ _INTRODUCTION = (
 )
 
 
-def beside_ours(subject: Subject) -> Section:
-    findings, parts = subject.findings, []
+def beside_ours(report: ReportInput) -> Section:
+    findings, parts = report.findings, []
     for study in published.studies():
         rows = [
             _row(findings, figure, found)
@@ -45,9 +45,7 @@ def _measured(findings: Findings, figure: PublishedFigure) -> list[MetricFinding
     ]
 
 
-def _row(
-    findings: Findings, figure: PublishedFigure, found: list[MetricFindings]
-) -> list[str | Cell]:
+def _row(findings: Findings, figure: PublishedFigure, found: list[MetricFindings]) -> Row:
     names = BASELINE_NAMES if figure.engine in BASELINE_NAMES else (figure.engine,)
     engine = next((name for name in findings.engines if name.casefold() in names), figure.engine)
     native = findings.baseline.casefold() in BASELINE_NAMES

@@ -1,7 +1,7 @@
 """What cannot be measured, as each engine declares it."""
 
 from ctbench.formats.engines import engine_specs
-from ctbench.output.report.blocks import Part, Section, Subject
+from ctbench.output.report.blocks import Part, ReportInput, Section
 from ctbench.output.report.palette import family
 from ctbench.output.tables.table import Table
 
@@ -13,8 +13,8 @@ def known() -> dict[str, list[str]]:
     return {name: [*spec.upkeep] for name, spec in engine_specs().items() if spec.upkeep}
 
 
-def licences(subject: Subject) -> Section:
+def licences(report: ReportInput) -> Section:
     every = known()
-    rows = [[e, *every[family(e)]] for e in subject.findings.engines if family(e) in every]
+    rows = [[e, *every[family(e)]] for e in report.findings.engines if family(e) in every]
     table = Table(["Engine", *_COLUMNS], rows, style="matrix")
     return Section("Licence and upkeep", _INTRODUCTION, [Part(tables=[table])] if rows else [])

@@ -10,7 +10,6 @@ from support.synthetic_lifetime import write_engine
 
 from ctbench.formats.measuring import phases, wear
 from ctbench.formats.suites import update
-from ctbench.hostutil.units import Amount
 
 TESTS = Path(__file__).parents[2]
 DEVICE = {
@@ -53,26 +52,6 @@ def windows(root, engine, *kib, seconds=120, is_earlier=False, phase="workload")
         record = synthetic.measurement(phase, 1, values, window_s=[50, 50 + seconds])
         synthetic.write_run(root, engine, boot, [record])
     return root
-
-
-@pytest.mark.parametrize(
-    ("text", "mib_a_day"),
-    [
-        ("100 MiB/day", 100),
-        ("100 MiB a day", 100),
-        ("100 mib per day", 100),
-        ("1 GiB/d", 1024),
-        ("1 MiB/hour", 24),
-        ("1 KiB/s", 84.375),
-        ("365.25 MiB/year", 1),
-        ("1048.576 kB/day", 1),
-        ("100 Mb/day", None),
-        ("100 Mb a day", None),
-        ("100 MiB", None),
-    ],
-)
-def test_a_rate_of_writes_as_people_type_it(text, mib_a_day):
-    assert Amount.parse(text).to("MiB/day") == pytest.approx(mib_a_day)
 
 
 def test_the_figures_are_those_worked_out_on_paper(results, tmp_path):

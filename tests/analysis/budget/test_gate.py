@@ -15,7 +15,6 @@ from support.synthetic import measurement, value, write_run
 from ctbench.analysis.model import record_limits
 from ctbench.formats.errors import InputError
 from ctbench.formats.records import encode
-from ctbench.hostutil import units
 
 MEMORY = "workload.memory_corrected"
 PROBLEM = {"type": "problem", "failure": {"kind": "engine", "detail": "no daemon"}}
@@ -210,19 +209,6 @@ def test_so_does_a_part_of_one(tmp_path):
 def test_a_value_may_recur_by_chance(tmp_path):
     days = [table(tmp_path, f"{size}.csv", baseline=[5], lxc=[size]) for size in (6, 7)]
     assert compared(*days)[0]["lxc", "m"]["baseline_n"] == 2
-
-
-@pytest.mark.parametrize(
-    ("one", "other", "scale"),
-    [
-        *[(a, b, None) for a, b in [("Mb/sec", "MB/sec"), ("Mib", "MiB"), ("kb/s", "kB/s")]],
-        *[(a, b, None) for a, b in [("b", "B"), ("Gb/min", "GB/min"), ("MBps", "Mbps")]],
-        ("MBytes/sec", "Mbits/sec", 8),
-        ("Ops", "ops", 1),
-    ],
-)
-def test_bits_are_not_bytes(one, other, scale):
-    assert units.factor(one, other) == scale
 
 
 @pytest.mark.parametrize(

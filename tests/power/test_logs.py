@@ -98,8 +98,8 @@ def test_tables_as_people_save_them(summary, text):
         ("t (s),in (W),out (W)\n0,9,2.5\n2,9,2.5\n", {"columns": {"out (W)": "W"}}),
         ("Timestamp(ms),Current(uA)\n0,500000\n2000,500000\n", {"volts": 5}),
         ("W\n2.5\n2.5\n", {"rate_hz": 0.5}),
-        ("s,W\n0,2.5\n2,2.5\n".encode("utf-16"), {"spelling": TextFormat("utf-16")}),
-        ("s;W\n0;2.500\n2;2.500\n", {"spelling": TextFormat(decimal="point")}),
+        ("s,W\n0,2.5\n2,2.5\n".encode("utf-16"), {"text_format": TextFormat("utf-16")}),
+        ("s;W\n0;2.500\n2;2.500\n", {"text_format": TextFormat(decimal="point")}),
     ],
 )
 def test_what_a_log_cannot_say_is_asked_for(summary, text, hints):

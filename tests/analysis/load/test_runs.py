@@ -135,7 +135,7 @@ def test_one_plan_is_picked_from_a_card_with_two(results):
 
 
 @pytest.mark.parametrize(
-    ("cpu", "obstacle", "notice"),
+    ("cpu", "no_verdict", "notice"),
     [("emulated", "emulated", "emulated"), ("virtual", None, "not a board")],
 )
 def test_a_guest_is_named_and_emulated_times_get_no_verdict(tmp_path, cpu, no_verdict, notice):

@@ -110,7 +110,7 @@ def on_device() -> None:
         Path("/proc/sys/vm/drop_caches").write_text("3")
         with way():
             time.sleep(WARMUP_SECONDS)
-            seen = window.observe(bench, "application", SECONDS, None, count)
+            seen = window.observe(bench, "application", SECONDS, count)
             running = [*programs()]
         values, served = seen.reading["values"], seen.work["served"]
         row = {

@@ -1,4 +1,4 @@
-"""The doses on this computer, which is too noisy to judge most; the demo's tests hold them all."""
+"""Known loads on this computer, which is too noisy to judge most; the demo's tests hold all."""
 
 import os
 import shutil
@@ -47,7 +47,7 @@ def bench(tmp_path, monkeypatch):
 
 
 def test_messages_are_counted_exactly_and_a_counter_that_doubles_is_caught(bench, monkeypatch):
-    with calibration.dispenser(bench, 1) as container:
+    with calibration.load_generator(bench, 1) as container:
         (right,) = container.messages()
         monkeypatch.setattr(peers, "total", lambda name: 2 * peers.count(name).total)
         (wrong,) = container.messages()
@@ -73,12 +73,12 @@ def test_a_store_that_is_counted_twice_is_caught(bench, tmp_path, monkeypatch, t
 
 
 @pytest.mark.parametrize(("readings", "tries", "held"), [([9, 1], 2, True), ([9] * 3, 3, False)])
-def test_a_misread_dose_is_given_again_but_not_for_ever(bench, monkeypatch, readings, tries, held):
+def test_a_misread_load_is_given_again_but_not_for_ever(bench, monkeypatch, readings, tries, held):
     read = iter(readings)
     monkeypatch.setattr(
-        calibration.Dispenser,
+        calibration.LoadGenerator,
         "memory",
-        lambda _: [calibration.dose("d", "memory", "MiB", 1, next(read), 0.5)],
+        lambda _: [calibration.known_load("d", "memory", "MiB", 1, next(read), 0.5)],
     )
     (found,) = given(bench._replace(cpu="emulated"), 1)
     assert (found["tries"], holds(found)) == (tries, held)

@@ -73,19 +73,19 @@ def test_folding_follows_no_link_out_of_the_root(tmp_path):
 
 
 def test_listeners_are_read_from_the_kernels_tables(tmp_path):
-    with socket.create_server(("127.0.0.1", 0)) as door, socket.socket() as caller:
-        caller.connect(door.getsockname())
+    with socket.create_server(("127.0.0.1", 0)) as server, socket.socket() as caller:
+        caller.connect(server.getsockname())
         names = [name for _, name in exposure.listening(Path("/proc/net"))]
-        assert f"tcp {door.getsockname()[1]}" in names
+        assert f"tcp {server.getsockname()[1]}" in names
         assert f"tcp {caller.getsockname()[1]}" not in names
 
 
 def test_a_socket_that_the_kernel_named_has_the_same_name_at_every_boot():
-    with socket.socket(socket.AF_UNIX) as door:
-        door.bind("")
-        door.listen()
+    with socket.socket(socket.AF_UNIX) as server:
+        server.bind("")
+        server.listen()
         names = dict(exposure.listening(Path("/proc/net")))
-        assert names[str(os.fstat(door.fileno()).st_ino)] == "@*"
+        assert names[str(os.fstat(server.fileno()).st_ino)] == "@*"
 
 
 def test_the_baseline_finds_a_command_on_the_last_path_that_was_set():

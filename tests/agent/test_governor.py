@@ -86,6 +86,27 @@ with governor.restored():
     assert state(stand_in_sysfs) == OWN
 
 
+def test_khugepaged_gets_its_pace_back_when_the_process_that_hurried_it_is_killed(
+    stand_in_sysfs, monkeypatch
+):
+    folder = stand_in_sysfs.with_name("huge-pages")
+    (pause := folder / governor.KHUGEPAGED_PAUSE).parent.mkdir(parents=True)
+    pause.write_text("10000\n")
+    pause.with_name("full_scans").write_text("5\n")
+    (folder / "enabled").write_text("[always] madvise never\n")
+    monkeypatch.setattr(governor, "HUGE_PAGES", folder)
+    script = f"""
+import os, pathlib
+from ctbench.agent.windows import settling
+settling.wait_for = lambda *_: os.kill(os.getpid(), 9)
+settling.finish_huge_pages(pathlib.Path({str(folder)!r}))
+"""
+    with governor.restored():
+        subprocess.run([sys.executable, "-c", script], cwd=Path(governor.__file__).parents[3])
+        assert pause.read_text() == "10"
+    assert pause.read_text() == "10000"
+
+
 def test_only_a_governor_that_was_asked_for_must_exist(stand_in_sysfs, monkeypatch):
     usual = plan_of(stand_in_sysfs.parent)
     asking = plan_of(stand_in_sysfs.parent, 'board.governor = "performance"')

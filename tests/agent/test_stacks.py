@@ -20,8 +20,8 @@ from ctbench.agent.failures import StepFailed
 from ctbench.agent.services import applications, placement
 from ctbench.agent.services.applications import Application
 from ctbench.formats import planning
-from ctbench.formats.apps import applications as keys
 from ctbench.formats.apps import capabilities
+from ctbench.formats.apps.applications import archive_path, services
 from ctbench.formats.apps.services import Health, Mount, Port, Service
 from ctbench.formats.engines import engine_names, engine_specs
 
@@ -144,7 +144,7 @@ def test_a_service_waits_only_for_those_it_depends_on_and_health_is_proved():
 def test_a_card_of_the_last_release_gives_the_same_services(tmp_path):
     plan = planning.load_from_card(RELEASED_CARD)
     assert plan.digest() == "0f778b62"
-    broker, tool = keys.services(plan)
+    broker, tool = services(plan)
     assert broker == Service(
         "broker",
         ["/bin/app", "-v"],
@@ -158,5 +158,5 @@ def test_a_card_of_the_last_release_gives_the_same_services(tmp_path):
         load=("load", "{address}"),
     )
     assert (tool.image, tool.after) == ("payload", ("broker",))
-    unpack(Commands(30), RELEASED_CARD / keys.archive_path("broker"), tmp_path / "root")
+    unpack(Commands(30), RELEASED_CARD / archive_path("broker"), tmp_path / "root")
     assert (tmp_path / "root/bin/app").read_bytes() == b"program"

@@ -12,7 +12,7 @@ from support.host_engine import HostEngine
 from ctbench.agent.bench import Bench
 from ctbench.agent.instruments import cpu_time
 from ctbench.agent.windows import settling, spans, steadiness, window
-from ctbench.agent.windows.sampler import Sample
+from ctbench.agent.windows.sampler import SystemSample
 from ctbench.formats import settings
 
 
@@ -33,7 +33,7 @@ class System:
             self.now += 1
 
     def read(self):
-        return Sample(self.now, self.now - self.busy_s, 0, int(1024 * self._mib(self.now)), 0)
+        return SystemSample(self.now, self.now - self.busy_s, int(1024 * self._mib(self.now)), 0)
 
     def bench(self, cpu, markers=False):
         board = SimpleNamespace(celsius=lambda: None, mhz=lambda: None, throttling=set)
@@ -42,7 +42,7 @@ class System:
 
 
 def watched(system, cpu, seconds, **options):
-    seen = window.observe_steady(system.bench(cpu), "workload", seconds, **options)
+    seen = window.observe(system.bench(cpu), "workload", seconds, steady=window.Pauses(**options))
     return seen.seconds, seen.reading["values"]
 
 
@@ -95,7 +95,7 @@ def test_memory_that_keeps_rising_gives_no_figure_of_memory(monkeypatch):
 
 def test_one_health_check_more_in_one_half_is_no_disagreement(monkeypatch):
     checked = System(monkeypatch, lambda second: 10 + 300 * (second % 7 == 0))
-    seconds, values = watched(checked, "real", 60, check_interval_s=7)
+    seconds, values = watched(checked, "real", 60, health_check_s=7)
     assert (seconds, "value" in values["workload.cpu"]) == (60, True)
 
 

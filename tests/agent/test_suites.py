@@ -19,7 +19,7 @@ from ctbench.agent.instruments import balloon, machine
 from ctbench.agent.instruments.gauges import Gauges
 from ctbench.agent.services import applications, containers, tool_exec
 from ctbench.agent.suites import cpu, disk, footprint, headroom, memory, network, startup
-from ctbench.agent.tool_results import Findings
+from ctbench.agent.tool_results import ToolResults
 from ctbench.agent.windows.sampler import Sampler
 from ctbench.formats import planning
 from ctbench.formats.measuring.metrics import Measure
@@ -104,7 +104,7 @@ def test_disk(bench, tmp_path):
 
 
 def test_disk_files_that_cannot_be_removed_fail_the_suite(bench, monkeypatch):
-    monkeypatch.setattr(Findings, "run", lambda *_: disk.Printed([], "not run"))
+    monkeypatch.setattr(ToolResults, "run", lambda *_: disk.ToolOutput([], "not run"))
     monkeypatch.setattr(disk, "_REMOVE", "raise SystemExit('it is busy')")
     with pytest.raises(StepFailed, match="it is busy"):
         disk.measure(bench)
@@ -147,7 +147,7 @@ def test_startup_keeps_every_sample(bench, monkeypatch):
 def test_what_went_wrong_is_no_number(bench, command, reason):
     with tool_exec.opened(bench) as (shell,):
         bench.commands.seconds = 1 if "sleep" in command else 30
-        printed = Findings().run("test", shell, command, sysbench.parse, 0)
+        printed = ToolResults().run("test", shell, command, sysbench.parse, 0)
     assert reason in printed.pick(".events", Measure("1/s"))["missing"]
 
 
@@ -161,37 +161,37 @@ def test_the_first_containers_extra_cost_is_fixed():
 
 
 def test_headroom_is_the_last_amount_that_was_borne():
-    class Taker:
+    class MemoryHog:
         mib = 0
 
         def take(self, mib):
             self.mib += mib
 
-    taker = Taker()
-    found = headroom.squeeze(taker, 100, 8, lambda: "a missed rate" * (taker.mib > 120))
-    assert (found, taker.mib) == ((116, "a missed rate"), 124)
+    hog = MemoryHog()
+    found = headroom.squeeze(hog, 100, 8, lambda: "a missed rate" * (hog.mib > 120))
+    assert (found, hog.mib) == ((116, "a missed rate"), 124)
 
 
 def test_the_balloon_is_the_first_to_be_killed_and_that_ends_the_squeeze():
     def kill_at_three_mib():
-        if taker.mib == 3:
+        if hog.mib == 3:
             assert re.search(r"VmLck:\s+3072 kB", (holder / "status").read_text())
             assert (holder / "oom_score_adj").read_text() == "1000\n"
-            os.kill(taker.holder, signal.SIGKILL)
+            os.kill(hog.holder, signal.SIGKILL)
         return ""
 
-    with balloon.empty() as taker:
-        holder = Path(f"/proc/{taker.holder}")
-        found = headroom.squeeze(taker, 2, 1, kill_at_three_mib)
+    with balloon.empty() as hog:
+        holder = Path(f"/proc/{hog.holder}")
+        found = headroom.squeeze(hog, 2, 1, kill_at_three_mib)
     assert found == (3, "the kernel's refusal of more")
     assert not holder.exists()
 
 
 def test_the_balloon_bursts_by_itself_when_the_agent_stalls():
-    with balloon.empty(hold_seconds=1) as taker:
-        assert not taker.has_burst()
-        taker.take(1)
-        assert deadlines.wait_for(taker.has_burst, 30)
+    with balloon.empty(hold_seconds=1) as hog:
+        assert not hog.has_burst()
+        hog.take(1)
+        assert deadlines.wait_for(hog.has_burst, 30)
 
 
 def test_a_peer_that_falls_silent_as_the_window_ends_is_named(bench):

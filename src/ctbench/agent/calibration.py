@@ -1,4 +1,4 @@
-"""Gives known doses in a container, and reads each as a suite would."""
+"""Makes known loads in a container, and reads each as a suite would."""
 
 import json
 import os
@@ -18,7 +18,7 @@ from ctbench.agent.windows import settling, window
 from ctbench.formats.apps.services import Service
 from ctbench.formats.measuring import counting, phases
 from ctbench.formats.measuring.metrics import MetricSpec
-from ctbench.formats.results import Dose, Kind
+from ctbench.formats.results import Kind, KnownLoad
 from ctbench.formats.suites.calibration import NAME
 
 _FOLDER = paths.STATE / NAME
@@ -26,7 +26,7 @@ _MEMORY_MIB, _WRITTEN_MIB, _JOURNAL_KIB = 32, 16, 256
 _DELAY_MS = 500
 _MESSAGES_A_SECOND = 50
 _MILLIONS_A_SECOND = 200
-# What each figure of memory should gain, as a share of an anonymous dose and of a mapped one.
+# What each figure of memory should gain, as a share of an anonymous load and of a mapped one.
 _GAINS = {
     "memory": (phases.CORRECTED, 1, 0),
     "memory with code": (phases.WITH_CODE, 1, 1),
@@ -34,13 +34,15 @@ _GAINS = {
 }
 
 
-def dose(name: str, kind: Kind, unit: str, given: float, read: float, allowed: float) -> Dose:
+def known_load(
+    name: str, kind: Kind, unit: str, given: float, read: float, allowed: float
+) -> KnownLoad:
     given, read, allowed = (round(amount, 3) for amount in (given, read, allowed))
-    return Dose(name=name, kind=kind, unit=unit, given=given, read=read, allowed=allowed)
+    return KnownLoad(name=name, kind=kind, unit=unit, given=given, read=read, allowed=allowed)
 
 
 @contextmanager
-def store_growth(bench: Bench, doses: list[Dose]) -> Iterator[None]:
+def store_growth(bench: Bench, loads: list[KnownLoad]) -> Iterator[None]:
     """Around an intake: the store's growth by walking it, against the fall in free blocks."""
 
     def sizes() -> tuple[float, float]:
@@ -54,11 +56,11 @@ def store_growth(bench: Bench, doses: list[Dose]) -> Iterator[None]:
     yield
     walked, free = sizes()
     growth = (free_before - free, walked - walked_before)
-    doses.append(dose("the store", "storage", "MiB", *growth, 0.05 * walked))
+    loads.append(known_load("the store", "storage", "MiB", *growth, 0.05 * walked))
 
 
-class Dispenser:
-    """A container that takes doses. `seconds` is the length of a window, and scales some doses."""
+class LoadGenerator:
+    """A container that makes known loads. `seconds` is a window's length, and scales some."""
 
     def __init__(self, bench: Bench, container: Container, link: TextIO, seconds: int) -> None:
         self._bench, self._container, self._link, self._seconds = bench, container, link, seconds
@@ -69,10 +71,10 @@ class Dispenser:
             raise liveness.dead(self._bench, self._container)
         return json.loads(line)
 
-    def start(self) -> Iterator[Dose]:
-        yield dose("a delayed start", "time", "ms", _DELAY_MS, self.late_ms, 10)
+    def start(self) -> Iterator[KnownLoad]:
+        yield known_load("a delayed start", "time", "ms", _DELAY_MS, self.late_ms, 10)
 
-    def memory(self) -> Iterator[Dose]:
+    def memory(self) -> Iterator[KnownLoad]:
         file = _FOLDER / "mapped"
         with file.open("wb") as holes:
             holes.truncate(_MEMORY_MIB << 20)
@@ -88,9 +90,9 @@ class Dispenser:
                 # Against the mean of before and after, so that a steady drift cancels.
                 gain = _of(held, metric) - (_of(before, metric) + _of(after, metric)) / 2
                 given = shares[place] * _MEMORY_MIB
-                yield dose(f"{sort} pages, in {title}", "memory", "MiB", given, gain, 1)
+                yield known_load(f"{sort} pages, in {title}", "memory", "MiB", given, gain, 1)
 
-    def cpu(self) -> Iterator[Dose]:
+    def cpu(self) -> Iterator[KnownLoad]:
         rest, counted = self._watch(), self._bench.cpu == "counted"
 
         def cost_ms(work: Callable[[], object]) -> float:
@@ -103,14 +105,16 @@ class Dispenser:
         read = cost_ms(lambda: own.append(1000 * self._order("spin", seconds)))
         unit, factor = counting.UNITS["ms"] if counted else ("ms", 1)
         given = own[0] * factor
-        yield dose("a loop that times itself", "cpu", unit, given, read * factor, 0.03 * given)
+        yield known_load(
+            "a loop that times itself", "cpu", unit, given, read * factor, 0.03 * given
+        )
         if counted:
-            self._order("execute", 2)  # So that its imports are not in the dose.
+            self._order("execute", 2)  # So that its imports are not in the load.
             given = self._seconds * _MILLIONS_A_SECOND
             read = cost_ms(partial(self._order, "execute", given * 10**6)) * factor
-            yield dose("a loop of known length", "cpu", unit, given, read, 0.03 * given)
+            yield known_load("a loop of known length", "cpu", unit, given, read, 0.03 * given)
 
-    def writes(self) -> Iterator[Dose]:
+    def writes(self) -> Iterator[KnownLoad]:
         places = {"a volume": self._container.volume or _FOLDER}
         if self._order("has_own_layer"):
             places["its own layer"] = Path("/")
@@ -120,9 +124,9 @@ class Dispenser:
             seen = self._watch(partial(self._order, "write", str(folder / NAME), _WRITTEN_MIB))
             if "value" in seen.reading["values"][phases.WRITTEN.at(phase=NAME).name]:
                 read, allowed = _of(seen, phases.WRITTEN), 0.05 * given + _JOURNAL_KIB
-                yield dose(f"writes to {title}", "writes", "KiB", given, read, allowed)
+                yield known_load(f"writes to {title}", "writes", "KiB", given, read, allowed)
 
-    def messages(self) -> Iterator[Dose]:
+    def messages(self) -> Iterator[KnownLoad]:
         given = self._seconds * _MESSAGES_A_SECOND
         network = self._bench.engine.networks[0]
         with peers.serving(self._bench.commands, *builtin_app.sink_options(network)):
@@ -131,7 +135,7 @@ class Dispenser:
                 lambda: {NAME: peers.total(builtin_app.SINK_TALLY)},
             )
         read = seen.work[NAME]
-        yield dose("a count of messages", "rate", "messages", given, read, 0)
+        yield known_load("a count of messages", "rate", "messages", given, read, 0)
 
     def _order(self, *words: object) -> Any:
         print(json.dumps(words), file=self._link, flush=True)
@@ -140,11 +144,11 @@ class Dispenser:
     def _watch(
         self, during: Callable[[], object] = dict, count: Callable[[], dict[str, int]] = dict
     ) -> window.Window:
-        return window.observe(self._bench, NAME, self._seconds, None, count, during)
+        return window.observe(self._bench, NAME, self._seconds, count, during)
 
 
 @contextmanager
-def dispenser(bench: Bench, seconds: int) -> Iterator[Dispenser]:
+def load_generator(bench: Bench, seconds: int) -> Iterator[LoadGenerator]:
     service = Service(NAME, workload("dose"), mounts=shared(_FOLDER))
     template = Container(service, volume=Path("/volume") if bench.engine.has_volumes else None)
     with ExitStack() as cleanup:
@@ -154,7 +158,7 @@ def dispenser(bench: Bench, seconds: int) -> Iterator[Dispenser]:
         container = listener.client(template, 0, _DELAY_MS / 1000)
         (connection,) = cleanup.enter_context(connected(listener, container))
         lines = cleanup.enter_context(connection.link.makefile("rw"))
-        made = Dispenser(bench, container, lines, seconds)
+        made = LoadGenerator(bench, container, lines, seconds)
         # The engine's own time varies by more than the error, so the container says when it began.
         made.late_ms = 1000 * (connection.seconds - (made.answer() - connection.asked_at))
         yield made

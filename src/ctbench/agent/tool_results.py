@@ -14,7 +14,7 @@ from ctbench.formats.results import Reading, Value
 Parser = Callable[[str], list[dict[str, Value]]]
 
 
-class Printed(NamedTuple):
+class ToolOutput(NamedTuple):
     """A tool's values, or why there are none."""
 
     runs: list[dict[str, Value]]
@@ -30,7 +30,7 @@ class Printed(NamedTuple):
         return measure.of(scale * sum(one["value"] for one in found) / len(found))
 
 
-class Findings:
+class ToolResults:
     def __init__(self) -> None:
         self.values: dict[str, Value] = {}
         self._raw: dict[str, object] = {}
@@ -45,22 +45,26 @@ class Findings:
         parse: Parser,
         seconds: float,
         folder: Path | None = None,
-    ) -> Printed:
+        obstacle: str = "",
+    ) -> ToolOutput:
+        """With an `obstacle` nothing runs, and that is why its values are missing."""
+        if obstacle:
+            return ToolOutput([], obstacle)
         shell.begin(command, seconds, folder)
         return self.finish(title, shell, parse)
 
-    def finish(self, title: str, shell: Shell, parse: Parser) -> Printed:
+    def finish(self, title: str, shell: Shell, parse: Parser) -> ToolOutput:
         reply = shell.finish()
         self._throttled |= shell.throttled
         self._raw[title] = reply.output
         if reply.error:
-            return Printed([], reply.error)
+            return ToolOutput([], reply.error)
         try:
-            return Printed(parse(reply.output))
+            return ToolOutput(parse(reply.output))
         except InputError as error:
-            return Printed([], error.cause)
+            return ToolOutput([], error.cause)
 
-    def take(self, metric: MetricSpec, printed: Printed, ending: str, scale: float = 1) -> None:
+    def take(self, metric: MetricSpec, printed: ToolOutput, ending: str, scale: float = 1) -> None:
         self.values[metric.name] = printed.pick(ending, metric.measure, scale)
 
     def compare_with(self, lacking: str, other: str) -> None:

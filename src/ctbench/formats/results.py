@@ -123,7 +123,7 @@ class Leftover(TypedDict):
     owner: str
 
 
-class Dose(TypedDict):
+class KnownLoad(TypedDict):
     """A known amount, and what the instrument read. They may differ by `allowed`."""
 
     name: str
@@ -135,7 +135,7 @@ class Dose(TypedDict):
     tries: NotRequired[int]
 
 
-def holds(dose: Dose) -> bool:
+def holds(dose: KnownLoad) -> bool:
     return abs(dose["read"] - dose["given"]) <= dose["allowed"]
 
 
@@ -150,7 +150,7 @@ class Reading(TypedDict):
     samples: NotRequired[dict[str, list[float]]]  # By metric: all that its value sums up.
     facts: NotRequired[dict[str, str]]  # What was seen and is no amount.
     unmet: NotRequired[list[str]]  # Settings that the engine could not honour.
-    doses: NotRequired[list[Dose]]
+    doses: NotRequired[list[KnownLoad]]
     cut: NotRequired[Cut]
     raw: NotRequired[dict[str, object]]
 

@@ -58,7 +58,7 @@ def test_each_typical_change_is_what_its_name_says(tmp_path):
 
 
 def test_the_dose_does_not_compress():
-    (layers,) = changes.dose("full", 4).images.values()
+    (layers,) = changes.random_image("full", 4).images.values()
     assert 4 << 20 < layers[0].packed.stat().st_size < 1.001 * (4 << 20)
 
 

@@ -137,9 +137,7 @@ class Docker(Engine):
         if container.address and self.resolves_names:
             options += [f"--network-alias={name}" for name in service.names]
         if self.hardened:
-            has_tmp = "/tmp" in dict(service.tmpfs) or any(
-                m.target == "/tmp" for m in service.mounts
-            )
+            has_tmp = "/tmp" in (*dict(service.tmpfs), *(m.target for m in service.mounts))
             options += _HARDENED if has_tmp else (*_HARDENED, "--tmpfs=/tmp")
         return [*options, reference(service), *service.command]
 

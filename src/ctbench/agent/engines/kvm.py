@@ -52,15 +52,11 @@ class Kvm(_bridge.Bridged):
         init = f"init={PYTHON} -- -m ctbench.workloads.vm_init"
         arguments = f"rw rootfstype=9p rootflags={_NINE_P} console=hvc0 quiet panic=-1 {init}"
         hardware = _bridge.hardware_address(str(container.address))
+        memory_mib = container.service.limits.memory_mib or _MEMORY_MIB
         return [
             *(_QEMU, "-nodefaults", "-no-user-config", "-display", "none", "-no-reboot"),
             *("-M", "virt,gic-version=host,accel=kvm", "-cpu", "host"),
-            *(
-                "-smp",
-                str(os.cpu_count()),
-                "-m",
-                str(container.service.limits.memory_mib or _MEMORY_MIB),
-            ),
+            *("-smp", str(os.cpu_count()), "-m", str(memory_mib)),
             *("-kernel", next(filter(Path.exists, _KERNELS), _KERNELS[0]), "-append", arguments),
             *("-chardev", "stdio,id=log", "-device", "virtio-serial-device"),
             *("-device", "virtconsole,chardev=log"),

@@ -98,10 +98,7 @@ def _batch(lines: str) -> tuple[Word, ...]:
 
 
 def _in_run(root: Path, container: Container) -> list[Path]:
-    covered = {
-        *dict(container.service.tmpfs),
-        *(str(folder.inside) for folder in container.folders),
-    }
+    covered = {*dict(container.service.tmpfs), *(str(one.inside) for one in container.folders)}
     found = (
         [] if (root / "run").is_symlink() or "/run" in covered else sorted((root / "run").glob("*"))
     )

@@ -14,7 +14,6 @@ _EVENTS = {
     "context_switches": (1, 3),
     "migrations": (1, 4),
 }
-NAMES = tuple(_EVENTS)
 
 _FIRST_ATTR_BYTES = 64
 _CLOSE_ON_EXEC = 8

@@ -1,4 +1,4 @@
-"""Sets the CPU governor for a run, and puts the former one back."""
+"""Sets the CPU governor for a run, and puts it back with what else a run tunes in the kernel."""
 
 import signal
 from collections.abc import Iterator
@@ -10,6 +10,8 @@ from ctbench.formats import settings
 from ctbench.formats.plan import Plan
 
 CPUFREQ = Path("/sys/devices/system/cpu/cpufreq")
+HUGE_PAGES = Path("/sys/kernel/mm/transparent_hugepage")
+KHUGEPAGED_PAUSE = "khugepaged/scan_sleep_millisecs"
 _GOVERNORS = "policy*/scaling_governor"
 
 
@@ -38,12 +40,12 @@ def wanted(plan: Plan) -> str:
 
 @contextmanager
 def restored() -> Iterator[None]:
-    """Puts the governor back at the end, also if SIGTERM ends the process."""
+    """Puts the governor and khugepaged's pace back at the end, also after SIGTERM."""
     before = _read(_GOVERNORS)
     # The kernel forgets a governor's tunables when it is replaced, and distributions set them.
     for name in set(before.values()):
         before |= _read(f"{name}/*") | _read(f"policy*/{name}/*")
-    before |= _read("policy*/scaling_setspeed")
+    before |= _read("policy*/scaling_setspeed") | _read(KHUGEPAGED_PAUSE, HUGE_PAGES)
 
     def restore() -> None:
         for file, value in before.items():
@@ -66,9 +68,9 @@ def restored() -> Iterator[None]:
         signal.signal(signal.SIGTERM, former_handler)
 
 
-def _read(pattern: str) -> dict[Path, str]:
+def _read(pattern: str, folder: Path | None = None) -> dict[Path, str]:
     found = {}
-    for file in sorted(CPUFREQ.glob(pattern)):
+    for file in sorted((folder or CPUFREQ).glob(pattern)):
         with suppress(OSError):  # The policy of a core that is offline cannot be read.
             found[file] = file.read_text().strip()
     return found

@@ -25,9 +25,9 @@ from ctbench.formats.apps.applications import is_named
 from ctbench.formats.measuring import counting, setup
 from ctbench.formats.measuring.markers import duration
 from ctbench.formats.results import (
-    Dose,
     End,
     Failure,
+    KnownLoad,
     Leftover,
     Measurement,
     Problem,
@@ -63,7 +63,7 @@ class Runner:
         self._status.say(
             "testing the kernel" + ("" if payload.is_stored else ", taking in the payload")
         )
-        doses: list[Dose] = []
+        doses: list[KnownLoad] = []
         seconds = 10 * self._bench.commands.seconds
         self._step("setup", 1, partial(self._set_up, payload, doses), seconds)
         if not self.failures:
@@ -88,7 +88,7 @@ class Runner:
 
     def cut(self, payload: Payload, done: int) -> None:
         """Judges the last power cut. If another is wanted, it ends in that and does not return."""
-        from ctbench.agent.updates.power_cut import Trial
+        from ctbench.agent.updates.power_cut import PowerCutTrial
 
         def judge() -> Reading:
             reading = trial.judge()
@@ -100,7 +100,7 @@ class Runner:
             said = "cut {}: {seconds} s {phase} the update".format(done + 1, **trial.arm(done + 1))
             self._status.say(said.replace("during", "into"))
 
-        trial = Trial(self._bench, payload, self._prepare_anew, self._failure_logs)
+        trial = PowerCutTrial(self._bench, payload, self._prepare_anew, self._failure_logs)
         seconds = update.seconds(self._plan)
         if trial.is_due:
             done += 1
@@ -129,7 +129,7 @@ class Runner:
             self._prepared = False
             payload.empty_store()
 
-    def _set_up(self, payload: Payload, doses: list[Dose]) -> Reading:
+    def _set_up(self, payload: Payload, doses: list[KnownLoad]) -> Reading:
         from ctbench.agent.calibration import store_growth  # For the first boot alone.
 
         selftest.check_kernel(self._engine)
@@ -155,7 +155,7 @@ class Runner:
                 pass
         return reading
 
-    def _calibrate(self, payload: Payload, doses: list[Dose]) -> Reading:
+    def _calibrate(self, payload: Payload, doses: list[KnownLoad]) -> Reading:
         """A dose that is misread costs its kind the verdict, and fails no self-test."""
         from ctbench.agent.suites.calibration import given
 

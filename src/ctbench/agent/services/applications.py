@@ -18,9 +18,8 @@ from ctbench.agent.instruments import cgroups
 from ctbench.agent.instruments.flash import Flash
 from ctbench.agent.services import liveness, peers, placement
 from ctbench.agent.services.containers import Container, host_address
-from ctbench.formats.apps import applications as keys
-from ctbench.formats.apps import stacks
-from ctbench.formats.apps.services import IN_PAYLOAD, Service
+from ctbench.formats.apps import applications, stacks
+from ctbench.formats.apps.services import Service
 from ctbench.formats.plan import Plan
 from ctbench.formats.suites.application import WARMUP_SECONDS
 from ctbench.formats.suites.workload import TOKEN
@@ -43,10 +42,10 @@ class Application(NamedTuple):
 
 
 def of_plan(plan: Plan) -> Application:
-    services = keys.services(plan)
+    services = applications.services(plan)
     loads = {service.name: f"load_{service.name}" for service in services if service.load}
     counters = {name: partial(peers.total, source) for name, source in loads.items()}
-    files = plan.path.parent / stacks.FILES if plan[keys.COMPOSE] else None
+    files = plan.path.parent / stacks.FILES if plan[applications.COMPOSE] else None
     return Application(
         services, counters, [*loads], [*loads.values()], is_itemised=True, files=files
     )
@@ -54,16 +53,12 @@ def of_plan(plan: Plan) -> Application:
 
 def refusal(bench: Bench) -> str:
     """Why the engine cannot run the plan's application, if so."""
-    return bench.engine.spec.refusal(keys.services(bench.plan))
+    return bench.engine.spec.refusal(applications.services(bench.plan))
 
 
 def load_root(image: str) -> Path:
     """A copy of the image outside any engine, in which its load runs."""
     return paths.STATE / "loads" / image
-
-
-def image_of(plan: Plan, name: str) -> str:
-    return name if name in keys.with_archives(plan) else IN_PAYLOAD
 
 
 class RunningApplication:
@@ -229,7 +224,7 @@ class RunningApplication:
     def _load(self, service: Service) -> dict[str, object]:
         container, every = self.containers[service.name], self.containers.values()
         address = container.address
-        if service.ports or not address or any(map(keys.PORT_IN_LOAD.search, service.load)):
+        if service.ports or not address or any(map(applications.PORT_IN_LOAD.search, service.load)):
             address = host_address("bridge" if address else "host")
         # On the host's network nothing is mapped.
         ports = {
@@ -241,7 +236,9 @@ class RunningApplication:
         return {
             "name": service.name,
             "root": str(load_root(service.image)),
-            "command": [keys.PORT_IN_LOAD.sub(lambda n: ports[n[1]], word) for word in words],
+            "command": [
+                applications.PORT_IN_LOAD.sub(lambda n: ports[n[1]], word) for word in words
+            ],
             "environment": service.environment,
             "count": service.counted,
         }

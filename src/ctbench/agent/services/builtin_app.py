@@ -16,7 +16,18 @@ from ctbench.agent.services.containers import host_address, own_address, shared,
 from ctbench.formats import boards
 from ctbench.formats.apps.services import Network, Service
 from ctbench.formats.plan import Plan
-from ctbench.formats.suites import workload as own
+from ctbench.formats.suites.workload import (
+    API,
+    BAUD,
+    NAME,
+    NETWORK,
+    ORG,
+    PORT,
+    RATE,
+    SIMULATED,
+    TOKEN,
+    URL,
+)
 from ctbench.workloads.protocol import BUS_NAME
 
 NO_VM = "the logger needs the host's serial port and D-Bus, which a virtual machine cannot have"
@@ -31,13 +42,13 @@ _LONGEST_PAUSE_SECONDS = 5
 
 def application(bench: Bench) -> Application:
     plan, mode = bench.plan, network(bench)
-    far_ends = ["--time-service", f"--baud={plan[own.BAUD]}"]
+    far_ends = ["--time-service", f"--baud={plan[BAUD]}"]
     # A real server is known only by its answers.
     tallies = {"dbus_calls": "dbus_calls", "database_writes": "client"}
-    if plan[own.PORT] == own.SIMULATED:
+    if plan[PORT] == SIMULATED:
         far_ends += [f"--simulate-serial={paths.SERIAL_LINK}"]
         tallies["serial_replies"] = "serial_replies"
-    if plan[own.URL] == own.SIMULATED:
+    if plan[URL] == SIMULATED:
         far_ends += sink_options(mode)
         tallies["database_writes"] = SINK_TALLY
     counters = {name: partial(peers.total, source) for name, source in tallies.items()}
@@ -47,29 +58,24 @@ def application(bench: Bench) -> Application:
         ("logged_lines", "database_writes"),
         ("logger", "client"),
         far_ends,
-        _LONGEST_PAUSE_SECONDS + (1 / plan[own.RATE] if plan[own.RATE] else 0),
+        _LONGEST_PAUSE_SECONDS + (1 / plan[RATE] if plan[RATE] else 0),
     )
-
-
-def workloads(bench: Bench) -> RunningApplication:
-    """Placed, and not yet started."""
-    return RunningApplication(bench, application(bench))
 
 
 @contextmanager
 def running(bench: Bench, flash: Flash | None = None) -> Iterator[RunningApplication]:
     """Yields once the logger and the client have each got a message through."""
-    port = bench.plan[own.PORT]
-    if port != own.SIMULATED and not Path(port).is_char_device():
+    port = bench.plan[PORT]
+    if port != SIMULATED and not Path(port).is_char_device():
         usual = f"on a {boards.PI_4.name} it is {boards.PI_4.serial_port}"
         raise StepFailed.own("missing-peer", f"this board has no serial port {port}; {usual}")
     for file in (_LOG, _TOKEN_FILE):
         peers.empty_folder(file.parent)
         file.touch(mode=0o600)
-    _TOKEN_FILE.write_text(bench.plan[own.TOKEN])
+    _TOKEN_FILE.write_text(bench.plan[TOKEN])
     paths.SERIAL_LINK.unlink(missing_ok=True)
     try:
-        if port != own.SIMULATED:
+        if port != SIMULATED:
             paths.SERIAL_LINK.symlink_to(port)
         with applications.started(bench, application(bench), flash) as placed:
             yield placed
@@ -78,7 +84,7 @@ def running(bench: Bench, flash: Flash | None = None) -> Iterator[RunningApplica
 
 
 def network(bench: Bench) -> Network:
-    return bench.engine.network(bench.plan[own.NETWORK])
+    return bench.engine.network(bench.plan[NETWORK])
 
 
 def sink_options(mode: Network) -> list[str]:
@@ -91,12 +97,12 @@ def sink_url(mode: Network) -> str:
 
 def _services(plan: Plan, mode: Network) -> list[Service]:
     reach = f"--address={own_address(mode, 1) or host_address(mode)}"
-    pace = (f"--rate={plan[own.RATE]}", f"--tallies={paths.TALLIES}")
+    pace = (f"--rate={plan[RATE]}", f"--tallies={paths.TALLIES}")
     database = (
-        *(f"--url={_database_url(plan, mode)}", f"--api={plan[own.API]}"),
-        *(f"--name={plan[own.NAME]}", f"--org={plan[own.ORG]}", f"--token-file={_TOKEN_FILE}"),
+        *(f"--url={_database_url(plan, mode)}", f"--api={plan[API]}"),
+        *(f"--name={plan[NAME]}", f"--org={plan[ORG]}", f"--token-file={_TOKEN_FILE}"),
     )
-    port = (f"--port={paths.SERIAL_LINK}", f"--baud={plan[own.BAUD]}", f"--log={_LOG}")
+    port = (f"--port={paths.SERIAL_LINK}", f"--baud={plan[BAUD]}", f"--log={_LOG}")
     return [
         Service(
             "logger",
@@ -117,12 +123,12 @@ def _services(plan: Plan, mode: Network) -> list[Service]:
 
 
 def _database_url(plan: Plan, mode: Network) -> str:
-    if plan[own.URL] == own.SIMULATED:
+    if plan[URL] == SIMULATED:
         return sink_url(mode)
     # Looked up here, since a container may have no resolver.
-    name = plan[own.URL].split("/")[2].partition(":")[0]
+    name = plan[URL].split("/")[2].partition(":")[0]
     try:
-        return plan[own.URL].replace(f"//{name}", f"//{socket.gethostbyname(name)}", 1)
+        return plan[URL].replace(f"//{name}", f"//{socket.gethostbyname(name)}", 1)
     except OSError as error:
         remedy = "give the database's numeric address"
         raise StepFailed.own("missing-peer", f"{name}: {error.strerror}; {remedy}") from None

@@ -15,11 +15,11 @@ from ctbench.agent.engines._daemonless import unpack
 from ctbench.agent.failures import StepFailed
 from ctbench.agent.instruments.store_size import noting_payload
 from ctbench.agent.lifecycle.archive import write_durably
-from ctbench.agent.services import applications, peers, tool_exec
+from ctbench.agent.services import peers, tool_exec
+from ctbench.agent.services.applications import load_root
 from ctbench.agent.services.containers import shared, workload
 from ctbench.formats import card
-from ctbench.formats.apps import applications as keys
-from ctbench.formats.apps import stacks
+from ctbench.formats.apps import applications, stacks
 from ctbench.formats.apps.services import IN_PAYLOAD, Service
 from ctbench.formats.plan import Plan
 
@@ -44,9 +44,9 @@ class Payload:
             write_durably(_DIGEST, _sha256(self.archive).encode())
         self._checksums = application_checksums(plan)
         self.digest = "+".join([_DIGEST.read_text(), *(c[:12] for c in self._checksums.values())])
-        services = keys.services(plan)
+        services = applications.services(plan)
         self._loads = sorted({service.image for service in services if service.load})
-        self._stack = stacks.read(plan.path.parent) if plan[keys.COMPOSE] else None
+        self._stack = stacks.read(plan.path.parent) if plan[applications.COMPOSE] else None
         if engine.spec.refusal(services):
             self._stack, self._loads = None, []
         self._contents = repr((self.digest, list(self._checksums), self._loads)).encode()
@@ -64,13 +64,14 @@ class Payload:
         self.disown()
         folder = self._plan.path.parent
         expected = {
-            keys.archive_path(n): self._checksums[n] for n in keys.with_archives(self._plan)
+            applications.archive_path(n): self._checksums[n]
+            for n in applications.with_archives(self._plan)
         }
         for name, checksum in (self._stack.checksums if self._stack else expected).items():
             if not (archive := folder / name).exists() or _sha256(archive) != checksum:
                 remedy = "run `ctbench add` again"
                 raise StepFailed.own("self-test", f"{archive} is damaged or missing; {remedy}")
-        for image in keys.with_archives(self._plan):
+        for image in applications.with_archives(self._plan):
             self._engine.take_in(self._archive_of(image), image)
         if self._stack:
             self._engine.take_in_stack(folder / stacks.IMAGES, self._stack.layers)
@@ -82,7 +83,7 @@ class Payload:
 
     def unpack_loads(self) -> None:
         for image in self._loads:
-            root = applications.load_root(image)
+            root = load_root(image)
             if self._stack:
                 archive = self._plan.path.parent / stacks.IMAGES
                 unpack(self._commands, archive, root, self._stack.layers[image])
@@ -92,7 +93,7 @@ class Payload:
 
     def _archive_of(self, image: str) -> Path:
         is_own = image == IN_PAYLOAD
-        return self.archive if is_own else self._plan.path.parent / keys.archive_path(image)
+        return self.archive if is_own else self._plan.path.parent / applications.archive_path(image)
 
     def commit(self) -> None:
         """Once it has run: until then, the next setup takes it in again."""
@@ -126,12 +127,15 @@ class Payload:
 
 def application_checksums(plan: Plan) -> dict[str, str]:
     folder = plan.path.parent
-    found = {name: keys.read_manifest(folder, name).sha256 for name in keys.with_archives(plan)}
-    if plan[keys.COMPOSE]:
-        keys.services(plan)  # Raises for a table that names none of them.
-        found[keys.COMPOSE.key] = stacks.read(folder).digest
-    for names in keys.releases(plan):  # The old one is among the others already.
-        found[keys.NEXT.key] = stacks.read(folder, names).digest
+    found = {
+        name: applications.read_manifest(folder, name).sha256
+        for name in applications.with_archives(plan)
+    }
+    if plan[applications.COMPOSE]:
+        applications.services(plan)  # Raises for a table that names none of them.
+        found[applications.COMPOSE.key] = stacks.read(folder).digest
+    for names in applications.releases(plan):  # The old one is among the others already.
+        found[applications.NEXT.key] = stacks.read(folder, names).digest
     return found
 
 

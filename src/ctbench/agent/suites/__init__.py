@@ -2,30 +2,24 @@
 
 import importlib
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from ctbench.agent.bench import Bench
 from ctbench.formats import planning
-from ctbench.formats.plan import Plan, Setting
+from ctbench.formats.plan import Plan
 from ctbench.formats.results import Reading
 from ctbench.formats.suites import When, described
 
 
 class Suite(NamedTuple):
     name: str
-    when: When
     measure: Callable[[Bench], Reading]
     seconds: Callable[[Plan], float]
-    settings: tuple[Setting[Any], ...] = ()
 
 
 def load(name: str) -> Suite:
-    own, measure = described()[name], importlib.import_module(f"{__name__}.{name}").measure
-    return Suite(name, own.when, measure, own.seconds, own.settings)
-
-
-def discover() -> dict[str, Suite]:
-    return {name: load(name) for name in described()}
+    measure = importlib.import_module(f"{__name__}.{name}").measure
+    return Suite(name, measure, described()[name].seconds)
 
 
 def selected(chosen: Plan, when: When) -> list[Suite]:

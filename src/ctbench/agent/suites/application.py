@@ -17,7 +17,7 @@ from ctbench.formats.apps.applications import COMPOSE
 from ctbench.formats.measuring import phases, wear
 from ctbench.formats.measuring.metrics import MetricSpec, Values
 from ctbench.formats.results import Kind, Reading
-from ctbench.formats.suites import application as own
+from ctbench.formats.suites import application
 
 _NO_LOAD = "the plan names no load, so the application was measured at rest"
 _NOT_APART = "none of its own processes is in the slice that the engine was given for it"
@@ -42,14 +42,22 @@ def measure(bench: Bench) -> Reading:
     settling.renew_daemons(bench)
     flash = Flash(bench.engine)
     with applications.running(bench, flash=flash) as running:
-        metrics = UnitMetrics(own.WORK, own.CPU_EACH, own.CPU_EXTRA, own.ENERGY_EACH)
+        metrics = UnitMetrics(
+            application.WORK, application.CPU_EACH, application.CPU_EXTRA, application.ENERGY_EACH
+        )
         paused = partial(_loads_ended, bench)
-        reading = under_load(bench, running, "application", plan[own.SECONDS], metrics, paused)
+        reading = under_load(
+            bench, running, "application", plan[application.SECONDS], metrics, paused
+        )
     reading["raw"]["ready_s"] = running.ready_s
-    reading["values"] |= own.READY.of(running.all_ready_s) | start_and_stop(flash, "application")
+    reading["values"] |= application.READY.of(running.all_ready_s) | start_and_stop(
+        flash, "application"
+    )
     origins = stacks.read(plan.path.parent).origins if plan[COMPOSE] else {}
     facts = {f"image of {name}": origin for name, origin in origins.items()}
-    reading["facts"] |= facts | ({} if running.application.senders else {own.LOAD: own.AT_REST})
+    reading["facts"] |= facts | (
+        {} if running.application.senders else {application.LOAD: application.AT_REST}
+    )
     return reading
 
 
@@ -81,8 +89,9 @@ def under_load(
     checked = {name: health.interval_s for name, health in healths.items() if health.command}
     pause_s, interval_s = running.application.pause_s, max(checked.values(), default=0)
     settling.wait(bench)
-    seen = window.observe_steady(bench, phase, seconds, None, count_work, pause_s, interval_s)
-    reading, values = seen.reading, seen.reading["values"]
+    pauses = window.Pauses(pause_s, interval_s)
+    seen = window.observe(bench, phase, seconds, count_work, steady=pauses)
+    reading, values = seen.measured, seen.measured["values"]
     capacity = seen.seconds * bench.sampler.cores
     for name, container in apart.items():
         values |= _of_service(container, cpu_seconds[0][name], cpu_seconds[-1][name], capacity)
@@ -107,8 +116,7 @@ def under_load(
                 bench, phases.rest_seconds(seconds), running.counters, interval_s
             )
         values |= _fixed_and_extra(bench, phase, metrics.cpu_extra, seen, units, *rest)
-    reading["values"] = window.withheld(values, seen.unsteady)
-    return reading
+    return seen.reading
 
 
 def _fixed_and_extra(
@@ -139,7 +147,8 @@ def _of_service(
     container: Container, before: float | None, after: float | None, capacity: float
 ) -> Values:
     memory, cpu = (
-        one.at(service=container.service.name) for one in (own.SERVICE_MEMORY, own.SERVICE_CPU)
+        one.at(service=container.service.name)
+        for one in (application.SERVICE_MEMORY, application.SERVICE_CPU)
     )
     pids = cgroups.own_processes(container)
     if before is None or after is None or not pids:

@@ -10,11 +10,21 @@ from ctbench.agent.failures import StepFailed
 from ctbench.agent.services import liveness, peers, tool_exec
 from ctbench.agent.services.containers import shared, workload
 from ctbench.agent.services.tool_exec import Shell
-from ctbench.agent.tool_results import Findings, Printed
+from ctbench.agent.tool_results import ToolResults
 from ctbench.formats.apps.services import Service
 from ctbench.formats.plan import Plan
 from ctbench.formats.results import Reading
-from ctbench.formats.suites import apps as own
+from ctbench.formats.suites.apps import (
+    APACHE,
+    CLIENTS,
+    MARIADB,
+    REQUESTS,
+    REQUESTS_A_SECOND,
+    ROWS,
+    ROWS_A_SECOND,
+    SECONDS,
+    THREADS,
+)
 from ctbench.parsers import ab, sysbench
 from ctbench.workloads.protocol import DATABASE, NOBODY
 
@@ -23,19 +33,18 @@ _PORTS = {"apache": 18080, "mariadb": 13306}
 
 
 def measure(bench: Bench) -> Reading:
-    plan, found = bench.plan, Findings()
+    plan, found = bench.plan, ToolResults()
     with _serving(bench, "apache") as (address, client, obstacle):
-        for clients in plan[own.CLIENTS]:
-            metric, printed = own.APACHE.at(n=clients), Printed([], obstacle)
-            if not obstacle:
-                command = ["ab", "-q", "-c", str(clients), "-n", str(plan[own.REQUESTS])]
-                command.append(f"http://{address}:{_PORTS['apache']}/index.html")
-                allowed = plan[own.REQUESTS] / own.REQUESTS_A_SECOND
-                printed = found.run(metric.name, client, command, ab.parse, allowed)
+        for clients in plan[CLIENTS]:
+            metric = APACHE.at(n=clients)
+            command = ["ab", "-q", "-c", str(clients), "-n", str(plan[REQUESTS])]
+            command.append(f"http://{address}:{_PORTS['apache']}/index.html")
+            allowed = plan[REQUESTS] / REQUESTS_A_SECOND
+            printed = found.run(metric.name, client, command, ab.parse, allowed, obstacle=obstacle)
             found.take(metric, printed, ".requests")
     unmet = []
     with _serving(bench, "mariadb") as (address, client, obstacle):
-        for rows in plan[own.ROWS]:
+        for rows in plan[ROWS]:
             if error := _transactions(plan, found, client, address, rows, obstacle):
                 unmet.append(f"the table of {rows} rows was not dropped: {error}")
     reading = found.reading()
@@ -45,17 +54,18 @@ def measure(bench: Bench) -> Reading:
 
 
 def _transactions(
-    plan: Plan, found: Findings, client: Shell, address: str, rows: int, obstacle: str
+    plan: Plan, found: ToolResults, client: Shell, address: str, rows: int, obstacle: str
 ) -> str:
     """Returns the error, if it cannot clean up."""
     oltp = ["sysbench", "oltp_read_write", "--db-driver=mysql", f"--mysql-db={DATABASE}"]
     oltp += [f"--mysql-host={address}", f"--mysql-port={_PORTS['mariadb']}", f"--table-size={rows}"]
-    failed = obstacle or client.run([*oltp, "prepare"], rows / own.ROWS_A_SECOND).error
-    for threads in plan[own.THREADS]:
-        metric, printed = own.MARIADB.at(rows=rows, n=threads), Printed([], failed)
-        if not failed:
-            command = [*oltp, f"--threads={threads}", f"--time={plan[own.SECONDS]}", "run"]
-            printed = found.run(metric.name, client, command, sysbench.parse, plan[own.SECONDS])
+    failed = obstacle or client.run([*oltp, "prepare"], rows / ROWS_A_SECOND).error
+    for threads in plan[THREADS]:
+        metric = MARIADB.at(rows=rows, n=threads)
+        command = [*oltp, f"--threads={threads}", f"--time={plan[SECONDS]}", "run"]
+        printed = found.run(
+            metric.name, client, command, sysbench.parse, plan[SECONDS], obstacle=failed
+        )
         found.take(metric, printed, ".events")
     return "" if obstacle else client.run([*oltp, "cleanup"]).error
 

@@ -9,11 +9,21 @@ from ctbench.agent.bench import Bench
 from ctbench.agent.instruments import machine
 from ctbench.agent.services import containers, peers, tool_exec
 from ctbench.agent.services.containers import shared
-from ctbench.agent.tool_results import Findings, Printed
+from ctbench.agent.tool_results import ToolResults
 from ctbench.formats.apps.services import Service
 from ctbench.formats.plan import Plan
 from ctbench.formats.results import Reading
-from ctbench.formats.suites import disk as own
+from ctbench.formats.suites.disk import (
+    BLOCKS,
+    CARD_MIB_A_SECOND,
+    FILES,
+    KILOFILES,
+    PLACES,
+    RANDOM,
+    SECONDS,
+    needed_mib,
+    size_mib,
+)
 from ctbench.parsers import bonnie, sysbench
 
 _FOLDERS = {"bind": paths.STATE / "bind", "volume": Path("/volume"), "layer": Path("/ctbench-disk")}
@@ -23,18 +33,18 @@ _REMOVE = "import shutil, sys; shutil.rmtree(sys.argv[1])"
 
 
 def measure(bench: Bench) -> Reading:
-    found, ram_mib = Findings(), machine.ram_mib()
+    found, ram_mib = ToolResults(), machine.ram_mib()
     given = Service("disk", [], mounts=shared(peers.empty_folder(_FOLDERS["bind"])))
     volume = _FOLDERS["volume"] if bench.engine.has_volumes else None
     with tool_exec.opened(bench, given, volume=volume) as (shell,):
-        for place in bench.plan[own.PLACES]:
-            reason = _obstacle(bench, shell, place, own.needed_mib(bench.plan, ram_mib))
+        for place in bench.plan[PLACES]:
+            reason = _obstacle(bench, shell, place, needed_mib(bench.plan, ram_mib))
             _test(bench.plan, found, shell, place, reason)
     if bench.engine.name == "baseline":
         for place in ("volume", "layer"):
             found.compare_with(f"disk.{place}.", "disk.bind.")
     reading = found.reading()
-    if own.size_mib(bench.plan, ram_mib) <= ram_mib:
+    if size_mib(bench.plan, ram_mib) <= ram_mib:
         reading["unmet"] = ["disk.size_mib is not above the RAM, so reads may come from the cache"]
     return reading
 
@@ -54,26 +64,28 @@ def _obstacle(bench: Bench, shell: tool_exec.Shell, place: str, needed: int) -> 
     return shell.run(["mkdir", "-p", str(_FOLDERS[place] / _FILES)]).error
 
 
-def _test(plan: Plan, found: Findings, shell: tool_exec.Shell, place: str, obstacle: str) -> None:
-    folder, size = _FOLDERS[place] / _FILES, own.size_mib(plan, machine.ram_mib())
-    one_pass = size / own.CARD_MIB_A_SECOND
-    printed = Printed([], obstacle)
-    if not obstacle:
-        command = ["bonnie++", "-q", "-f", "-u", "0:0", "-d", ".", "-m", "ctbench"]
-        command += ["-s", str(size), "-r", str(size // 2), "-n", str(plan[own.KILOFILES])]
-        printed = found.run(f"{place} bonnie++", shell, command, bonnie.parse, 4 * one_pass, folder)
-    for family in (own.BLOCKS, own.FILES):
+def _test(
+    plan: Plan, found: ToolResults, shell: tool_exec.Shell, place: str, obstacle: str
+) -> None:
+    folder, size = _FOLDERS[place] / _FILES, size_mib(plan, machine.ram_mib())
+    one_pass = size / CARD_MIB_A_SECOND
+    command = ["bonnie++", "-q", "-f", "-u", "0:0", "-d", ".", "-m", "ctbench"]
+    command += ["-s", str(size), "-r", str(size // 2), "-n", str(plan[KILOFILES])]
+    printed = found.run(
+        f"{place} bonnie++", shell, command, bonnie.parse, 4 * one_pass, folder, obstacle=obstacle
+    )
+    for family in (BLOCKS, FILES):
         for name in family.words["operation"]:
             found.take(family.at(place=place, operation=name), printed, f".{name}")
 
     fileio = ["sysbench", "fileio", f"--file-total-size={size}M", "--file-num=16"]
     failed = obstacle or shell.run([*fileio, "prepare"], one_pass, folder).error
     for name, mode in _SYSBENCH.items():
-        printed = Printed([], failed)
-        if not failed:
-            command = [*fileio, f"--file-test-mode={mode}", f"--time={plan[own.SECONDS]}", "run"]
-            title = f"{place} sysbench {mode}"
-            printed = found.run(title, shell, command, sysbench.parse, plan[own.SECONDS], folder)
-        found.take(own.RANDOM.at(place=place, operation=f"random_{name}"), printed, f".{name}")
+        command = [*fileio, f"--file-test-mode={mode}", f"--time={plan[SECONDS]}", "run"]
+        title = f"{place} sysbench {mode}"
+        printed = found.run(
+            title, shell, command, sysbench.parse, plan[SECONDS], folder, obstacle=failed
+        )
+        found.take(RANDOM.at(place=place, operation=f"random_{name}"), printed, f".{name}")
     if not obstacle:
         shell.output([containers.PYTHON, "-c", _REMOVE, str(folder)], one_pass)

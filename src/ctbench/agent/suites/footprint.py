@@ -17,9 +17,9 @@ from ctbench.agent.services.containers import Container
 from ctbench.agent.windows import spans
 from ctbench.formats.measuring.metrics import Values
 from ctbench.formats.results import Reading
-from ctbench.formats.suites import footprint as own
+from ctbench.formats.suites import footprint
 
-_CONTAINER, _DAEMON = (own.RECOVERY.at(victim=name) for name in ("container", "daemon"))
+_CONTAINER, _DAEMON = (footprint.RECOVERY.at(victim=name) for name in ("container", "daemon"))
 
 
 def measure(bench: Bench) -> Reading:
@@ -27,9 +27,9 @@ def measure(bench: Bench) -> Reading:
         used = _memory(bench, listener)
         recoveries = _recoveries(bench, listener)
     fixed, each = line_through(used[1:])
-    values = own.FIXED.of(fixed) | own.EACH.of(each)
+    values = footprint.FIXED.of(fixed) | footprint.EACH.of(each)
     for count, mib in enumerate(used):
-        values |= own.WITH_IDLE.at(n=count).of(mib)
+        values |= footprint.WITH_IDLE.at(n=count).of(mib)
     return {"values": values | recoveries}
 
 
@@ -43,11 +43,11 @@ def line_through(used: list[float]) -> tuple[float, float]:
 
 def _memory(bench: Bench, listener: Listener) -> list[float]:
     def now() -> float:
-        time.sleep(own.SETTLE_SECONDS)
-        samples = spans.sample(bench, bench.plan[own.SECONDS])[0]
+        time.sleep(footprint.SETTLE_SECONDS)
+        samples = spans.sample(bench, bench.plan[footprint.SECONDS])[0]
         return sum(one.corrected_kib for one in samples) / len(samples) / 1024
 
-    idle = [listener.client(IDLE, number) for number in range(bench.plan[own.CONTAINERS])]
+    idle = [listener.client(IDLE, number) for number in range(bench.plan[footprint.CONTAINERS])]
     with ExitStack() as cleanup:
         cleanup.callback(bench.engine.stop, idle)
         used, links = [now()], {}
@@ -63,7 +63,7 @@ def _recoveries(bench: Bench, listener: Listener) -> Values:
     patience = bench.commands.seconds
     container = listener.client(Container(IDLE.service._replace(restart="always")))
     with connected(listener, container):
-        time.sleep(own.ESTABLISHED_SECONDS)
+        time.sleep(footprint.ESTABLISHED_SECONDS)
         victims = [
             process.pid for process in processes.processes() if _is(process, container, bench)
         ]

@@ -13,7 +13,7 @@ from ctbench.agent.commands import Commands
 from ctbench.agent.instruments import balloon, machine
 from ctbench.agent.services import applications
 from ctbench.formats.results import Reading
-from ctbench.formats.suites import headroom as own
+from ctbench.formats.suites import headroom
 
 # Free memory is nobody's, so all of it but this goes in the first step.
 _MARGIN_MIB = 64
@@ -24,7 +24,7 @@ _WATCHDOG = (
 )
 
 
-class Taker(Protocol):
+class MemoryHog(Protocol):
     mib: int
 
     def take(self, mib: int) -> None: ...
@@ -33,40 +33,40 @@ class Taker(Protocol):
 def measure(bench: Bench) -> Reading:
     plan = bench.plan
     if reason := applications.refusal(bench):
-        return {"values": own.TAKEN.lacking(reason) | own.NEEDED.lacking(reason)}
+        return {"values": headroom.TAKEN.lacking(reason) | headroom.NEEDED.lacking(reason)}
     with applications.running(bench) as running:
 
         def rate() -> float:
             before, start = sum(running.counters().values()), time.monotonic()
-            time.sleep(plan[own.STEP_SECONDS])
+            time.sleep(plan[headroom.STEP_SECONDS])
             return (sum(running.counters().values()) - before) / (time.monotonic() - start)
 
         machine.drop_caches()
-        time.sleep(plan[own.STEP_SECONDS])  # What is needed comes back.
+        time.sleep(plan[headroom.STEP_SECONDS])  # What is needed comes back.
         start, usual, kills = time.monotonic(), rate(), machine.oom_kills()
         running.prove(running.counters(), start)
-        least = usual * (1 - plan[own.TOLERANCE] / 100)
+        least = usual * (1 - plan[headroom.TOLERANCE] / 100)
 
         def trouble() -> str:
             # One slow spell may be chance, or the reclaiming itself.
             slow = rate() < least and machine.oom_kills() == kills and rate() < least
             if machine.oom_kills() > kills:
                 return "a killed process"
-            if taker.has_burst():
+            if hog.has_burst():
                 return "a stalled system"
             return "a missed rate" if slow else ""
 
-        hold_seconds = 2 * plan[own.STEP_SECONDS] + _STALL_SECONDS
-        with _watchdog_off(bench.commands), balloon.empty(hold_seconds) as taker:
-            first = max(plan[own.STEP_MIB], machine.free_mib() - _MARGIN_MIB)
-            taken, ended_by = squeeze(taker, first, plan[own.STEP_MIB], trouble)
+        hold_seconds = 2 * plan[headroom.STEP_SECONDS] + _STALL_SECONDS
+        with _watchdog_off(bench.commands), balloon.empty(hold_seconds) as hog:
+            first = max(plan[headroom.STEP_MIB], machine.free_mib() - _MARGIN_MIB)
+            taken, ended_by = squeeze(hog, first, plan[headroom.STEP_MIB], trouble)
 
-    step = plan[own.STEP_MIB]
-    values = own.TAKEN.of(taken, step) | own.NEEDED.of(machine.ram_mib() - taken, step)
+    step = plan[headroom.STEP_MIB]
+    values = headroom.TAKEN.of(taken, step) | headroom.NEEDED.of(machine.ram_mib() - taken, step)
     if not taken:
         reason = f"the first step already ended in {ended_by}"
-        values = own.TAKEN.lacking(reason) | own.NEEDED.lacking(reason)
-    facts = {own.ENDED_BY: ended_by}
+        values = headroom.TAKEN.lacking(reason) | headroom.NEEDED.lacking(reason)
+    facts = {headroom.ENDED_BY: ended_by}
     return {"values": values, "facts": facts, "unmet": running.unmet, "raw": {"rate": usual}}
 
 
@@ -81,14 +81,14 @@ def _watchdog_off(commands: Commands) -> Iterator[None]:
         commands.run("busctl", "set-property", *_WATCHDOG, *setting)
 
 
-def squeeze(taker: Taker, first: int, step: int, trouble: Callable[[], str]) -> tuple[int, str]:
+def squeeze(hog: MemoryHog, first: int, step: int, trouble: Callable[[], str]) -> tuple[int, str]:
     """The most MiB that were gone with no trouble, and what happened at the next step."""
     borne = 0
     while True:
         try:
-            taker.take(step if borne else first)
+            hog.take(step if borne else first)
         except OSError:
             return borne, "the kernel's refusal of more"
         if ended_by := trouble():
             return borne, ended_by
-        borne = taker.mib
+        borne = hog.mib

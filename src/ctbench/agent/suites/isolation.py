@@ -13,7 +13,7 @@ from ctbench.agent.services import peers, tool_exec
 from ctbench.agent.services.containers import shared, workload
 from ctbench.formats.apps.services import Limits, Service
 from ctbench.formats.results import Reading
-from ctbench.formats.suites import isolation as own
+from ctbench.formats.suites.isolation import PROBE_SECONDS
 
 _LIMITS = Limits(memory_mib=96, cpus=0.5, processes=64)
 _CPU_TOLERANCE = 1.4
@@ -29,7 +29,7 @@ def measure(bench: Bench) -> Reading:
     given = Service("probe", [], mounts=shared(peers.empty_folder(paths.VOLUME)), limits=_LIMITS)
     with tool_exec.opened(bench, given) as (shell,):
         command = workload("probe", _LIMITS.memory_mib, _LIMITS.processes)
-        seen = json.loads(shell.output(command, own.PROBE_SECONDS).splitlines()[-1])
+        seen = json.loads(shell.output(command, PROBE_SECONDS).splitlines()[-1])
         facts = describe(seen, bench.engine) | exposure.describe(bench.engine)
     unmet = [f"the isolation probe {said}" for said in bench.engine.unmet(shell.container)]
     return {"values": {}, "facts": facts, "unmet": unmet, "raw": seen}

@@ -12,10 +12,26 @@ from ctbench.agent.instruments import counters
 from ctbench.agent.services import liveness, loopback, peers, tool_exec
 from ctbench.agent.services.containers import host_address
 from ctbench.agent.services.tool_exec import Shell
-from ctbench.agent.tool_results import Findings, Printed
+from ctbench.agent.tool_results import ToolOutput, ToolResults
 from ctbench.formats.apps.services import Network
 from ctbench.formats.results import Reading
-from ctbench.formats.suites import network as own
+from ctbench.formats.suites.network import (
+    CONTAINERS,
+    COUNTER,
+    COUNTERS,
+    LOSS,
+    MESSAGE_BYTES,
+    MODES,
+    PEER,
+    PEER_USED,
+    PROTOCOLS,
+    ROUND_TRIP,
+    SECONDS,
+    STREAM,
+    TESTS,
+    THROUGHPUT,
+    WAYS,
+)
 from ctbench.parsers import iperf3, netperf
 from ctbench.workloads.protocol import IPERF_PORT, NETPERF_PORT
 
@@ -29,55 +45,51 @@ class _Mode:
     def __init__(
         self,
         bench: Bench,
-        found: Findings,
+        found: ToolResults,
         mode: str,
         peer: str,
         opened: list[Shell],
         obstacle: str,
     ) -> None:
         self._bench, self._found, self._mode, self._peer = bench, found, mode, peer
-        self._shells, self._obstacle, self._seconds = opened, obstacle, bench.plan[own.SECONDS]
+        self._shells, self._obstacle, self._seconds = opened, obstacle, bench.plan[SECONDS]
 
     def iperf3(self) -> None:
         no_server = self._start_iperf3(self._shells[1]) if self._shells else ""
-        for protocol, direction in product(own.PROTOCOLS, own.WAYS):
-            name, printed = f"{protocol}_{direction}", Printed([], self._obstacle)
+        for protocol, direction in product(PROTOCOLS, WAYS):
+            name, printed = f"{protocol}_{direction}", ToolOutput([], self._obstacle)
             if no_server and direction == "between":
-                printed = Printed([], no_server)
+                printed = ToolOutput([], no_server)
             elif self._shells:
                 command, title = self._iperf3(protocol, direction), f"{self._mode} {name}"
                 printed = self._found.run(
                     title, self._shells[0], command, iperf3.parse, self._seconds
                 )
             fields = {"mode": self._mode, "protocol": protocol, "way": direction}
-            self._found.take(own.THROUGHPUT.at(**fields), printed, ".throughput", scale=1e-6)
+            self._found.take(THROUGHPUT.at(**fields), printed, ".throughput", scale=1e-6)
             if protocol == "udp":
-                self._found.take(own.LOSS.at(**fields), printed, ".loss")
+                self._found.take(LOSS.at(**fields), printed, ".loss")
 
     def streams(self) -> None:
         plan = self._bench.plan
-        for protocol, size, count in product(
-            own.PROTOCOLS, plan[own.MESSAGE_BYTES], plan[own.CONTAINERS]
-        ):
+        for protocol, size, count in product(PROTOCOLS, plan[MESSAGE_BYTES], plan[CONTAINERS]):
             name = f"{protocol}_stream_{size}.{count}_containers"
             with counters.per_second() as rates:
                 each = self._netperf(name, count, f"{protocol}_stream", "-m", str(size))
             fields = {"mode": self._mode, "protocol": protocol, "size": size, "n": count}
-            stream, values = own.STREAM.at(**fields), self._found.values
+            stream, values = STREAM.at(**fields), self._found.values
             speeds = [printed.pick(".throughput", stream.measure) for printed in each]
             gap = next((one["missing"] for one in speeds if "missing" in one), "")
             values |= stream.lacking(gap) if gap else stream.of(sum(v["value"] for v in speeds))
-            for event in own.COUNTERS:
-                metric = own.COUNTER.at(counter=event, **fields)
+            for event in COUNTERS:
+                metric = COUNTER.at(counter=event, **fields)
                 reason = gap or ("" if event in rates else "this kernel or CPU does not count them")
                 values |= metric.lacking(reason) if reason else metric.of(rates[event])
 
     def latency(self) -> None:
-        for protocol in own.PROTOCOLS:
+        for protocol in PROTOCOLS:
             (printed,) = self._netperf(f"{protocol}_latency", 1, f"{protocol}_rr")
-            self._found.take(
-                own.ROUND_TRIP.at(mode=self._mode, protocol=protocol), printed, ".latency"
-            )
+            self._found.take(ROUND_TRIP.at(mode=self._mode, protocol=protocol), printed, ".latency")
 
     def _start_iperf3(self, server: Shell) -> str:
         """Returns the reason if it does not start."""
@@ -97,7 +109,7 @@ class _Mode:
             command.append("-R")
         return [*command, "-u", "-b0"] if protocol == "udp" else command
 
-    def _netperf(self, name: str, count: int, test: str, *options: str) -> list[Printed]:
+    def _netperf(self, name: str, count: int, test: str, *options: str) -> list[ToolOutput]:
         """From that many containers at once."""
         command = ["netperf", "-H", self._peer, "-t", test.upper(), "-l", str(self._seconds)]
         for shell in self._shells[:count]:
@@ -106,35 +118,35 @@ class _Mode:
         return [
             self._found.finish(f"{self._mode} {name} {number}", shell, netperf.parse)
             for number, shell in enumerate(self._shells[:count], start=1)
-        ] or [Printed([], self._obstacle)]
+        ] or [ToolOutput([], self._obstacle)]
 
 
 def measure(bench: Bench) -> Reading:
-    plan, found = bench.plan, Findings()
-    if plan[own.PEER] and not all(
-        liveness.port_opens(plan[own.PEER], p) for p in (IPERF_PORT, NETPERF_PORT)
+    plan, found = bench.plan, ToolResults()
+    if plan[PEER] and not all(
+        liveness.port_opens(plan[PEER], p) for p in (IPERF_PORT, NETPERF_PORT)
     ):
-        remedy = f"there, run: ctbench-peer --network {plan[own.PEER]}"
-        raise StepFailed.own("missing-peer", f"{plan[own.PEER]} does not answer; {remedy}")
+        remedy = f"there, run: ctbench-peer --network {plan[PEER]}"
+        raise StepFailed.own("missing-peer", f"{plan[PEER]} does not answer; {remedy}")
     modes: tuple[Network, ...] = ("host", "bridge")
-    for mode in (mode for mode in modes if mode in plan[own.MODES]):
+    for mode in (mode for mode in modes if mode in plan[MODES]):
         with ExitStack() as cleanup:
-            peer, opened = plan[own.PEER] or host_address(mode), []
+            peer, opened = plan[PEER] or host_address(mode), []
             if mode in bench.engine.networks:
                 cleanup.enter_context(_second_loopback_address(bench.commands))
-                count = max(2, *plan[own.CONTAINERS]) if "streams" in plan[own.TESTS] else 2
+                count = max(2, *plan[CONTAINERS]) if "streams" in plan[TESTS] else 2
                 opened = cleanup.enter_context(tool_exec.opened(bench, network=mode, count=count))
-                if not plan[own.PEER]:
+                if not plan[PEER]:
                     cleanup.enter_context(peers.serving(bench.commands, "--network", peer))
             lacking = f"{bench.engine.name} has no {mode} network"
             tests = _Mode(bench, found, mode, peer, opened, lacking)
-            for test in plan[own.TESTS]:
+            for test in plan[TESTS]:
                 getattr(tests, test)()
     if bench.engine.name == "baseline":
         found.compare_with("network.bridge.", "network.host.")
     reading = found.reading()
-    peer = plan[own.PEER] or "none: between the host and its containers"
-    reading["facts"] = {own.PEER_USED: peer}
+    peer = plan[PEER] or "none: between the host and its containers"
+    reading["facts"] = {PEER_USED: peer}
     return reading
 
 

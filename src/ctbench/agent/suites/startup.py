@@ -6,16 +6,16 @@ from ctbench.agent.bench import Bench
 from ctbench.agent.instruments import cpu_time, machine
 from ctbench.agent.services.connections import IDLE, listening
 from ctbench.formats.results import Reading
-from ctbench.formats.suites import startup as own
+from ctbench.formats.suites.startup import COLD, COLD_START, CPU, SPEC, STOP, WARM, WARM_START
 
 
 def measure(bench: Bench) -> Reading:
-    metrics, cores = own.SPEC.metrics, bench.sampler.cores
+    metrics, cores = SPEC.metrics, bench.sampler.cores
     samples: dict[str, list[float]] = {metric.name: [] for metric in metrics}
     throttled: set[str] = set()
     with listening(bench) as listener:
         container = listener.client(IDLE)
-        for is_cold in [True] * bench.plan[own.COLD] + [False] * bench.plan[own.WARM]:
+        for is_cold in [True] * bench.plan[COLD] + [False] * bench.plan[WARM]:
             if is_cold:
                 machine.drop_caches()
             before = cpu_time.read(cores)
@@ -25,8 +25,8 @@ def measure(bench: Bench) -> Reading:
                 begun = time.perf_counter()
                 bench.engine.stop([container])
                 stopping = time.perf_counter() - begun
-            taken = own.WARM_START.of(seconds) | own.STOP.of(stopping) | own.CPU.of(1000 * busy)
-            for name, one in (own.COLD_START.of(seconds) if is_cold else taken).items():
+            taken = WARM_START.of(seconds) | STOP.of(stopping) | CPU.of(1000 * busy)
+            for name, one in (COLD_START.of(seconds) if is_cold else taken).items():
                 samples[name].append(one["value"])
             throttled |= bench.board.throttling()
 

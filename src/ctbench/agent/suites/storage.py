@@ -8,7 +8,7 @@ from ctbench.agent.bench import Bench
 from ctbench.agent.instruments.store_size import allocated_mib, payload_mib
 from ctbench.formats.apps.applications import is_named
 from ctbench.formats.results import Reading
-from ctbench.formats.suites import storage as own
+from ctbench.formats.suites.storage import PAYLOAD, STORE, SYSTEM, TOTAL
 
 # What the run itself writes, and what changes from boot to boot.
 _NOT_SYSTEM = (paths.STATE, *map(Path, ("/boot", "/tmp", "/var/cache", "/var/log", "/var/tmp")))
@@ -17,13 +17,13 @@ _NOT_SYSTEM = (paths.STATE, *map(Path, ("/boot", "/tmp", "/var/cache", "/var/log
 def measure(bench: Bench) -> Reading:
     stores = bench.engine.store_folders()
     store = allocated_mib(stores)
-    values = own.STORE.of(store)
+    values = STORE.of(store)
     if os.environ.get("CTBENCH_SHARED_ROOT"):
         reason = "this root file system holds more than one engine"
-        values |= own.SYSTEM.lacking(reason) | own.TOTAL.lacking(reason)
+        values |= SYSTEM.lacking(reason) | TOTAL.lacking(reason)
     else:
         system = allocated_mib([Path("/")], without=[*stores, *_NOT_SYSTEM])
-        values |= own.SYSTEM.of(system) | own.TOTAL.of(system + store)
+        values |= SYSTEM.of(system) | TOTAL.of(system + store)
     if is_named(bench.plan) and (payload := payload_mib(bench.engine)):
-        values |= own.PAYLOAD.of(payload)
+        values |= PAYLOAD.of(payload)
     return {"values": values, "raw": {"stores": [str(path) for path in stores]}}

@@ -4,7 +4,7 @@ import shutil
 import time
 
 from ctbench.agent.bench import Bench
-from ctbench.agent.calibration import dose
+from ctbench.agent.calibration import known_load
 from ctbench.agent.services import peers
 from ctbench.agent.services.payload import Payload
 from ctbench.agent.updates import changes, choice, launch, meter, server
@@ -13,8 +13,8 @@ from ctbench.agent.updates.method import UpdateMethod
 from ctbench.agent.updates.releases import OLD, Release
 from ctbench.formats import cuts
 from ctbench.formats.measuring.metrics import Values
-from ctbench.formats.results import Dose, Reading
-from ctbench.formats.suites import update as own
+from ctbench.formats.results import KnownLoad, Reading
+from ctbench.formats.suites import update
 
 _NO_PARTITION = "the root is not on a block device"
 
@@ -40,13 +40,13 @@ def measure(bench: Bench) -> Reading:
                 bench, updater.kind, f"{updater.program} is not installed"
             )
             continue
-        bench.say(f"update, {updater.kind}: the dose and the old release")
+        bench.say(f"update, {updater.kind}: a known load and the old release")
         old = make(OLD)
         with server.serving(bench.commands):
-            reading["doses"].append(_dose(updater, engine.spec.update_methods[updater.kind]))
+            reading["doses"].append(_calibrate(updater, engine.spec.update_methods[updater.kind]))
             updater.publish(old)
             updater.install(old)
-        for change in own.changes(plan):
+        for change in update.changes(plan):
             bench.say(f"update, {updater.kind}: {change}")
             new = make(change)
             with server.serving(bench.commands):
@@ -88,10 +88,10 @@ def _update(
                 after = launch.placed(bench, new)
                 ready_s = launch.start(after)
                 updater.tidy(new)
-        found |= {own.WIRE.name: served / 2**20, own.GAP.name: ready_s - stopped}
+        found |= {update.WIRE.name: served / 2**20, update.GAP.name: ready_s - stopped}
         if loads := after.load_options():  # A load need not outlive its server, so it begins anew.
             with peers.serving(bench.commands, *loads):
-                found[own.GAP.name] += after.await_work() - peers.count("peers_ready").first_s
+                found[update.GAP.name] += after.await_work() - peers.count("peers_ready").first_s
         launch.prove(after, new, old, updater.keeps_times)
     finally:
         if after:
@@ -99,8 +99,11 @@ def _update(
     return found, {"server_bytes": served, "loopback_bytes": carried}
 
 
-def _dose(updater: UpdateMethod, title: str) -> Dose:
-    empty, full = changes.dose("empty", 0), changes.dose("full", changes.DOSE_MIB)
+def _calibrate(updater: UpdateMethod, title: str) -> KnownLoad:
+    empty, full = (
+        changes.random_image("empty", 0),
+        changes.random_image("full", changes.KNOWN_LOAD_MIB),
+    )
     updater.publish(empty)
     updater.install(empty)
     updater.publish(full, empty)
@@ -110,12 +113,14 @@ def _dose(updater: UpdateMethod, title: str) -> Dose:
     updater.go_back(empty, full)
     updater.forget(empty)
     name = f"an update by {title.partition(',')[0]}"
-    return dose(name, "storage", "MiB", changes.DOSE_MIB, read, 0.03 * changes.DOSE_MIB)
+    return known_load(
+        name, "storage", "MiB", changes.KNOWN_LOAD_MIB, read, 0.03 * changes.KNOWN_LOAD_MIB
+    )
 
 
 def _values(found: dict[str, float], change: str, kind: str) -> Values:
     values: Values = {}
-    for figure in own.FIGURES:
+    for figure in update.FIGURES:
         named = figure.at(change=change, means=kind)
         amount = found.get(figure.name)
         values |= named.lacking(_NO_PARTITION) if amount is None else named.of(amount)
@@ -123,5 +128,5 @@ def _values(found: dict[str, float], change: str, kind: str) -> Values:
 
 
 def _lacking(bench: Bench, kind: str, reason: str) -> Values:
-    named = (own.WIRE.at(change=change, means=kind) for change in own.changes(bench.plan))
+    named = (update.WIRE.at(change=change, means=kind) for change in update.changes(bench.plan))
     return {figure.name: figure.measure.lacking(reason) for figure in named}

@@ -1,1 +1,1 @@
-"""Updates: the releases, each engine's means of getting one, and power cuts in the middle."""
+"""Updates: the releases, each engine's method of getting one, and power cuts in the middle."""

@@ -1,4 +1,4 @@
-"""The releases that ctbench makes itself: three typical changes to the payload, and a dose."""
+"""The releases of ctbench's making: three typical changes to the payload, and a known load."""
 
 import copy
 import io
@@ -17,7 +17,7 @@ from ctbench.formats.apps.services import Mount, Service
 from ctbench.workloads import beat
 
 BEATS = paths.RUNTIME / "beats"
-DOSE_MIB = 4
+KNOWN_LOAD_MIB = 4
 
 _IMAGE = "next-release-of-the-payload"
 _SERVICE = Service(
@@ -29,7 +29,7 @@ _NEW_CODE_BYTES = 64 << 10
 _SYSTEM, _PYTHON, _APPLICATION = range(3)
 
 
-class Typical:
+class TypicalReleases:
     def __init__(self, payload: Path) -> None:
         self._payload = payload
         self._old = [self._layer(level, _BUILT) for level in (_SYSTEM, _PYTHON, _APPLICATION)]
@@ -70,7 +70,7 @@ class Typical:
             return keep_layer(file)
 
 
-def dose(name: str, mib: int) -> Release:
+def random_image(name: str, mib: int) -> Release:
     """An image of random bytes, with nothing to run."""
     content, file = random.randbytes(mib << 20), io.BytesIO()
     with tarfile.open(fileobj=file, mode="w", format=tarfile.GNU_FORMAT) as tar:

@@ -7,29 +7,29 @@ from ctbench.agent import paths
 from ctbench.agent.lifecycle import turn
 from ctbench.agent.updates import changes, releases, server
 from ctbench.agent.updates.releases import OLD, Release
-from ctbench.formats.apps import applications as keys
+from ctbench.formats.apps import applications
 from ctbench.formats.engines import EngineSpec, UpdateKind
 from ctbench.formats.plan import Plan
-from ctbench.formats.suites import update as own
+from ctbench.formats.suites.update import KINDS
 
 
 def maker(plan: Plan, payload: Path) -> Callable[[str], Release]:
     """Makes the old release, or the one with a change."""
     server.WORK.mkdir(parents=True, exist_ok=True)
-    if not plan[keys.NEXT]:
-        return changes.Typical(payload).release
-    old, new = keys.releases(plan)
+    if not plan[applications.NEXT]:
+        return changes.TypicalReleases(payload).release
+    old, new = applications.releases(plan)
     return lambda name: releases.of_plan(plan, name, old if name == OLD else new)
 
 
 def kinds(plan: Plan, engine: EngineSpec) -> list[UpdateKind]:
-    return [kind for kind in engine.update_methods if kind in plan[own.KINDS]]
+    return [kind for kind in engine.update_methods if kind in plan[KINDS]]
 
 
 def refusal(plan: Plan, engine: EngineSpec) -> str:
     if not kinds(plan, engine):
         return "ctbench has none of the plan's means to update this engine"
-    return engine.refusal(keys.services(plan)) if plan[keys.NEXT] else ""
+    return engine.refusal(applications.services(plan)) if plan[applications.NEXT] else ""
 
 
 def why_no_cuts(plan: Plan, engine: EngineSpec) -> str:

@@ -11,7 +11,7 @@ from ctbench.agent import paths
 from ctbench.agent.bench import Bench
 from ctbench.agent.instruments import cpu_time, processes
 from ctbench.agent.instruments.flash import Flash
-from ctbench.formats.suites import update as own
+from ctbench.formats.suites.update import CPU, KEPT, PEAK_MEMORY, PEAK_STORAGE, WRITTEN
 
 _INTERVAL_SECONDS = 0.05
 _PEERS = paths.CGROUPS / "system.slice" / processes.PEERS_UNIT / "memory.stat"
@@ -40,16 +40,16 @@ def costs(bench: Bench) -> Iterator[dict[str, float]]:
     try:
         yield found
         flash.lap()
-        found[own.CPU.name] = 1000 * cpu_time.read(bench.sampler.cores).since(opening).measured_s
+        found[CPU.name] = 1000 * cpu_time.read(bench.sampler.cores).since(opening).measured_s
     finally:
         ended.set()
         watcher.join()
     kept = levels()[1]
-    found[own.PEAK_MEMORY.name] = peaks[0] - first[0]
-    found[own.PEAK_STORAGE.name] = max(peaks[1], kept) - first[1]
-    found[own.KEPT.name] = kept - first[1]
-    if "value" in (written := flash.written(own.WRITTEN)[own.WRITTEN.name]):
-        found[own.WRITTEN.name] = written["value"]
+    found[PEAK_MEMORY.name] = peaks[0] - first[0]
+    found[PEAK_STORAGE.name] = max(peaks[1], kept) - first[1]
+    found[KEPT.name] = kept - first[1]
+    if "value" in (written := flash.written(WRITTEN)[WRITTEN.name]):
+        found[WRITTEN.name] = written["value"]
 
 
 def loopback_bytes() -> int:

@@ -73,7 +73,7 @@ def without_own_writes(found: Files, known: list[Files]) -> Files:
     }
 
 
-class Trial:
+class PowerCutTrial:
     """In one boot: `judge` if it `is_due`, or `rehearse` the first time; then `arm` and `fire`."""
 
     def __init__(

@@ -14,10 +14,9 @@ from typing import IO, Any, NamedTuple, cast
 from ctbench.agent.commands import Commands
 from ctbench.agent.engines._daemonless import unpack
 from ctbench.agent.failures import StepFailed
-from ctbench.agent.services import applications
+from ctbench.agent.services.applications import load_root
 from ctbench.agent.updates import server
-from ctbench.formats.apps import applications as keys
-from ctbench.formats.apps import stacks
+from ctbench.formats.apps import applications, stacks
 from ctbench.formats.apps.services import Service
 from ctbench.formats.plan import Plan
 
@@ -154,13 +153,13 @@ def of_plan(plan: Plan, name: str, on_card: stacks.Names) -> Release:
         images = {_own(image): [*map(layer, names)] for image, names in stack.layers.items()}
         listed = json.load(opened("manifest.json"))
         configs = {one["RepoTags"][0]: json.load(opened(one["Config"])) for one in listed}
-    services = keys.amended(plan, stack.services)
+    services = applications.amended(plan, stack.services)
     # The load stays that of the application as it was measured.
-    loads = {service.name: service.image for service in keys.services(plan) if service.load}
+    loads = {service.name: service.image for service in applications.services(plan) if service.load}
     for service in (service for service in services if service.load):
-        link = applications.load_root(_own(service.image))
+        link = load_root(_own(service.image))
         link.unlink(missing_ok=True)
-        link.symlink_to(applications.load_root(loads[service.name]))
+        link.symlink_to(load_root(loads[service.name]))
     return Release(
         name,
         [_apart(service, _volumes_folder(name)) for service in services],

@@ -17,10 +17,9 @@ _MAPPED = re.compile(rb"\nMapped: +(\d+)")
 _PERCPU_FREE = re.compile(rb"count: +(\d+)")
 
 
-class Sample(NamedTuple):
+class SystemSample(NamedTuple):
     time_s: float
     idle_s: float
-    iowait_s: float
     used_kib: int
     percpu_free_kib: int
     mapped_kib: int = 0  # Pages of files that some process has mapped: mostly code.
@@ -40,9 +39,9 @@ class Sampler:
         )
         self._swap = Swap(proc)
 
-    def read(self) -> Sample:
+    def read(self) -> SystemSample:
         now = time.monotonic()
-        idle, iowait = os.pread(self._stat, 256, 0).split(None, 6)[4:6]
+        idle = os.pread(self._stat, 256, 0).split(None, 5)[4]
         meminfo = os.pread(self._meminfo, 4096, 0)
         used, mapped = used_kib(meminfo), sum(map(int, _MAPPED.findall(meminfo)))
         used += self._swap.hidden_kib(meminfo)
@@ -51,8 +50,7 @@ class Sampler:
         while zones := os.pread(self._zoneinfo, 1 << 16, offset):
             pages += sum(map(int, _PERCPU_FREE.findall(zones)))
             offset += len(zones)
-        rests = (int(idle) / self._hertz, int(iowait) / self._hertz)
-        return Sample(now, *rests, used, pages * self._page_kib, mapped)
+        return SystemSample(now, int(idle) / self._hertz, used, pages * self._page_kib, mapped)
 
 
 def used_kib(meminfo: bytes) -> int:

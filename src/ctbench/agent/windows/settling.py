@@ -6,9 +6,9 @@ from pathlib import Path
 
 from ctbench.agent.bench import Bench
 from ctbench.agent.deadlines import wait_for
+from ctbench.agent.instruments.governor import HUGE_PAGES, KHUGEPAGED_PAUSE
 from ctbench.formats.measuring.phases import SETTLE_SECONDS
 
-_HUGE_PAGES = Path("/sys/kernel/mm/transparent_hugepage")
 _HURRIED_PAUSE_MS = "10"
 _LONGEST_SECONDS = 30
 _STEADY_KIB = 256
@@ -31,7 +31,7 @@ def wait(bench: Bench) -> None:
         earlier, later = later, _least_memory_kib(bench)
 
 
-def finish_huge_pages(folder: Path = _HUGE_PAGES) -> None:
+def finish_huge_pages(folder: Path = HUGE_PAGES) -> None:
     """khugepaged gives each new process huge pages, which costs CPU time and memory.
 
     At its own pace of 16 MiB in ten seconds that takes minutes, so it is hurried.
@@ -39,7 +39,7 @@ def finish_huge_pages(folder: Path = _HUGE_PAGES) -> None:
     enabled = folder / "enabled"
     if not enabled.exists() or "[always]" not in enabled.read_text():
         return
-    pause, scans = folder / "khugepaged/scan_sleep_millisecs", folder / "khugepaged/full_scans"
+    pause, scans = folder / KHUGEPAGED_PAUSE, folder / "khugepaged/full_scans"
     usual = pause.read_text()
     wanted = int(scans.read_text()) + 2  # The scan that is under way may have passed a process.
     pause.write_text(_HURRIED_PAUSE_MS)

@@ -10,7 +10,7 @@ from ctbench.agent.instruments import cpu_time
 from ctbench.agent.instruments.cpu_time import Spent
 from ctbench.agent.instruments.power_sensor import Sensor
 from ctbench.agent.windows import steadiness
-from ctbench.agent.windows.sampler import Sample
+from ctbench.agent.windows.sampler import SystemSample
 from ctbench.agent.windows.steadiness import Half
 from ctbench.formats import settings
 from ctbench.formats.results import Kind
@@ -34,7 +34,7 @@ class Totals(NamedTuple):
 class Span(NamedTuple):
     opening: Totals
     closing: Totals
-    samples: list[Sample]  # One to start from, and one a second.
+    samples: list[SystemSample]  # One to start from, and one a second.
     gauges: Columns
     throttled: set[str]
 
@@ -96,7 +96,7 @@ def watch_until_steady(
     return first.followed_by(second), unsteady
 
 
-def sample(bench: Bench, seconds: int) -> tuple[list[Sample], Columns, set[str]]:
+def sample(bench: Bench, seconds: int) -> tuple[list[SystemSample], Columns, set[str]]:
     """One sample to start from and one a second; the board's gauges; the causes of throttling."""
     board = bench.board
     gauges: dict[str, Callable[[], float | None]] = {"celsius": board.celsius, "mhz": board.mhz}

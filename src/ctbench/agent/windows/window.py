@@ -1,87 +1,63 @@
 """Watches the whole system for some seconds, and turns what it saw into a phase's metrics."""
 
-from collections.abc import Callable, Collection, Iterable, Mapping
-from itertools import pairwise
+from collections.abc import Callable, Iterable, Mapping
+from itertools import pairwise, product
 from typing import NamedTuple
 
 from ctbench.agent.bench import Bench
 from ctbench.agent.instruments import processes
 from ctbench.agent.instruments.flash import SteadyWrites
 from ctbench.agent.windows import spans
-from ctbench.agent.windows.sampler import Sample
-from ctbench.agent.windows.spans import Span, WorkCounter
+from ctbench.agent.windows.sampler import SystemSample
+from ctbench.agent.windows.spans import WorkCounter
 from ctbench.formats.measuring import phases
-from ctbench.formats.measuring.metrics import MetricSpec, Values, missing
+from ctbench.formats.measuring.metrics import MetricSpec, missing
 from ctbench.formats.results import Kind, Reading, Value
 
 
+class Pauses(NamedTuple):
+    """The longest that a system in a steady state is known to rest."""
+
+    work_s: float = 0
+    health_check_s: float = 0
+
+
 class Window(NamedTuple):
-    reading: Reading
+    measured: Reading  # A suite may add values of its own to this.
     seconds: float
     busy_seconds: float
     work: dict[str, int]
-    unsteady: Mapping[Kind, str] = {}  # Why it cannot give the figures of these kinds.
+    unsteady: Mapping[Kind, str]  # Why it cannot give the figures of these kinds.
+
+    @property
+    def reading(self) -> Reading:
+        """With the values of the unsteady kinds missing."""
+        values = dict(self.measured["values"])
+        for (kind, reason), (name, one) in product(self.unsteady.items(), values.items()):
+            if one["kind"] == kind and "value" in one:
+                values[name] = missing(reason, one["unit"], kind, one["better"])
+        return {**self.measured, "values": values}
 
 
 def observe(
     bench: Bench,
     phase: str,
     seconds: int,
-    programs: Collection[str] | None = (),
     count_work: WorkCounter = dict,
     during: Callable[[], object] = dict,
+    steady: Pauses | None = None,
 ) -> Window:
-    """For just so long. `during` is done first, and its CPU time and its writes are counted."""
-    writes = SteadyWrites(bench.engine)
-    span = spans.watch(bench, seconds, count_work, during)
-    writes.lap()
-    return _window(bench, phase, span, programs, writes)
+    """The window of a `steady` system is extended while its halves disagree.
 
-
-def observe_steady(
-    bench: Bench,
-    phase: str,
-    seconds: int,
-    programs: Collection[str] | None = (),
-    count_work: WorkCounter = dict,
-    pause_s: float = 0,
-    check_interval_s: float = 0,
-) -> Window:
-    """For a system that has settled. The window is extended while its halves disagree.
-
-    `pause_s` is the longest that the application is known to rest, and `check_interval_s` the
-    longest between two of its health checks.
+    Any other lasts just so long, after `during`, whose CPU time and writes are counted.
     """
     writes = SteadyWrites(bench.engine)
-    span, unsteady = spans.watch_until_steady(bench, seconds, count_work, check_interval_s)
+    if steady:
+        span, unsteady = spans.watch_until_steady(bench, seconds, count_work, steady.health_check_s)
+    else:
+        span, unsteady = spans.watch(bench, seconds, count_work, during), {}
     writes.lap()
-    seen = _window(bench, phase, span, programs, writes, max(pause_s, check_interval_s))
-    # For the planned length, so that a longer window does not read as more writes.
-    planned_share = seconds / (len(span.samples) - 1)
-    seen.reading["values"] |= writes.written(phases.WRITTEN.at(phase=phase), share=planned_share)
-    seen.reading["values"] = withheld(seen.reading["values"], unsteady)
-    return seen._replace(unsteady=unsteady)
-
-
-def withheld(values: Values, unsteady: Mapping[Kind, str]) -> Values:
-    """The same values, with those of the unsteady kinds missing."""
-    kept = dict(values)
-    for kind, reason in unsteady.items():
-        for name, one in values.items():
-            if one["kind"] == kind and "value" in one:
-                kept[name] = missing(reason, one["unit"], kind, one["better"])
-    return kept
-
-
-def _window(
-    bench: Bench,
-    phase: str,
-    span: Span,
-    programs: Collection[str] | None,
-    writes: SteadyWrites,
-    period: float = 0,
-) -> Window:
-    kib_by_owner, raw = processes.memory_by_owner(bench.engine, programs)
+    kib_by_owner, raw = processes.memory_by_owner(bench.engine, None)
     cores, spent, samples, gauges = bench.sampler.cores, span.spent, span.samples, span.gauges
     first, last = samples[0], samples[-1]
     elapsed, busy, apart = spent.seconds, spent.measured_s, spent.apart_s
@@ -100,8 +76,9 @@ def _window(
     values |= named(phases.WITH_CODE).of((used - percpu_free + mapped) / 1024)
     for owner, kib in kib_by_owner.items():
         values |= named(phases.OWNED, owner=owner).of(kib / 1024)
-    values |= writes.written(named(phases.WRITTEN))
-    values |= writes.per_day(named(phases.DAILY), elapsed, period)
+    # For the planned length, so that a longer window does not read as more writes.
+    values |= writes.written(named(phases.WRITTEN), share=seconds / (len(samples) - 1))
+    values |= writes.per_day(named(phases.DAILY), elapsed, max(steady or [0]))
     readings = [one for one in gauges.get("watts", []) if one is not None]
     if bench.sensor and not readings:
         values |= named(phases.POWER).lacking("the sensor did not answer")
@@ -118,7 +95,7 @@ def _window(
     )
     if span.throttled:
         reading["throttled"] = sorted(span.throttled)
-    return Window(reading, elapsed, busy, span.work)
+    return Window(reading, elapsed, busy, span.work, unsteady)
 
 
 def energy_each(energy: Value, units: int) -> Value:
@@ -127,8 +104,8 @@ def energy_each(energy: Value, units: int) -> Value:
     return each
 
 
-def _series(samples: list[Sample], cores: int) -> dict[str, list[float | None]]:
-    def busy_percent(before: Sample, after: Sample) -> float:
+def _series(samples: list[SystemSample], cores: int) -> dict[str, list[float | None]]:
+    def busy_percent(before: SystemSample, after: SystemSample) -> float:
         idle = (after.idle_s - before.idle_s) / (after.time_s - before.time_s) / cores
         return round(100 * min(1, max(0, 1 - idle)), 2)
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from ctbench.analysis.model.notice import Notice
 from ctbench.analysis.model.reasons import Doubt, NoVerdict
 from ctbench.analysis.model.runs import Run
-from ctbench.formats.results import Dose, holds
+from ctbench.formats.results import KnownLoad, holds
 from ctbench.formats.suites.calibration import misreading
 from ctbench.hostutil.text import listed, printable
 
@@ -52,10 +52,10 @@ def caveats(runs: list[Run]) -> list[Notice]:
     return [Notice("; ".join(parts))] if loads else []
 
 
-def _known_loads(runs: Iterable[Run]) -> list[tuple[str, Dose]]:
+def _known_loads(runs: Iterable[Run]) -> list[tuple[str, KnownLoad]]:
     records = ((run.engine, record) for run in runs for record in run.measurements)
     return [(engine, load) for engine, record in records for load in record.get("doses", ())]
 
 
-def _worded(load: Dose) -> str:
+def _worded(load: KnownLoad) -> str:
     return _WORDS.get(load["kind"], printable(load["kind"]))

@@ -1,7 +1,7 @@
 """Known doses, read by the code that takes the real measurements. A setup boot has a short form."""
 
 from ctbench.formats.plan import Plan, whole
-from ctbench.formats.results import Dose
+from ctbench.formats.results import KnownLoad
 from ctbench.formats.suites import START_AND_STOP_SECONDS, SuiteSpec
 
 NAME = "calibration"
@@ -14,8 +14,8 @@ def seconds(plan: Plan) -> float:
     return _WINDOWS * plan[SECONDS] + START_AND_STOP_SECONDS
 
 
-def misreading(dose: Dose) -> str:
-    return "{name}: {given:g} {unit} read as {read:g}".format_map(dose)
+def misreading(load: KnownLoad) -> str:
+    return "{name}: {given:g} {unit} read as {read:g}".format_map(load)
 
 
 # Last, so that its writes and its pages are in no other figure.

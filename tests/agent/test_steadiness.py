@@ -41,8 +41,9 @@ class System:
         return Bench(plan, HostEngine(None), None, board, self, None, cpu)
 
 
-def watched(system, cpu, seconds, **options):
-    seen = window.observe(system.bench(cpu), "workload", seconds, steady=window.Pauses(**options))
+def watched(system, cpu, seconds, count_work=dict, **pauses):
+    steady = window.Pauses(**pauses)
+    seen = window.observe(system.bench(cpu), "workload", seconds, count_work, steady=steady)
     return seen.seconds, seen.reading["values"]
 
 
@@ -65,7 +66,7 @@ def test_on_a_board_only_a_daemon_with_work_to_count_gets_two_minutes(monkeypatc
         return {"messages": 5 * system.now}
 
     assert watched(system, "real", 10, count_work=count_work)[0] == 10
-    monkeypatch.setattr(HostEngine, "units", ("daemon.service",))
+    monkeypatch.setattr(HostEngine, "spec", HostEngine.spec._replace(units=("daemon.service",)))
     assert watched(system, "real", 10)[0] == 10
     assert watched(system, "virtual", 10, count_work=count_work)[0] == 120
 

@@ -19,7 +19,7 @@ from ctbench.agent.instruments import balloon, machine
 from ctbench.agent.instruments.gauges import Gauges
 from ctbench.agent.services import applications, containers, tool_exec
 from ctbench.agent.suites import cpu, disk, footprint, headroom, memory, network, startup
-from ctbench.agent.tool_results import ToolResults
+from ctbench.agent.tool_results import ToolOutput, ToolResults
 from ctbench.agent.windows.sampler import Sampler
 from ctbench.formats import planning
 from ctbench.formats.measuring.metrics import Measure
@@ -104,14 +104,14 @@ def test_disk(bench, tmp_path):
 
 
 def test_disk_files_that_cannot_be_removed_fail_the_suite(bench, monkeypatch):
-    monkeypatch.setattr(ToolResults, "run", lambda *_: disk.ToolOutput([], "not run"))
+    monkeypatch.setattr(ToolResults, "run", lambda *_, **__: ToolOutput([], "not run"))
     monkeypatch.setattr(disk, "_REMOVE", "raise SystemExit('it is busy')")
     with pytest.raises(StepFailed, match="it is busy"):
         disk.measure(bench)
 
 
 def test_disk_without_room_names_the_remedy(bench, monkeypatch):
-    monkeypatch.setattr(disk.own, "needed_mib", lambda *_: 2**40)
+    monkeypatch.setattr(disk.disk, "needed_mib", lambda *_: 2**40)
     reading = disk.measure(bench)
     assert len(gaps(reading)) == len(reading["values"])
     assert "CTBENCH_FREE_MIB" in gaps(reading)["disk.bind.rewrite"]

@@ -1,9 +1,9 @@
 """An INA2xx power monitor in the board's supply, read through hwmon."""
 
-import time
 from pathlib import Path
 from typing import NamedTuple
 
+from ctbench.agent.deadlines import wait_for
 from ctbench.formats.measuring.sensors import CHIPS
 
 _DRIVER_DEFAULT_MICROOHM = 10_000
@@ -37,9 +37,7 @@ def declare(sys: Path, chip: str, timeout_s: float = 5.0) -> None:
     if not device.exists():
         (devices / f"i2c-{_HEADER_BUS}/new_device").write_text(f"{chip} {_ADDRESS:#x}\n")
     # udev loads the driver in its own time.
-    deadline = time.monotonic() + timeout_s
-    while not any(device.glob("hwmon/*/name")) and time.monotonic() < deadline:
-        time.sleep(0.1)
+    wait_for(lambda: any(device.glob("hwmon/*/name")), timeout_s, interval=0.1)
 
 
 def _set_up(hwmon: Path, name: str, wanted_microohm: int) -> Sensor:

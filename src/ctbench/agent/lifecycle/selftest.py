@@ -16,7 +16,7 @@ def check_kernel(engine: Engine, config: Path = Path("/proc/config.gz")) -> None
         text = gzip.decompress(config.read_bytes()).decode()
         enabled = set(re.findall(r"^CONFIG_(\w+)=[ym]", text, re.MULTILINE))
         if lacking := [
-            f"CONFIG_{name}" for name in engine.spec.kernel_options if name not in enabled
+            f"CONFIG_{name}" for name in engine.spec.all_kernel_options if name not in enabled
         ]:
             raise StepFailed.own("self-test", f"build the kernel with {', '.join(lacking)}")
 
@@ -26,8 +26,7 @@ def check_cgroups(engine: Engine, cgroups: Path = paths.CGROUPS) -> None:
     if not listing.exists():
         remedy = "boot with systemd.unified_cgroup_hierarchy=1"
         raise StepFailed.own("self-test", f"this system does not use cgroup version 2; {remedy}")
-    if lacking := [
-        name for name in engine.spec.controllers if name not in listing.read_text().split()
-    ]:
+    needed = ("cpu", "memory", "pids") if engine.spec.needs_controllers else ()
+    if lacking := [name for name in needed if name not in listing.read_text().split()]:
         remedy = " ".join(f"cgroup_enable={name}" for name in lacking)
         raise StepFailed.own("self-test", f"a cgroup controller is off; boot with {remedy}")

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ctbench.agent.bench import Bench
+from ctbench.agent.deadlines import wait_for
 from ctbench.agent.failures import StepFailed
 from ctbench.agent.services import liveness
 from ctbench.agent.services.connections import connected, listening
@@ -36,6 +37,12 @@ class Shell:
     def leave_running(self, command: list[str]) -> Reply:
         self._send(command, None, None)
         return self.finish()
+
+    def listens_on(self, port: int) -> bool:
+        """Waits for a server that was left running."""
+        return wait_for(
+            lambda: liveness.port_opens(self.address, port), self._bench.commands.seconds
+        )
 
     def finish(self) -> Reply:
         while not select.select([self._link], [], [], 1)[0]:

@@ -34,30 +34,28 @@ class UnitMetrics(NamedTuple):
     energy_each: MetricSpec
 
 
+_METRICS = UnitMetrics(
+    application.WORK, application.CPU_EACH, application.CPU_EXTRA, application.ENERGY_EACH
+)
+
+
 def measure(bench: Bench) -> Reading:
     plan = bench.plan
     if reason := applications.refusal(bench):
         memory = phases.CORRECTED.at(phase="application")
         return {"values": memory.lacking(reason), "unmet": [f"nothing ran: {reason}"]}
     settling.renew_daemons(bench)
-    flash = Flash(bench.engine)
+    flash, seconds = Flash(bench.engine), plan[application.SECONDS]
     with applications.running(bench, flash=flash) as running:
-        metrics = UnitMetrics(
-            application.WORK, application.CPU_EACH, application.CPU_EXTRA, application.ENERGY_EACH
-        )
         paused = partial(_loads_ended, bench)
-        reading = under_load(
-            bench, running, "application", plan[application.SECONDS], metrics, paused
-        )
+        reading = under_load(bench, running, "application", seconds, _METRICS, paused)
     reading["raw"]["ready_s"] = running.ready_s
-    reading["values"] |= application.READY.of(running.all_ready_s) | start_and_stop(
-        flash, "application"
-    )
+    reading["values"] |= application.READY.of(running.all_ready_s)
+    reading["values"] |= start_and_stop(flash, "application")
     origins = stacks.read(plan.path.parent).origins if plan[COMPOSE] else {}
-    facts = {f"image of {name}": origin for name, origin in origins.items()}
-    reading["facts"] |= facts | (
-        {} if running.application.senders else {application.LOAD: application.AT_REST}
-    )
+    reading["facts"] |= {f"image of {name}": origin for name, origin in origins.items()}
+    if not running.application.senders:
+        reading["facts"][application.LOAD] = application.AT_REST
     return reading
 
 
@@ -146,10 +144,8 @@ def _loads_ended(bench: Bench) -> Iterator[None]:
 def _of_service(
     container: Container, before: float | None, after: float | None, capacity: float
 ) -> Values:
-    memory, cpu = (
-        one.at(service=container.service.name)
-        for one in (application.SERVICE_MEMORY, application.SERVICE_CPU)
-    )
+    memory = application.SERVICE_MEMORY.at(service=container.service.name)
+    cpu = application.SERVICE_CPU.at(service=container.service.name)
     pids = cgroups.own_processes(container)
     if before is None or after is None or not pids:
         return memory.lacking(_NOT_APART) | cpu.lacking(_NOT_APART)

@@ -5,26 +5,15 @@ from contextlib import contextmanager
 
 from ctbench.agent import paths
 from ctbench.agent.bench import Bench
-from ctbench.agent.deadlines import wait_for
 from ctbench.agent.failures import StepFailed
-from ctbench.agent.services import liveness, peers, tool_exec
+from ctbench.agent.services import peers, tool_exec
 from ctbench.agent.services.containers import shared, workload
 from ctbench.agent.services.tool_exec import Shell
 from ctbench.agent.tool_results import ToolResults
 from ctbench.formats.apps.services import Service
 from ctbench.formats.plan import Plan
 from ctbench.formats.results import Reading
-from ctbench.formats.suites.apps import (
-    APACHE,
-    CLIENTS,
-    MARIADB,
-    REQUESTS,
-    REQUESTS_A_SECOND,
-    ROWS,
-    ROWS_A_SECOND,
-    SECONDS,
-    THREADS,
-)
+from ctbench.formats.suites import apps
 from ctbench.parsers import ab, sysbench
 from ctbench.workloads.protocol import DATABASE, NOBODY
 
@@ -35,16 +24,16 @@ _PORTS = {"apache": 18080, "mariadb": 13306}
 def measure(bench: Bench) -> Reading:
     plan, found = bench.plan, ToolResults()
     with _serving(bench, "apache") as (address, client, obstacle):
-        for clients in plan[CLIENTS]:
-            metric = APACHE.at(n=clients)
-            command = ["ab", "-q", "-c", str(clients), "-n", str(plan[REQUESTS])]
+        for clients in plan[apps.CLIENTS]:
+            metric = apps.APACHE.at(n=clients)
+            command = ["ab", "-q", "-c", str(clients), "-n", str(plan[apps.REQUESTS])]
             command.append(f"http://{address}:{_PORTS['apache']}/index.html")
-            allowed = plan[REQUESTS] / REQUESTS_A_SECOND
+            allowed = plan[apps.REQUESTS] / apps.REQUESTS_A_SECOND
             printed = found.run(metric.name, client, command, ab.parse, allowed, obstacle=obstacle)
             found.take(metric, printed, ".requests")
     unmet = []
     with _serving(bench, "mariadb") as (address, client, obstacle):
-        for rows in plan[ROWS]:
+        for rows in plan[apps.ROWS]:
             if error := _transactions(plan, found, client, address, rows, obstacle):
                 unmet.append(f"the table of {rows} rows was not dropped: {error}")
     reading = found.reading()
@@ -59,12 +48,12 @@ def _transactions(
     """Returns the error, if it cannot clean up."""
     oltp = ["sysbench", "oltp_read_write", "--db-driver=mysql", f"--mysql-db={DATABASE}"]
     oltp += [f"--mysql-host={address}", f"--mysql-port={_PORTS['mariadb']}", f"--table-size={rows}"]
-    failed = obstacle or client.run([*oltp, "prepare"], rows / ROWS_A_SECOND).error
-    for threads in plan[THREADS]:
-        metric = MARIADB.at(rows=rows, n=threads)
-        command = [*oltp, f"--threads={threads}", f"--time={plan[SECONDS]}", "run"]
+    failed = obstacle or client.run([*oltp, "prepare"], rows / apps.ROWS_A_SECOND).error
+    for threads in plan[apps.THREADS]:
+        metric = apps.MARIADB.at(rows=rows, n=threads)
+        command = [*oltp, f"--threads={threads}", f"--time={plan[apps.SECONDS]}", "run"]
         printed = found.run(
-            metric.name, client, command, sysbench.parse, plan[SECONDS], obstacle=failed
+            metric.name, client, command, sysbench.parse, plan[apps.SECONDS], obstacle=failed
         )
         found.take(metric, printed, ".events")
     return "" if obstacle else client.run([*oltp, "cleanup"]).error
@@ -84,9 +73,7 @@ def _serving(bench: Bench, name: str) -> Iterator[tuple[str, Shell, str]]:
         command = workload("servers", name, server.address, _PORTS[name], _FOLDER)
         if error := server.leave_running(command).error:
             raise StepFailed("command", error)
-        if wait_for(
-            lambda: liveness.port_opens(server.address, _PORTS[name]), bench.commands.seconds
-        ):
+        if server.listens_on(_PORTS[name]):
             yield server.address, client, ""
         else:
             logs = [file.read_text(errors="replace") for file in _FOLDER.glob("*.log")]

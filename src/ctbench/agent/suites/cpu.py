@@ -5,28 +5,20 @@ from ctbench.agent.services import tool_exec
 from ctbench.agent.services.containers import workload
 from ctbench.agent.tool_results import ToolResults, own_json
 from ctbench.formats.results import Reading
-from ctbench.formats.suites.cpu import (
-    MAX_PRIME,
-    PI,
-    PI_DIGITS,
-    SECONDS,
-    SYSBENCH,
-    THREADS,
-    pi_seconds,
-)
+from ctbench.formats.suites import cpu
 from ctbench.parsers import sysbench
 
 
 def measure(bench: Bench) -> Reading:
     plan, found = bench.plan, ToolResults()
     with tool_exec.opened(bench) as (shell,):
-        for threads in plan[THREADS]:
-            metric = SYSBENCH.at(n=threads)
-            command = ["sysbench", "cpu", f"--cpu-max-prime={plan[MAX_PRIME]}"]
-            command += [f"--threads={threads}", f"--time={plan[SECONDS]}", "run"]
-            printed = found.run(metric.name, shell, command, sysbench.parse, plan[SECONDS])
+        for threads in plan[cpu.THREADS]:
+            metric = cpu.SYSBENCH.at(n=threads)
+            command = ["sysbench", "cpu", f"--cpu-max-prime={plan[cpu.MAX_PRIME]}"]
+            command += [f"--threads={threads}", f"--time={plan[cpu.SECONDS]}", "run"]
+            printed = found.run(metric.name, shell, command, sysbench.parse, plan[cpu.SECONDS])
             found.take(metric, printed, ".events")
-        command = workload("pi", plan[PI_DIGITS])
-        printed = found.run("pi", shell, command, own_json, pi_seconds(plan))
-        found.take(PI, printed, "seconds")
+        command = workload("pi", plan[cpu.PI_DIGITS])
+        printed = found.run("pi", shell, command, own_json, cpu.pi_seconds(plan))
+        found.take(cpu.PI, printed, "seconds")
     return found.reading()

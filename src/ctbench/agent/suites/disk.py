@@ -13,17 +13,7 @@ from ctbench.agent.tool_results import ToolResults
 from ctbench.formats.apps.services import Service
 from ctbench.formats.plan import Plan
 from ctbench.formats.results import Reading
-from ctbench.formats.suites.disk import (
-    BLOCKS,
-    CARD_MIB_A_SECOND,
-    FILES,
-    KILOFILES,
-    PLACES,
-    RANDOM,
-    SECONDS,
-    needed_mib,
-    size_mib,
-)
+from ctbench.formats.suites import disk
 from ctbench.parsers import bonnie, sysbench
 
 _FOLDERS = {"bind": paths.STATE / "bind", "volume": Path("/volume"), "layer": Path("/ctbench-disk")}
@@ -37,14 +27,14 @@ def measure(bench: Bench) -> Reading:
     given = Service("disk", [], mounts=shared(peers.empty_folder(_FOLDERS["bind"])))
     volume = _FOLDERS["volume"] if bench.engine.has_volumes else None
     with tool_exec.opened(bench, given, volume=volume) as (shell,):
-        for place in bench.plan[PLACES]:
-            reason = _obstacle(bench, shell, place, needed_mib(bench.plan, ram_mib))
+        for place in bench.plan[disk.PLACES]:
+            reason = _obstacle(bench, shell, place, disk.needed_mib(bench.plan, ram_mib))
             _test(bench.plan, found, shell, place, reason)
     if bench.engine.name == "baseline":
         for place in ("volume", "layer"):
             found.compare_with(f"disk.{place}.", "disk.bind.")
     reading = found.reading()
-    if size_mib(bench.plan, ram_mib) <= ram_mib:
+    if disk.size_mib(bench.plan, ram_mib) <= ram_mib:
         reading["unmet"] = ["disk.size_mib is not above the RAM, so reads may come from the cache"]
     return reading
 
@@ -67,25 +57,25 @@ def _obstacle(bench: Bench, shell: tool_exec.Shell, place: str, needed: int) -> 
 def _test(
     plan: Plan, found: ToolResults, shell: tool_exec.Shell, place: str, obstacle: str
 ) -> None:
-    folder, size = _FOLDERS[place] / _FILES, size_mib(plan, machine.ram_mib())
-    one_pass = size / CARD_MIB_A_SECOND
+    folder, size = _FOLDERS[place] / _FILES, disk.size_mib(plan, machine.ram_mib())
+    one_pass = size / disk.CARD_MIB_A_SECOND
     command = ["bonnie++", "-q", "-f", "-u", "0:0", "-d", ".", "-m", "ctbench"]
-    command += ["-s", str(size), "-r", str(size // 2), "-n", str(plan[KILOFILES])]
+    command += ["-s", str(size), "-r", str(size // 2), "-n", str(plan[disk.KILOFILES])]
     printed = found.run(
         f"{place} bonnie++", shell, command, bonnie.parse, 4 * one_pass, folder, obstacle=obstacle
     )
-    for family in (BLOCKS, FILES):
+    for family in (disk.BLOCKS, disk.FILES):
         for name in family.words["operation"]:
             found.take(family.at(place=place, operation=name), printed, f".{name}")
 
     fileio = ["sysbench", "fileio", f"--file-total-size={size}M", "--file-num=16"]
     failed = obstacle or shell.run([*fileio, "prepare"], one_pass, folder).error
     for name, mode in _SYSBENCH.items():
-        command = [*fileio, f"--file-test-mode={mode}", f"--time={plan[SECONDS]}", "run"]
+        command = [*fileio, f"--file-test-mode={mode}", f"--time={plan[disk.SECONDS]}", "run"]
         title = f"{place} sysbench {mode}"
         printed = found.run(
-            title, shell, command, sysbench.parse, plan[SECONDS], folder, obstacle=failed
+            title, shell, command, sysbench.parse, plan[disk.SECONDS], folder, obstacle=failed
         )
-        found.take(RANDOM.at(place=place, operation=f"random_{name}"), printed, f".{name}")
+        found.take(disk.RANDOM.at(place=place, operation=f"random_{name}"), printed, f".{name}")
     if not obstacle:
         shell.output([containers.PYTHON, "-c", _REMOVE, str(folder)], one_pass)

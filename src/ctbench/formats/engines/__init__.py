@@ -14,8 +14,7 @@ from ctbench.formats.apps.services import Network, Service
 UpdateKind = Literal["plain", "delta"]
 
 NAMESPACE_OPTIONS = ("IPC_NS", "NET_NS", "PID_NS", "UTS_NS", "SECCOMP_FILTER")
-BRIDGE_OPTIONS = ("BRIDGE", "VETH", "NF_NAT")
-LIMIT_CONTROLLERS = ("cpu", "memory", "pids")
+_BRIDGE_OPTIONS = ("BRIDGE", "VETH", "NF_NAT")
 ROOT_UPDATES: Mapping[UpdateKind, str] = {
     "plain": "the whole root",
     "delta": "rsync, which is the user's own means",
@@ -43,8 +42,8 @@ class EngineSpec(NamedTuple):
     gaps: Callable[[Service], Iterable[str]] = lambda service: ()
     update_methods: Mapping[UpdateKind, str] = {}
 
-    kernel_options: tuple[str, ...] = ()
-    controllers: tuple[str, ...] = ()
+    kernel_options: tuple[str, ...] = ()  # Beyond those that a bridge needs.
+    needs_controllers: bool = False  # Those of cgroups by which it sets limits.
     units: tuple[str, ...] = ()  # Its daemons; the first starts those of the others that it needs.
     client: str = ""  # Its program with Docker's command line, if it has one.
 
@@ -55,6 +54,10 @@ class EngineSpec(NamedTuple):
     programs: tuple[str, ...] | None = None
     owner_units: tuple[str, ...] = ()  # Patterns for the units of an owner's installation.
     owner_programs: tuple[str, ...] = ()  # The programs by which the owner's other units use it.
+
+    @property
+    def all_kernel_options(self) -> tuple[str, ...]:
+        return (*self.kernel_options, *(_BRIDGE_OPTIONS if "bridge" in self.networks else ()))
 
     def other_network(self, service: Service, subject: str) -> list[str]:
         """`subject` is what the sentence calls the engine."""

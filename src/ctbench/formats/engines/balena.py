@@ -1,6 +1,6 @@
 """balenaEngine."""
 
-from ctbench.formats.engines import LIMIT_CONTROLLERS, EngineSpec, Upkeep, docker
+from ctbench.formats.engines import EngineSpec, Upkeep, docker
 
 SPEC = EngineSpec(
     "balena",
@@ -14,7 +14,7 @@ SPEC = EngineSpec(
     ),
     update_methods={"plain": "a pull", "delta": "a binary delta"},
     kernel_options=docker.SPEC.kernel_options,
-    controllers=LIMIT_CONTROLLERS,
+    needs_controllers=True,
     units=("balena-engine.service",),
     client="balena-engine",
     programs=("balenad", "balena-engine"),

@@ -1,12 +1,6 @@
 """Docker."""
 
-from ctbench.formats.engines import (
-    BRIDGE_OPTIONS,
-    LIMIT_CONTROLLERS,
-    NAMESPACE_OPTIONS,
-    EngineSpec,
-    Upkeep,
-)
+from ctbench.formats.engines import NAMESPACE_OPTIONS, EngineSpec, Upkeep
 
 SPEC = EngineSpec(
     "docker",
@@ -19,8 +13,8 @@ SPEC = EngineSpec(
         "pulling the changed layers of an image",
     ),
     update_methods={"plain": "a pull"},
-    kernel_options=(*NAMESPACE_OPTIONS, *BRIDGE_OPTIONS, "CGROUP_BPF", "OVERLAY_FS"),
-    controllers=LIMIT_CONTROLLERS,
+    kernel_options=(*NAMESPACE_OPTIONS, "CGROUP_BPF", "OVERLAY_FS"),
+    needs_controllers=True,
     units=("docker.service", "containerd.service"),
     client="docker",
     debian_packages=("docker.io", "docker-cli"),

@@ -1,13 +1,6 @@
 """Incus."""
 
-from ctbench.formats.engines import (
-    BRIDGE_OPTIONS,
-    LIMIT_CONTROLLERS,
-    NAMESPACE_OPTIONS,
-    ROOT_UPDATES,
-    EngineSpec,
-    Upkeep,
-)
+from ctbench.formats.engines import NAMESPACE_OPTIONS, ROOT_UPDATES, EngineSpec, Upkeep
 
 SPEC = EngineSpec(
     "incus",
@@ -22,8 +15,8 @@ SPEC = EngineSpec(
     networks=("bridge",),
     holds_stacks=False,
     update_methods=ROOT_UPDATES,
-    kernel_options=(*NAMESPACE_OPTIONS, *BRIDGE_OPTIONS, "USER_NS"),
-    controllers=LIMIT_CONTROLLERS,
+    kernel_options=(*NAMESPACE_OPTIONS, "USER_NS"),
+    needs_controllers=True,
     units=("incus.service", "lxcfs.service"),
     debian_packages=("incus-base", "incus-client"),
     owner_units=("incus.*", "incus-*", "lxd.*", "lxd-*", "snap.lxd.*"),

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from ctbench.formats.apps.services import Service
-from ctbench.formats.engines import BRIDGE_OPTIONS, EngineSpec, Upkeep
+from ctbench.formats.engines import EngineSpec, Upkeep
 
 
 def _gaps(service: Service) -> Iterator[str]:
@@ -25,5 +25,5 @@ SPEC = EngineSpec(
     networks=("bridge",),
     holds_stacks=False,
     gaps=_gaps,
-    kernel_options=(*BRIDGE_OPTIONS, "KVM", "TUN", "9P_FS", "NET_9P_VIRTIO", "VIRTIO_MMIO"),
+    kernel_options=("KVM", "TUN", "9P_FS", "NET_9P_VIRTIO", "VIRTIO_MMIO"),
 )

@@ -1,13 +1,6 @@
 """LXC's application containers, as root."""
 
-from ctbench.formats.engines import (
-    BRIDGE_OPTIONS,
-    LIMIT_CONTROLLERS,
-    NAMESPACE_OPTIONS,
-    ROOT_UPDATES,
-    EngineSpec,
-    Upkeep,
-)
+from ctbench.formats.engines import NAMESPACE_OPTIONS, ROOT_UPDATES, EngineSpec, Upkeep
 from ctbench.formats.engines._systemd import unit_gaps
 
 SPEC = EngineSpec(
@@ -22,8 +15,8 @@ SPEC = EngineSpec(
     ),
     gaps=unit_gaps,
     update_methods=ROOT_UPDATES,
-    kernel_options=(*NAMESPACE_OPTIONS, *BRIDGE_OPTIONS, "CGROUP_BPF"),
-    controllers=LIMIT_CONTROLLERS,
+    kernel_options=(*NAMESPACE_OPTIONS, "CGROUP_BPF"),
+    needs_controllers=True,
     debian_packages=("lxc",),
     in_every_demo=True,
     programs=("lxc-execute", "iptables"),

@@ -1,6 +1,6 @@
 """LXC with a user namespace."""
 
-from ctbench.formats.engines import LIMIT_CONTROLLERS, ROOT_UPDATES, EngineSpec, lxc
+from ctbench.formats.engines import ROOT_UPDATES, EngineSpec, lxc
 
 SPEC = EngineSpec(
     "lxc-unprivileged",
@@ -10,6 +10,6 @@ SPEC = EngineSpec(
     holds_stacks=False,
     update_methods=ROOT_UPDATES,
     kernel_options=(*lxc.SPEC.kernel_options, "USER_NS"),
-    controllers=LIMIT_CONTROLLERS,
+    needs_controllers=True,
     debian_packages=("lxc",),
 )

@@ -3,13 +3,7 @@
 from collections.abc import Iterator
 
 from ctbench.formats.apps.services import ROOT_USERS, Service
-from ctbench.formats.engines import (
-    BRIDGE_OPTIONS,
-    NAMESPACE_OPTIONS,
-    ROOT_UPDATES,
-    EngineSpec,
-    Upkeep,
-)
+from ctbench.formats.engines import NAMESPACE_OPTIONS, ROOT_UPDATES, EngineSpec, Upkeep
 from ctbench.formats.engines._systemd import odd_variables, unit_gaps
 
 
@@ -26,7 +20,7 @@ SPEC = EngineSpec(
     upkeep=Upkeep("LGPL-2.1", "systemd", "OpenEmbedded-Core", "your own means: replace the folder"),
     gaps=_gaps,
     update_methods=ROOT_UPDATES,
-    kernel_options=(*NAMESPACE_OPTIONS, *BRIDGE_OPTIONS),
+    kernel_options=NAMESPACE_OPTIONS,
     debian_packages=("systemd-container",),
     programs=("systemd-nspawn", "iptables"),
     owner_units=("systemd-nspawn@*",),

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from ctbench.formats.apps.services import Service
-from ctbench.formats.engines import LIMIT_CONTROLLERS, EngineSpec, Upkeep, docker
+from ctbench.formats.engines import EngineSpec, Upkeep, docker
 
 _LOG_OPTIONS = ("--log-opt=max-size=", "--log-opt=tag=")
 
@@ -32,7 +32,7 @@ SPEC = EngineSpec(
     gaps=_gaps,
     update_methods={"plain": "a pull", "delta": "a pull with zstd:chunked"},
     kernel_options=docker.SPEC.kernel_options,
-    controllers=LIMIT_CONTROLLERS,
+    needs_controllers=True,
     client="podman",
     # netavark only recommends nftables, but makes no bridge without it.
     debian_packages=("podman", "crun", "netavark", "nftables"),

@@ -17,6 +17,7 @@ from ctbench.agent.services.payload import application_checksums
 from ctbench.agent.updates import changes, choice, power_cut, releases, server
 from ctbench.formats import cuts, planning
 from ctbench.formats.apps.services import Mount, Service
+from ctbench.formats.engines import engine_specs
 from ctbench.formats.errors import InputError
 
 BEAT = "usr/lib/python3.13/site-packages/ctbench/workloads/beat.py"
@@ -147,9 +148,12 @@ def test_plan_names_the_changes_and_warns_of_cuts(tmp_path):
 def test_the_power_is_cut_only_on_a_system_of_ctbenchs_own(tmp_path, monkeypatch):
     plan = plan_of(tmp_path, "[update]\ncuts = 2")
     monkeypatch.setattr(paths, "OWN_SYSTEM", tmp_path / "own-system")
-    assert "not ctbench's own" in choice.why_no_cuts(plan, "docker")
+    assert "not ctbench's own" in choice.why_no_cuts(plan, engine_specs()["docker"])
     paths.OWN_SYSTEM.touch()
-    assert (choice.why_no_cuts(plan, "docker"), bool(choice.why_no_cuts(plan, "kvm"))) == ("", True)
+    assert (
+        choice.why_no_cuts(plan, engine_specs()["docker"]),
+        bool(choice.why_no_cuts(plan, engine_specs()["kvm"])),
+    ) == ("", True)
 
 
 @given(st.integers(0, 2**32 - 1), st.floats(0.1, 1000))

@@ -37,7 +37,7 @@ def command(
     """
     from ctbench.applications import fitting, preparation
     from ctbench.cards import contents, files
-    from ctbench.cards.mounted import MountedPartition
+    from ctbench.cards.files import MountedPartition
     from ctbench.hostutil import space
 
     if not (loaded := _cards.load_plan(plan, compose)):

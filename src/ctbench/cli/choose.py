@@ -5,7 +5,7 @@ from pathlib import Path
 import click
 
 from ctbench.analysis.load.options import ReadOptions
-from ctbench.cli import _analysis
+from ctbench.cli import _analysis, _answer
 
 
 @click.command("choose")
@@ -46,26 +46,18 @@ def command(
       ctbench choose results
       ctbench choose results --budget budget.toml --format json
     """
-    from ctbench.analysis.budget.budget_file import read_budget
-    from ctbench.analysis.load.sources import load, load_earlier
-    from ctbench.output import data, markdown, terminal
-    from ctbench.output.answer.decision import decide
+    from ctbench.output import data, markdown
 
     if earlier_paths and not budget_file:
         raise click.UsageError("--against needs a --budget with a max_regression.")
-    budget = read_budget(budget_file, may_only_prefer=True) if budget_file else None
-    evidence = load(paths, options)
-    earlier = load_earlier(earlier_paths, options, evidence)
-    answer = decide(evidence, budget, baseline=baseline, earlier=earlier, margins=margins)
-    if answer.choice.unmeasured:
-        raise answer.choice.unmeasured
-
+    answer = _answer.answer_for(
+        paths, budget_file, options, earlier_paths=earlier_paths, baseline=baseline, margins=margins
+    )
     if output_format == "table":
-        terminal.print_choice(answer)
-    elif output_format == "json":
-        _analysis.deliver(data.choice_as_json(answer))
+        _answer.print_answer(answer)
     else:
-        _analysis.deliver(markdown.choice_as_markdown(answer))
-    _analysis.show_notices(answer.choice.findings.notices)
+        as_text = data.choice_as_json if output_format == "json" else markdown.choice_as_markdown
+        _analysis.deliver(as_text(answer))
+        _analysis.show_notices(answer.choice.findings.notices)
     if not answer.choice.fit:
         raise SystemExit(1)

@@ -5,7 +5,7 @@ from pathlib import Path
 import click
 
 from ctbench.analysis.load.options import ReadOptions
-from ctbench.cli import _analysis
+from ctbench.cli import _analysis, _answer
 
 
 @click.command("report")
@@ -13,7 +13,7 @@ from ctbench.cli import _analysis
 @click.option(
     "-o", "--output", required=True, type=_analysis.OUTPUT_FILE, help="The page to write."
 )
-@click.option("--title", default="What each container engine costs", help="The page's heading.")
+@click.option("--title", default=_answer.TITLE, help="The page's heading.")
 @click.option(
     "--figures",
     type=click.Path(file_okay=False, path_type=Path),
@@ -46,23 +46,19 @@ def command(
       ctbench report results -o report.html --budget budget.toml --figures figures
       ctbench report results -o report.html --against results-1.3 --against results-1.4
     """
-    from ctbench.analysis.budget.budget_file import read_budget
     from ctbench.analysis.compare.trend import trend_of
-    from ctbench.analysis.load.sources import load, load_earlier
-    from ctbench.hostutil.text import printable
-    from ctbench.output.answer.decision import decide
-    from ctbench.output.report.page import all_notices, render
+    from ctbench.output.report.page import all_notices
 
     _analysis.refuse_overwriting(output, (*paths, *earlier_paths, budget_file))
-    budget = read_budget(budget_file, may_only_prefer=True) if budget_file else None
-    evidence = load(paths, options)
-    earlier = load_earlier(earlier_paths, options, evidence)
-    trend = trend_of(evidence, margins) if earlier else None
-    if not budget or all(limit.rule != "max_regression" for limit in budget.limits):
-        earlier = None
-    answer = decide(evidence, budget, baseline=baseline, earlier=earlier, margins=margins)
-    if answer.choice.unmeasured:
-        raise answer.choice.unmeasured
-    _analysis.deliver(render(answer, printable(title), figures, trend), output)
+    answer = _answer.answer_for(
+        paths,
+        budget_file,
+        options,
+        earlier_paths=earlier_paths,
+        baseline=baseline,
+        margins=margins,
+        only_for_a_trend=True,
+    )
+    trend = trend_of(answer.choice.findings.evidence, margins) if earlier_paths else None
     _analysis.show_notices(all_notices(answer, trend))
-    click.echo(f"Wrote {output}", err=True)
+    _answer.write_report(answer, output, title=title, figures=figures, trend=trend)

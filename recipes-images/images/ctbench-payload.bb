@@ -38,7 +38,12 @@ KERNEL_DEPLOY_DEPEND = ""
 EXTRA_IMAGEDEPENDS = ""
 USE_DEPMOD = "0"
 
-ROOTFS_POSTPROCESS_COMMAND += "ctbench_freeze_bytecode"
+ROOTFS_POSTPROCESS_COMMAND += "ctbench_drop_banners ctbench_freeze_bytecode"
+
+# They hold the distro's version, which would change the payload's digest with each release.
+ctbench_drop_banners() {
+    rm -f ${IMAGE_ROOTFS}${sysconfdir}/issue ${IMAGE_ROOTFS}${sysconfdir}/issue.net
+}
 
 # OSTree resets file times, so bytecode that goes by them would be stale under Flatpak alone.
 ctbench_freeze_bytecode() {

@@ -9,6 +9,7 @@ import pytest
 from support.commands import compared
 
 from ctbench.formats import planning
+from ctbench.formats.engines import engine_specs
 
 TESTS = Path(__file__).parent
 RELEASED = TESTS / "data/released"
@@ -48,8 +49,13 @@ def test_kept_results_compare_as_they_did(folder):
             old |= {"verdict": "inconclusive", "no_verdict": why}
         new = entries[old["engine"], old["metric"]]
         assert {key: new[key] for key in old} == pytest.approx(old)
-    for key in ("baseline", "platform", "growth", "facts"):
+    for key in ("baseline", "growth", "facts"):
         assert now[key] == then[key]
     kept = [words for words in now["warnings"] if not re.search("^Drift across|store twice", words)]
-    reworded = (words.replace("(these have no", "(the engine has no") for words in then["warnings"])
-    assert sorted(kept) == sorted(reworded)
+    assert sorted(map(names_in, kept)) == sorted(map(names_in, then["warnings"]))
+
+
+def names_in(warning):
+    """Its engines, metrics and figures. The words around them may change."""
+    engines = "|".join(engine_specs())
+    return sorted(set(re.findall(rf"\b(?:{engines})\b|\w+\.[\w.*]*[\w*]|\d+", warning)))

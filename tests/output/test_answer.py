@@ -149,7 +149,7 @@ def test_a_search_whose_first_step_did_harm_is_not_left_out(tmp_path):
     for boot, values in enumerate(found):
         write_run(root, "lxc", boot, [measurement("headroom", 1, values)])
     for budget in (limit("headroom.needed", "max = 128"), '[device]\nram = "128 MiB"'):
-        assert "lxc failed" in checked(root, tmp_path, budget, 1)
+        assert "a search found no value" in checked(root, tmp_path, budget, 1)
 
 
 def test_memory_that_keeps_growing_holds_no_limit(tmp_path):

@@ -15,6 +15,10 @@ if TYPE_CHECKING:
 
 TITLE = "What each container engine costs"
 
+details_option = click.option(
+    "--details", is_flag=True, help="Also print every figure, the assumptions and the warnings."
+)
+
 
 def answer_for(
     paths: Sequence[Path],
@@ -44,11 +48,13 @@ def answer_for(
     return answer
 
 
-def print_answer(answer: "Answer") -> None:
+def print_answer(answer: "Answer", *, details: bool = False) -> None:
+    """One screen, which counts the warnings. The details include them."""
     from ctbench.output import terminal
 
-    terminal.print_choice(answer)
-    _analysis.show_notices(answer.choice.findings.notices)
+    if details:
+        _analysis.show_notices(answer.choice.findings.notices)
+    terminal.print_choice(answer, details=details)
 
 
 def write_report(

@@ -6,7 +6,7 @@ from pathlib import Path
 import click
 
 from ctbench.analysis.load.options import ReadOptions
-from ctbench.cli import _analysis
+from ctbench.cli import _analysis, _answer
 
 
 class _Check(click.Command):
@@ -45,6 +45,7 @@ def _remove_report(junit: Path) -> None:
     help="Let a limit pass that cannot be shown to hold for this reason.",
 )
 @click.option("--junit", type=_analysis.OUTPUT_FILE, help="Also write JUnit XML here.")
+@_answer.details_option
 @_analysis.format_option("markdown", help="Markdown is for a job's summary.")
 def command(
     paths: tuple[Path, ...],
@@ -54,6 +55,7 @@ def command(
     earlier_paths: tuple[Path, ...],
     allow: tuple[str, ...],
     junit: Path | None,
+    details: bool,
     output_format: str,
 ) -> None:
     """Exit with 1 when a budget is broken, or cannot be shown to hold.
@@ -77,8 +79,9 @@ def command(
     from ctbench.analysis.compare import releases
     from ctbench.analysis.load.sources import load, load_earlier
     from ctbench.analysis.model.notice import sentences
-    from ctbench.analysis.notices import platform
+    from ctbench.output.answer import provenance
     from ctbench.output.answer.decision import decide
+    from ctbench.output.answer.explanation import explanation
     from ctbench.output.junit import as_junit
     from ctbench.output.markdown import outcomes_as_markdown, tables_as_markdown
     from ctbench.output.terminal import print_outcomes
@@ -92,17 +95,17 @@ def command(
     answer = decide(evidence, budget, baseline=baseline, earlier=earlier, allow=allow)
     outcomes, growth = answer.choice.outcomes, answer.choice.findings.growth
 
-    context = [f"Measured: {platform.describe(evidence)}", *sentences(platform.caveats(evidence))]
+    context = provenance.lines(answer.choice.findings)
     notices = [*evidence.notices, *(one.notice for one in growth)]
-    context += releases.change_lines(evidence)
+    context += [*explanation(answer.choice), *releases.change_lines(evidence)]
+    _analysis.show_notices(notices)
     if output_format == "markdown":
         text = outcomes_as_markdown(outcomes, [str(answer), *context, *sentences(notices)])
         _analysis.deliver(text + tables_as_markdown(answer.tables))
     else:
-        print_outcomes(answer, context)
+        print_outcomes(answer, details=details)
     if junit:
         context += [line for table in answer.tables for line in table.as_lines()]
         _analysis.deliver(as_junit(outcomes, [str(answer), *context, *sentences(notices)]), junit)
-    _analysis.show_notices(notices)
     if not all(outcome.passes for outcome in outcomes):
         raise SystemExit(1)

@@ -16,6 +16,7 @@ from ctbench.cli import _analysis, _answer
     type=_analysis.INPUT_FILE,
     help="The limits, required facts and order of preference, in TOML.",
 )
+@_answer.details_option
 @_analysis.format_option("json", "markdown")
 @_analysis.against_option
 @_analysis.baseline_option
@@ -24,6 +25,7 @@ def command(
     paths: tuple[Path, ...],
     options: ReadOptions,
     budget_file: Path | None,
+    details: bool,
     output_format: str,
     earlier_paths: tuple[Path, ...],
     baseline: str | None,
@@ -54,7 +56,7 @@ def command(
         paths, budget_file, options, earlier_paths=earlier_paths, baseline=baseline, margins=margins
     )
     if output_format == "table":
-        _answer.print_answer(answer)
+        _answer.print_answer(answer, details=details)
     else:
         as_text = data.choice_as_json if output_format == "json" else markdown.choice_as_markdown
         _analysis.deliver(as_text(answer))

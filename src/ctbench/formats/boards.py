@@ -45,10 +45,27 @@ X86_64 = Board("x86-64", "amd64", ("bzImage",), efi_loader="EFI/BOOT/bootx64.efi
 # In the order in which a Pi's firmware looks for its kernel.
 BOARDS = (PI_5, PI_4, PI_3, PI_ZERO_2_W, PI_32_BIT, ARM_64, ARM, X86_64)
 
+_QEMU_MODELS = (
+    "linux,dummy-virt",
+    "riscv-virtio",
+    "QEMU",
+    "Standard PC (i440FX",
+    "Standard PC (Q35",
+)
+
 
 def oci_architecture(name: str) -> str:
     """An unknown one keeps its name."""
     return next((oci for oci, others in ARCHITECTURES.items() if name in others), name)
+
+
+def known_name(model: str, is_virtual: bool = False) -> str:
+    """What a person calls the machine whose device tree or firmware gives this model."""
+    if model.startswith(_QEMU_MODELS):
+        return "QEMU"
+    if model == "unknown":
+        return "a virtual machine" if is_virtual else "an unnamed board"
+    return model
 
 
 def of_card(files: Iterable[str]) -> tuple[Board, str] | None:

@@ -17,7 +17,8 @@ def number(value: float | None, decimals: int | None = None, signed: bool = Fals
     if abs(value) >= 1e12:
         return f"{value:{sign}.3g}"
     decimals = decimals_for(value) if decimals is None else decimals
-    return f"{value:{sign}.{decimals}f}" if value else f"{0:.{decimals}f}"
+    # What rounds to zero has no sign.
+    return f"{value:{sign}.{decimals}f}" if round(value, decimals) else f"{0:.{decimals}f}"
 
 
 def with_unit(text: str, unit: str) -> str:
@@ -30,4 +31,8 @@ def difference_unit(unit: str) -> str:
 
 
 def percent(value: float | None) -> str:
-    return NOTHING if value is None else f"{value:+.{0 if abs(value) >= 1000 else 1}f} %"
+    return (
+        NOTHING
+        if value is None
+        else f"{number(value, 0 if abs(value) >= 1000 else 1, signed=True)} %"
+    )

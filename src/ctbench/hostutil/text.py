@@ -73,6 +73,25 @@ def listed(names: Iterable[str], most: int = 8) -> str:
     return ", ".join(names[:most]) + rest
 
 
+def joined(names: Sequence[str], most: int = 4) -> str:
+    """As a sentence lists them, with "and" before the last."""
+    if len(names) > most:
+        names = [*names[: most - 2], f"{len(names) - most + 2} others"]
+    return " and ".join(filter(None, (", ".join(names[:-1]), *names[-1:])))
+
+
+def sentence(words: str) -> str:
+    """With a full stop, and a capital unless it starts with a name such as `idle.cpu`."""
+    is_word = words.partition(" ")[0].isalpha()
+    words = words[:1].upper() + words[1:] if is_word else words
+    return words if words.endswith((".", "?")) else f"{words}."
+
+
+def in_a_sentence(title: str) -> str:
+    """Without its capital, unless that belongs to a word such as RAM."""
+    return title[:1].lower() + title[1:] if title[1:2].islower() else title
+
+
 def clauses(*parts: str) -> str:
     """Those that are not empty, as one line."""
     return "; ".join(filter(None, parts))

@@ -38,8 +38,10 @@ def _row(attached: Attached) -> tuple[str, ...]:
     alignment = attached.alignment
     return (
         attached.run.label,
-        f"{alignment.offset_s:.3f} s",
-        "unknown" if alignment.markers == 1 else f"{alignment.drift_ppm:+.0f} ppm",
+        f"{number(alignment.offset_s, 3)} s",
+        "unknown"
+        if alignment.markers == 1
+        else f"{number(alignment.drift_ppm, 0, signed=True)} ppm",
         "unknown" if alignment.error_s is None else f"±{number(alignment.error_s * 1000)} ms",
         str(alignment.markers or "by hand"),
         f"{attached.with_power} of {len(attached.windows)}",

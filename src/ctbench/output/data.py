@@ -16,7 +16,10 @@ from ctbench.analysis.notices import facts, platform
 from ctbench.analysis.stats.comparison import Comparison
 from ctbench.analysis.stats.summary import Summary
 from ctbench.output import device_json
+from ctbench.output.answer import provenance
 from ctbench.output.answer.decision import Answer
+from ctbench.output.answer.explanation import ways_to_fit
+from ctbench.output.answer.next_step import next_step
 from ctbench.output.answer.sentences import engine_statuses
 
 FORMAT = 1
@@ -167,6 +170,9 @@ def choice_as_json(answer: Answer) -> str:
         "ranked_by": [
             [figure.metric.name for figure in ranking.figures] for ranking in choice.basis
         ],
+        "ways_to_fit": ways_to_fit(choice),
+        "next": step.command if (step := next_step(choice)) else None,
+        "versions": provenance.versions(choice.findings),
         "device": device_json.of_device(choice),
         "cuts": device_json.of_cuts(choice.findings.evidence),
         "baseline": choice.baseline,

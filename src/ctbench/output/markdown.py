@@ -9,7 +9,10 @@ from ctbench.analysis.compare.findings import Findings, MetricFindings
 from ctbench.analysis.compare.trend import MetricTrend, Trend
 from ctbench.analysis.model.notice import sentences
 from ctbench.output.answer import provenance
+from ctbench.output.answer.candidates import candidates
 from ctbench.output.answer.decision import Answer
+from ctbench.output.answer.explanation import explanation
+from ctbench.output.answer.next_step import next_step
 from ctbench.output.answer.outcomes import conclusion, limit_words
 from ctbench.output.answer.scoreboard import scoreboard
 from ctbench.output.tables import rows, trend_rows
@@ -87,20 +90,19 @@ def escaped(words: str) -> str:
 
 
 def choice_as_markdown(answer: Answer) -> str:
-    choice, board = answer.choice, scoreboard(answer.choice)
-    rows = []
-    for engine, status in board.rows.items():
-        word, why = (status.word, "; ".join(status.reasons)) if status else ("", "")
-        rows.append([engine, word, *(str(one.scores[engine]) for one in board.columns), why])
-    header = ["Engine", "Outcome", *(one.heading for one in board.columns), "Why"]
+    choice, first = answer.choice, candidates(answer.choice)
+    overview, step = first.as_table(), next_step(choice)
     blocks = (
-        f"**{escaped(answer.sentence)}** {escaped(' '.join(answer.notes))}".strip(),
-        table(header, rows, range(2, len(header) - 1)),
-        escaped(board.key),
+        f"**{escaped(' '.join([answer.sentence, *answer.alarms]))}**",
+        escaped(" ".join(answer.notes)),
+        table(overview.header, (map(str, row) for row in overview.rows), overview.figures),
+        escaped(first.key),
+        "\n".join(f"- {escaped(line)}" for line in explanation(choice, first.metrics)),
+        escaped(str(step or "")),
         notes(
             [
                 *provenance.lines(choice.findings),
-                *board.left_out,
+                *scoreboard(choice).left_out,
                 *sentences(choice.findings.notices),
             ]
         ),

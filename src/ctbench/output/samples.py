@@ -1,6 +1,6 @@
 """Evidence as a samples table, which reads back to the same verdicts."""
 
-from ctbench.analysis.model.evidence import Evidence, Sample
+from ctbench.analysis.model.evidence import DIFFERS, Evidence, Sample
 from ctbench.analysis.tables import configurations, truncation
 from ctbench.analysis.tables.reader import ABOUT_ENGINE, EXPORTED, FORMAT, FRAME, REMARK
 from ctbench.analysis.tables.tool_settings import SETTINGS
@@ -24,18 +24,19 @@ def as_samples_table(evidence: Evidence) -> str:
         for metric in evidence.metrics.values()
         for place, sample in enumerate(evidence.of(engine, metric.name))
     )
-    defects = (
+    notes = [(engine, ": ".join(one)) for engine, own in evidence.defects.items() for one in own]
+    notes += [(e, f"{DIFFERS}: {one}") for e, own in evidence.differences.items() for one in own]
+    about_engines = (
         {
             "engine": _guarded(engine),
             "metric": ABOUT_ENGINE,
-            "ctbench_note": ": ".join(defect),
+            "ctbench_note": note,
             "ctbench_configuration": cells[engine].key,
             "ctbench_traits": cells[engine].traits,
         }
-        for engine, own in evidence.defects.items()
-        for defect in own
+        for engine, note in notes
     )
-    every = [*rows, *(map(defect.get, HEADER) for defect in defects)]
+    every = [*rows, *(map(row.get, HEADER) for row in about_engines)]
     framed = (
         (*row, FORMAT, truncation.place(number, len(every)))
         for number, row in enumerate(every, start=1)

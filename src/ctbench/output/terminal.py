@@ -10,6 +10,7 @@ from rich.padding import Padding
 from rich.table import Table
 from rich.text import Text
 
+from ctbench.analysis.budget.budget_file import DeviceLimit
 from ctbench.analysis.compare import releases
 from ctbench.analysis.compare.findings import Findings, MetricFindings
 from ctbench.analysis.compare.trend import MetricTrend, Trend
@@ -17,6 +18,7 @@ from ctbench.analysis.model import metrics
 from ctbench.analysis.model.notice import sentences
 from ctbench.analysis.notices import facts
 from ctbench.hostutil.text import counted, listed
+from ctbench.output import first_screen
 from ctbench.output.answer import provenance
 from ctbench.output.answer.decision import Answer
 from ctbench.output.answer.outcomes import conclusion, detail_of, name_of
@@ -26,7 +28,6 @@ from ctbench.output.tables.table import Cell, EngineTable
 
 _STYLES = {"better": "green", "worse": "red", "equivalent": "cyan", "inconclusive": "yellow"}
 _TONES = {"": "", "holds": "green", "broken": "bold red"}
-_STATUS_STYLES = {"best": "bold green", "undecided": "yellow", "out": "red"}
 _MANY = 50
 
 
@@ -134,13 +135,20 @@ def _aligned(cells: tuple[str, ...], widths: list[int], figures: range, last_sty
     return text
 
 
-def print_choice(answer: Answer) -> None:
+def print_choice(answer: Answer, *, details: bool = False) -> None:
+    """The first screen comes last, so that it is what stays in view."""
     console = Console(highlight=False)
-    choice, board = answer.choice, scoreboard(answer.choice)
-    console.print(Text(answer.sentence, "bold"))
-    if answer.notes:
-        console.print(Text(" ".join(answer.notes)))
+    if details:
+        _print_details(answer, console)
+    first_screen.print_first_screen(answer, console)
+    if not details:
+        warnings = len(sentences(answer.choice.findings.notices))
+        console.print(Text(first_screen.where_the_rest_is(warnings), "dim"))
+    first_screen.print_next_step(answer.choice, console)
 
+
+def _print_details(answer: Answer, console: Console) -> None:
+    choice, board = answer.choice, scoreboard(answer.choice)
     room = console.width - max(map(cell_len, board.rows), default=0) - 2
     for columns in _side_by_side(board.columns, room):
         table = Table("", box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
@@ -155,13 +163,14 @@ def print_choice(answer: Answer) -> None:
     outcomes = Table.grid(padding=(0, 2))
     for engine, status in board.rows.items():
         if status:
-            word = Text(status.word, _STATUS_STYLES.get(status.tone, ""))
+            word = Text(status.word, first_screen.STATUS_STYLES.get(status.tone, ""))
             outcomes.add_row(Text(engine), word, Text("\n".join(status.reasons), overflow="fold"))
     console.print("", outcomes)
     print_tables(answer.tables)
     console.print()
     for line in (*provenance.lines(choice.findings), *board.left_out):
         console.print(Text(line, "dim"))
+    console.print()
 
 
 def _side_by_side(columns: list[ScoreColumn], room: int) -> list[list[ScoreColumn]]:
@@ -181,20 +190,27 @@ def _styled(score: Score) -> Text:
     return Text(str(score), "red" if score.is_over else "green" if score.leads else "")
 
 
-def print_outcomes(answer: Answer, context: list[str]) -> None:
+def print_outcomes(answer: Answer, *, details: bool = False) -> None:
+    """The limits of a [device] are in the table of the first screen, and listed only on request."""
     console = Console(highlight=False)
-    outcomes = answer.choice.outcomes
-    for line in context:
-        console.print(Text(line))
-    width = max(len(outcome.label) for outcome in outcomes)
+    every = answer.choice.outcomes
+    outcomes = [one for one in every if details or not isinstance(one.limit, DeviceLimit)]
+    width = max((len(outcome.label) for outcome in outcomes), default=0)
     for engine, own in groupby(outcomes, key=lambda outcome: outcome.engine):
-        console.print(Text(f"\n{engine}", "bold"))
+        console.print(Text(engine, "bold"))
         for outcome in own:
             style = "green" if outcome.status == "holds" else "yellow" if outcome.passes else "red"
             label = (f"  {outcome.label:{width}}  ", style)
             console.print(Text.assemble(label, name_of(outcome)))
             detail = Text(detail_of(outcome), "dim" if outcome.passes else "")
             console.print(Padding(detail, (0, 0, 0, width + 4), expand=False))
-    print_tables(answer.tables)
-    console.print(Text(f"\n{answer}"))
-    console.print(Text(conclusion(outcomes), "bold"))
+        console.print()
+    if details and answer.tables:
+        print_tables(answer.tables)
+        console.print()
+    first_screen.print_first_screen(answer, console)
+    for line in releases.change_lines(answer.choice.findings.evidence):
+        console.print(Text(line))
+    if not all(outcome.passes for outcome in every):
+        first_screen.print_next_step(answer.choice, console)
+    console.print(Text(conclusion(every), "bold"))

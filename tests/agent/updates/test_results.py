@@ -32,10 +32,11 @@ def test_a_delta_sends_little_more_than_the_librarys_new_bytes():
 
 def test_a_devices_data_and_wear_follow_from_them():
     budget = ROOT / "examples/device.toml"
-    said = ctbench("check", RESULTS, "--baseline=lxc", "--budget", budget, status=1).stdout
-    # Docker: twice 15.57 MiB and 5.4 % of headers; and 8 GB * 3000 / 8 at 286 MiB a day.
+    options = ("--baseline=lxc", "--budget", budget, "--details")
+    said = ctbench("check", RESULTS, *options, status=1).stdout
+    # Docker: twice 15.57 MiB and 5.4 % of headers; and 8 GB * 30000 / 8 at 286 MiB a day.
     assert "32.8 MiB a month" in " ".join(said.split())
-    assert "27 years" in " ".join(said.split())
+    assert "over 100 years" in " ".join(said.split())
 
 
 @pytest.mark.parametrize("engine", ["balena", "docker", "flatpak"])

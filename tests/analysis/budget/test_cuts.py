@@ -63,6 +63,7 @@ def test_every_command_tells_of_damage_and_of_what_is_not_modelled(
     results, tmp_path, command, form
 ):
     more = ["--budget", budget(tmp_path, "max = 1000", "storage.total")] * (command == "check")
+    more += ["--details"] if command != "compare" else []
     said = words(ctbench(command, results, "--format", form, *more))
     for part in (ALARM, "0 % (0 to 17)", "20 % (6 to 44)", "own controller"):
         assert part in said

@@ -21,6 +21,7 @@ DEVICE = {
     "updates_per_month": "2",
     "data_allowance": '"25 MiB"',
 }
+DEVICE_LIMITS = ("ram", "flash", "wear", "data")
 WRITABLE_MIB = 8192 * 3000 / 8
 LINK = (1500 + 26) / 1448  # A full packet and half an acknowledgement, for each segment.
 
@@ -115,7 +116,7 @@ def test_what_was_not_measured_can_break_a_limit_but_not_hold_it(tmp_path):
         root = write_engine(tmp_path / "results", engine, changes=())
     said = chosen(root, budget(tmp_path, ram=""), status=1)
     assert "wears out in at most 2.1 years" in said["ruled_out"]["docker"][0]
-    assert all("with the update suite" in reason for reason in said["undecided"]["lxc"])
+    assert all("the update suite was not run" in reason for reason in said["undecided"]["lxc"])
     assert said["device"]["engines"]["lxc"]["wear"]["years"] is None
 
 
@@ -145,13 +146,14 @@ def test_a_device_that_limits_nothing_still_gets_its_figures(results, tmp_path):
     assert "no [[limit]]" in refusal("check", results, "--budget", file)
 
 
-def test_the_first_screen_and_junit_have_the_figures_and_the_assumptions(results, tmp_path):
+def test_the_report_and_junit_have_the_figures_and_the_assumptions(results, tmp_path):
     file, page, junit = budget(tmp_path), tmp_path / "page.html", tmp_path / "check.xml"
     ctbench("report", results, "--budget", file, "-o", page)
     ctbench("check", results, "--budget", file, "--junit", junit, status=1)
     first, _, rest = page.read_text().partition('id="details"')
+    assert 'class="figure holds">162<' in first and 'class="figure broken">29.5<' in first
     for part in ("fits: 162 MiB", "about 14 years", "29.5 MiB a month", "write amplification 8"):
-        assert part in first
+        assert part in rest
         assert part in junit.read_text()
     for part in ("<h2>Updates</h2>", "Peak extra storage (MiB)", "a binary delta", "Intake (MiB)"):
         assert part in rest
@@ -185,7 +187,8 @@ def test_a_fault_in_the_table_is_told_with_its_line(results, tmp_path, changed, 
 
 def test_the_example_is_a_whole_device(results):
     said = chosen(results, TESTS.parent / "examples/device.toml")
-    assert (said["fit"], [*said["ruled_out"]]) == (["balena", "lxc"], ["docker"])
+    statuses = [said["device"]["engines"]["docker"][one]["status"] for one in DEVICE_LIMITS]
+    assert statuses == ["holds"] * 4
 
 
 def test_an_update_may_free_storage(tmp_path):

@@ -141,7 +141,8 @@ def test_starts_that_were_not_measured_leave_the_wear_missing(tmp_path):
     device = {"endurance": "3 TB", "years": 10}
     wear = figures(root, tmp_path, "lxc", **device)["wear"]
     assert wear["status"] == "missing"
-    assert wear["words"].startswith("wears out in at most 16 years; no workload.start_written")
+    assert wear["words"].startswith("wears out in at most 16 years; ")
+    assert wear["words"].endswith("no value for workload.start_written")
     assert figures(root, tmp_path, "lxc", starts_per_day=0, **device)["wear"]["status"] == "holds"
 
 

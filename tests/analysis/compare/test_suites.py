@@ -144,7 +144,7 @@ def test_a_failed_root_and_a_repair_are_their_engines_trouble(tmp_path):
     selector = {"role": "setup", "identity": UNKNOWN, "reality": {"system": "?"}, "end": "failed"}
     write_run(root, "docker", 8, [problem("failed-root")], **selector)
     _, document = compared(root, "--only-plan", "newest")
-    assert document["platform"] == "Synthetic data on no board"
+    assert document["platform"] == "ctbench 0.1.0 on no board with Synthetic data"
     assert [words for words in document["warnings"][1:] if not words.startswith("Drift")] == [
         "docker: its root file system did not boot (failed-root: why).",
         "lxc: its store was damaged and refilled (damaged-store: why).",

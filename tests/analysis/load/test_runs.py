@@ -22,7 +22,7 @@ def memory(iteration, size, **more):
 def test_the_table_leads_with_what_decides_and_fits_80_columns(tmp_path):
     results = write_results(tmp_path, ("baseline", "docker", "flatpak"), seconds=2)
     text = ctbench("compare", results).stdout
-    assert text.startswith("Against baseline: Synthetic data on no board")
+    assert text.startswith("Against baseline: ctbench 0.1.0 on no board with Synthetic data")
     assert MEMORY in text
     assert "idle.cpu" not in text
     assert max(map(len, text.splitlines())) <= 80

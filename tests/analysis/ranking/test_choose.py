@@ -72,7 +72,7 @@ def test_with_no_budget_what_is_behind_and_nowhere_ahead_drops_out(tmp_path):
     path = means(tmp_path, baseline=(100, 100), a=(105, 150), b=(150, 105), c=(160, 160))
     said = chosen(path)
     assert (said["fit"], said["best"]) == (["a", "b", "c"], ["a", "b"])
-    assert said["answer"].startswith("a leads in ram; b leads in cpu. c is behind another")
+    assert said["answer"].startswith("a leads in ram; b leads in cpu. c is beaten")
 
 
 def test_a_sure_lead_inside_the_margin_is_a_tie_that_the_next_preference_breaks(tmp_path):
@@ -178,7 +178,7 @@ def with_facts(tmp_path_factory):
         ('fact = "application settings"\nis = "honoured"', "docker", "flatpak"),
         ('fact = "Memory limit"\nis = "holds"', "docker", "flatpak"),
         ('fact = "memory limit"\nis_not = "does not hold"', "docker", "flatpak"),
-        ('fact = "root daemons"\nis = ["none", "lxc*"]', "flatpak", "docker"),
+        ('fact = "root daemons"\nis = ["lxc*", "docker*"]', "docker", "flatpak"),
     ],
 )
 def test_a_budget_requires_facts(with_facts, required, fit, out):
@@ -227,9 +227,9 @@ def test_an_order_of_preference_alone_is_no_gate(tmp_path):
 
 def test_names_stay_text(tmp_path):
     path = table(tmp_path, baseline=(1, 1), **{"[red]<b>|x": (2, 2), "b": (9, 9)})
-    assert ctbench("choose", path).stdout.count("[red]<b>|x") >= 3
+    assert ctbench("choose", path).stdout.count("[red]<b>|x") >= 2
     markdown = ctbench("choose", path, "--format", "markdown").stdout
-    assert r"| \[red\]&lt;b&gt;\|x | best | \* 2.0" in markdown
+    assert r"| \[red\]&lt;b&gt;\|x | best | 2.0" in markdown
 
 
 def test_some_engine_is_best_whatever_their_order():

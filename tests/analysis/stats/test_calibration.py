@@ -75,8 +75,10 @@ def test_a_misread_dose_costs_its_kind_the_verdict(tmp_path, engine, kind, spoil
     checked(runs, 'max_overhead = "50 %"', status=int(CPU in spoilt))
 
 
-def test_one_line_says_what_was_calibrated(tmp_path):
+def test_the_caveats_say_what_was_calibrated(tmp_path):
     write(tmp_path, "baseline", 1, doses=[dose("memory", 32.5), dose("cpu", 32)])
     write(tmp_path, "kvm", 2)
-    line = "Calibrated against known doses: memory, CPU; not all of these under kvm."
-    assert line in compared(tmp_path)[1]["warnings"]
+    assert compared(tmp_path)[1]["warnings"][2:4] == [
+        "Known loads were used to calibrate memory and CPU.",
+        "Not every figure was calibrated under kvm.",
+    ]

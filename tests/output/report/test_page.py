@@ -42,11 +42,13 @@ def first_screen(path):
 
 def test_the_first_screen_is_the_answer(page):
     first = words(first_screen(page))
-    assert "Synthetic data on no board" in first
+    assert "ctbench 0.1.0 on no board with Synthetic data" in first
     assert "serial peer were simulated" in first
     assert "flatpak is the best of the 2 engines that fit. It ties with lxc in memory" in first
     assert re.search(r"baseline the reference .* flatpak best .* lxc fits .* balena ruled", first)
-    assert re.search(r"docker Memory: 48\.\d MiB over \(max overhead 20 MiB\)", first)
+    assert re.search(
+        r"docker is ruled out\. Memory: 48\.\d MiB over \(max overhead 20 MiB\)", first
+    )
     assert "flatpak 270.0 +21.0" in first
     assert not re.search("worse|real difference", first)
 
@@ -67,7 +69,7 @@ def test_values_without_a_verdict_stay_off_the_first_screen(tmp_path):
     ctbench("report", results, "-o", tmp_path / "r.html")
     html = first_screen(tmp_path / "r.html")
     assert re.findall(r'<th scope="col" style="[^"]*">(.*)', html) == ["Memory", "Storage"]
-    assert "Not ranked (emulated; measure on a board): CPU load" in html
+    assert "The engines are not ranked by CPU load" in html
 
 
 def test_the_ram_and_the_date_are_named(tmp_path):

@@ -77,8 +77,12 @@ class _Checker:
         known = self.evidence.metrics
         named = _named(known, limit)
         if not named:
-            hint = suggestion(limit.metric, known) if known else ""
-            lacking = Outcome(engine, limit.metric, limit, reason=f"no such metric. {hint}".strip())
+            remedy = metrics.remedy_for_absent(limit.metric, known)
+            reason = f"the results have no such metric. {remedy}".strip()
+            is_measurable = metrics.is_unmeasured(limit.metric, known)
+            lacking = Outcome(
+                engine, limit.metric, limit, reason=reason, is_measurable=is_measurable
+            )
             yield run_defects.applied(lacking, run_defects.of_engine(self.evidence, engine))
         for metric in named:
             for earlier in self._releases(limit, engine, metric):
@@ -205,7 +209,8 @@ class _Checker:
             found += run_defects.of_engine(self.evidence, baseline, where)
         elif limit.rule == "max_regression":
             if not earlier:
-                lacking = replace(outcome, reason="give the earlier results with --against")
+                reason = "give the earlier results with --against"
+                lacking = replace(outcome, reason=reason, is_measurable=False)
                 return run_defects.applied(lacking, found)
             if self.earlier and self.earlier.earlier:
                 outcome = replace(outcome, release=earlier.name)
@@ -221,7 +226,7 @@ class _Checker:
             if not side.n:
                 status: Status = "failed" if side.left_out["failed"] else "missing"
                 why = f" ({side.why_left_out})" if side.why_left_out else ""
-                lacking = replace(outcome, status=status, reason=f"no value{where}{why}")
+                lacking = replace(outcome, status=status, reason=f"there is no value{where}{why}")
                 return run_defects.applied(lacking, iterations + found)
 
         outcome = _judged(outcome, metric, *sides.values())

@@ -10,7 +10,7 @@ from ctbench.analysis.model.evidence import Defect
 from ctbench.hostutil import display, units
 from ctbench.hostutil.text import clauses, counted
 
-_MOST_YEARS = 100
+MOST_YEARS = 100
 
 
 def judged(outcome: Outcome, device: DeviceSpec, need: Need, own: list[Defect]) -> Outcome:
@@ -21,8 +21,7 @@ def judged(outcome: Outcome, device: DeviceSpec, need: Need, own: list[Defect]) 
     if need.terms:
         outcome = _against_bound(outcome, need)
         if aspect == WEAR:
-            life = in_words(device, aspect, need)
-            outcome = replace(outcome, reason=clauses(life, outcome.reason))
+            outcome = replace(outcome, forecast=in_words(device, aspect, need))
     return run_defects.applied(outcome, [*need.defects, *own])
 
 
@@ -56,8 +55,8 @@ def in_words(device: DeviceSpec, aspect: str, need: Need) -> str:
 
 
 def _lifetime(life: float, is_whole: bool) -> str:
-    if life > _MOST_YEARS:
-        return f"over {_MOST_YEARS} years{'' if is_whole else ' by the known writes alone'}"
+    if life > MOST_YEARS:
+        return f"over {MOST_YEARS} years{'' if is_whole else ' by the known writes alone'}"
     about, days = "about" if is_whole else "at most", life * units.DAYS_A_YEAR
     if life >= 1:
         rounded = round(life, 1 if life < 10 else 0)

@@ -133,11 +133,13 @@ class EngineNeeds:
             if owner in known:
                 self._add(need, known[owner], share=less, at_peak=not is_searched)
             elif is_searched:
-                need.surplus = f"ctbench's own memory is in it; the {self.phase} suite tells that"
+                need.surplus = (
+                    f"it includes ctbench's own memory, which the {self.phase} suite tells"
+                )
                 need.surplus_mib = math.inf
         if self._device.updates_per_month:
             self._add(need, self._updating(update.PEAK_MEMORY))
-        for growth in filter(_is_the_products, self._growth):
+        for growth in filter(is_the_products, self._growth):
             need.lack(unbounded(growth))
 
     def _flash(self, need: Need) -> None:
@@ -174,7 +176,7 @@ class EngineNeeds:
         once = intake_mib(self._evidence, self._engine)
         once = self._side(storage.TOTAL).mean if once is None else once
         if once is None:
-            need.lack(f"no {setup.WRITTEN.name}: give the engine's set-up run too")
+            need.lack("the results lack the engine's set-up run, which tells what it first writes")
         need.once_mib = once or 0
 
     def _data(self, need: Need) -> None:
@@ -199,14 +201,23 @@ class EngineNeeds:
         gap = next((one for one in samples if one.status == "missing"), side.first_left_out)
         why = shortened(gap.note) if gap else ""
         if not (metric and side.n and scale):
-            suite = asked.name.partition(".")[0]
-            need.lack(f"no {asked.name}: {why or f'measure it with the {suite} suite'}")
+            need.lack(why or self._why_absent(asked))
             return False
         if side.left_out["missing"]:
-            need.lack(f"not every boot has {asked.name}: {why}")
+            need.lack(f"some boots have no value, because {why}")
         side = summarise(self._engine, _peaks(samples)) if at_peak else side
         need.terms.append(Term(metric, side, times * scale, share))
         return True
+
+    def _why_absent(self, asked: MetricSpec) -> str:
+        suite = asked.name.partition(".")[0]
+        of_suite = (name for name in self._evidence.metrics if name.startswith(f"{suite}."))
+        if not any(self._evidence.of(self._engine, name) for name in of_suite):
+            return f"the {suite} suite was not run"
+        if suite == update.NAME and not self._side(self._updating(update.WIRE)).n:
+            method = updates.method_words(self._engine, self.method)
+            return f"no update of {update.TITLES[self.change]} by {method} was measured"
+        return f"the results have no value for {asked.name}"
 
     def _side(self, metric: MetricSpec) -> Summary:
         return summary_of(self._evidence, self._engine, metric.name)
@@ -259,7 +270,7 @@ def unbounded(growth: Growth) -> str:
     return f"{growth.notice.what}, and where that ends is not known"
 
 
-def _is_the_products(growth: Growth) -> bool:
+def is_the_products(growth: Growth) -> bool:
     return growth.metric.kind == "memory" and growth.owner not in OURS
 
 

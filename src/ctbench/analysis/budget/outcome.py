@@ -15,6 +15,8 @@ from ctbench.hostutil.text import clauses
 
 Status = Literal["holds", "broken", "inconclusive", "missing", "failed"]
 
+TOO_CLOSE = "the result could be on either side of the limit"
+
 
 @dataclass(frozen=True)
 class Outcome:
@@ -32,6 +34,8 @@ class Outcome:
     beyond: bool = False  # The mean is past the limit, though no `value` can say by how much.
     release: str = ""  # The earlier one that it was held against, where there are several.
     method: str = ""  # The update method that it is for, where that matters.
+    forecast: str = ""  # What the value means for the device, as "wears out in about 2 years".
+    is_measurable: bool = True  # False where only a change to the budget or command can settle it.
 
     @property
     def is_emulated(self) -> bool:
@@ -73,7 +77,7 @@ class Outcome:
 
     @property
     def words(self) -> str:
-        return clauses(self.room, self.reason)
+        return clauses(self.room, self.forecast, self.reason)
 
     @property
     def _decimals(self) -> int:
@@ -116,4 +120,4 @@ def decided(
         return replace(outcome, status="holds")
     if low > bound:
         return replace(outcome, status="broken")
-    return replace(unsure, reason="could be either side")
+    return replace(unsure, reason=TOO_CLOSE)

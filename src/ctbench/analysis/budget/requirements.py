@@ -13,12 +13,14 @@ SETTINGS = "application settings"
 HONOURED = "honoured"
 
 _APPLICATION = "application"
+_NO_SUCH_FACT = "the results have no such fact."
 
 
 def judged(required: Requirement, engine: str, evidence: Evidence) -> Outcome:
     """By what the engine was seen to do."""
     status, reason = _status(required, evidence.measuring_runs(engine))
-    return Outcome(engine, required.metric, required, status, reason)
+    is_measurable = not reason.startswith(_NO_SUCH_FACT)
+    return Outcome(engine, required.metric, required, status, reason, is_measurable=is_measurable)
 
 
 def _status(required: Requirement, runs: list[Run]) -> tuple[Status, str]:
@@ -42,7 +44,7 @@ def _status(required: Requirement, runs: list[Run]) -> tuple[Status, str]:
     if texts:
         return "holds", f"found {listed(map(quoted, texts), 3)}"
     if seen:
-        return "missing", f"no such fact. {suggestion(fact, [*seen, SETTINGS])}"
+        return "missing", f"{_NO_SUCH_FACT} {suggestion(fact, [*seen, SETTINGS])}"
     return "missing", f"the {suite} suite did not run"
 
 

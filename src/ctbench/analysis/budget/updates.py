@@ -3,9 +3,10 @@
 from collections.abc import Collection
 
 from ctbench.analysis.model import metrics
+from ctbench.analysis.model.engines import spec_of
 from ctbench.analysis.model.evidence import Evidence
 from ctbench.analysis.stats.summary import Summary, summary_of
-from ctbench.formats.engines import UpdateKind, engine_specs
+from ctbench.formats.engines import UpdateKind
 from ctbench.formats.suites import update
 
 METHODS: tuple[UpdateKind, ...] = ("plain", "delta")
@@ -49,11 +50,14 @@ def method_words(engine: str, method: str) -> str:
 
 def is_own(engine: str, method: str) -> bool:
     """What updates as the baseline does has no delta of its own."""
-    return method == "plain" or _declared(engine) != _declared("baseline")
+    return method == "plain" or not is_script(engine)
+
+
+def is_script(engine: str) -> bool:
+    """Whether the engine has no updater, so that a script of ctbench's replaces its files."""
+    return _declared(engine) == _declared("baseline")
 
 
 def _declared(engine: str) -> dict[str, str]:
-    """A name may be followed by `-hardened`, and by a version."""
-    plain = engine.casefold().partition(" ")[0].removesuffix("-hardened")
-    spec = engine_specs().get(plain)
+    spec = spec_of(engine)
     return {str(method): words for method, words in spec.update_methods.items()} if spec else {}

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from ctbench.analysis.model.evidence import Defect, Evidence
 from ctbench.analysis.model.notice import Notice, shortened
 from ctbench.analysis.model.runs import Run, failures, planned
+from ctbench.analysis.notices import facts
 from ctbench.hostutil.text import counted, listed
 
 
@@ -12,6 +13,9 @@ def add_defects(evidence: Evidence) -> None:
     by_engine: dict[str, list[Run]] = {}
     for run in evidence.runs:
         by_engine.setdefault(run.engine, []).append(run)
+    for difference, engines in facts.unmet(evidence.runs, "application").items():
+        for engine in engines:
+            evidence.add_difference(engine, difference)
     most = max(map(_finished, by_engine.values()), default=0)
     for engine, runs in by_engine.items():
         for defect in (*_failed(runs), *_incomplete(runs)):

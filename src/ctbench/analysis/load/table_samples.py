@@ -8,7 +8,15 @@ from pathlib import Path
 
 from ctbench.analysis.load import direction
 from ctbench.analysis.model import catalogue
-from ctbench.analysis.model.evidence import EARLIER_AGENT, Defect, Evidence, Metric, Sample, Status
+from ctbench.analysis.model.evidence import (
+    DIFFERS,
+    EARLIER_AGENT,
+    Defect,
+    Evidence,
+    Metric,
+    Sample,
+    Status,
+)
 from ctbench.analysis.model.notice import Notice
 from ctbench.analysis.model.reasons import Doubt
 from ctbench.analysis.notices import plausibility
@@ -37,7 +45,10 @@ def add_tables(evidence: Evidence, tables: list[SamplesTable]) -> None:
             from_runs.setdefault((*pair, sample.boot), []).append(sample.value)
     by_metric: dict[str, list[tuple[Path, Row]]] = {}
     for path, row in rows:
-        if row.metric.casefold() == ABOUT_ENGINE:
+        word, _, difference = row.note.partition(": ")
+        if row.metric.casefold() == ABOUT_ENGINE and word == DIFFERS:
+            evidence.add_difference(engines[row.engine.casefold()], difference)
+        elif row.metric.casefold() == ABOUT_ENGINE:
             evidence.add_defect(engines[row.engine.casefold()], _defect(evidence, row))
         else:
             by_metric.setdefault(metrics[row.metric.casefold()], []).append((path, row))

@@ -14,6 +14,7 @@ from ctbench.formats.results import SURVIVING
 
 BASELINE_NAMES = ("baseline", "native")
 EARLIER_AGENT = "in this earlier agent's run "
+DIFFERS = "differs"  # Starts the note of a difference in an exported table.
 
 Status = Literal["ok", "failed", "throttled", "missing"]
 
@@ -91,6 +92,8 @@ class Evidence:
     tables: list[str] = field(default_factory=list)
     notices: list[Notice] = field(default_factory=list)
     defects: dict[str, list[Defect]] = field(default_factory=dict)  # By engine.
+    # By engine: how the user's application differed under it from what the user wrote.
+    differences: dict[str, list[str]] = field(default_factory=dict)
     name: str = ""  # Of a release: the path that it was read from.
     earlier: list["Evidence"] = field(default_factory=list)  # The releases before, oldest first.
     cut_runs: list[Run] = field(default_factory=list)  # These are not among `runs`.
@@ -109,6 +112,10 @@ class Evidence:
             self.engines.append(engine)
         if defect not in self.defects.setdefault(engine, []):
             self.defects[engine].append(defect)
+
+    def add_difference(self, engine: str, difference: str) -> None:
+        if difference not in self.differences.setdefault(engine, []):
+            self.differences[engine].append(difference)
 
     def of(self, engine: str, metric: str) -> list[Sample]:
         return self.samples.get((engine, metric), [])

@@ -96,10 +96,35 @@ def named(metrics: Collection[Metric], patterns: Sequence[str]) -> list[Metric]:
     for pattern in patterns:
         found = [metric for metric in metrics if matches(metric.name, pattern)]
         if not found:
-            remedy = suggestion(pattern, (metric.name for metric in metrics))
+            remedy = remedy_for_absent(pattern, [metric.name for metric in metrics])
             raise InputError(f"no metric is called {quoted(pattern)}", remedy)
         chosen += found
     return list(dict.fromkeys(chosen))
+
+
+def remedy_for_absent(pattern: str, known: Collection[str]) -> str:
+    """What to do about a name or a pattern that matches none of the results' metrics."""
+    if other := _counterpart(pattern, known):
+        return f"Did you mean {other}?"
+    if is_unmeasured(pattern, known) and (entry := catalogue.entry(pattern.casefold())):
+        return f"Measure it with the {entry.suite} suite."
+    return suggestion(pattern, known) if known else ""
+
+
+def is_unmeasured(pattern: str, known: Collection[str]) -> bool:
+    """Whether an absent metric is one that a suite would give, and not a mistake for another."""
+    return bool(catalogue.entry(pattern.casefold())) and not _counterpart(pattern, known)
+
+
+def _counterpart(pattern: str, known: Collection[str]) -> str:
+    """The application's figure in place of the workloads', or the other way round."""
+    suite, _, rest = catalogue.current_name(pattern.casefold()).partition(".")
+    if suite not in _BUSY_PHASES or any(name.startswith(f"{suite}.") for name in known):
+        return ""
+    (other,) = set(_BUSY_PHASES) - {suite}
+    endings = (rest, rest.replace("_message", "_unit"), rest.replace("_unit", "_message"))
+    names = (f"{other}.{ending}" for ending in endings)
+    return next((one for one in names if any(matches(name, one) for name in known)), "")
 
 
 def as_patterns(names: Collection[str], every: Collection[str]) -> list[str]:

@@ -7,7 +7,7 @@ from ctbench.analysis.model.reasons import Doubt, NoVerdict
 from ctbench.analysis.model.runs import Run
 from ctbench.formats.results import KnownLoad, holds
 from ctbench.formats.suites.calibration import misreading
-from ctbench.hostutil.text import listed, printable
+from ctbench.hostutil.text import joined, listed, printable
 
 _WORDS = {"cpu": "CPU", "time": "times", "rate": "counts of work"}
 # A cost for each message is no better than the count of messages.
@@ -37,19 +37,27 @@ def notices(runs: list[Run]) -> list[Notice]:
 
 
 def caveats(runs: list[Run]) -> list[Notice]:
-    """One; none for runs that were not calibrated."""
+    """None for runs that were not calibrated."""
     loads = _known_loads(runs)
     failed = dict.fromkeys((_worded(load), engine) for engine, load in loads if not holds(load))
     kinds = dict.fromkeys(_worded(load) for _, load in loads)
     given = {(_worded(load), engine) for engine, load in loads}
     engines = dict.fromkeys(run.engine for run in runs if not run.is_setup)
     lacking = [e for e in engines if any((kind, e) not in given for kind in kinds)]
-    parts = [f"Calibrated against known doses: {listed(kinds, len(kinds))}"]
+    found = passed(runs)
     if failed:
-        parts.append(f"failed: {listed(f'{kind} under {engine}' for kind, engine in failed)}")
+        where = listed(f"{kind} under {engine}" for kind, engine in failed)
+        found.append(Notice(f"Calibration failed for {where}"))
     if lacking:
-        parts.append(f"not all of these under {listed(lacking)}")
-    return [Notice("; ".join(parts))] if loads else []
+        found.append(Notice(f"Not every figure was calibrated under {listed(lacking)}"))
+    return found
+
+
+def passed(runs: list[Run]) -> list[Notice]:
+    """The one caveat that only reassures, if any known load was read correctly."""
+    kinds = list(dict.fromkeys(_worded(load) for _, load in _known_loads(runs) if holds(load)))
+    what = f"Known loads were used to calibrate {joined(kinds, len(kinds))}"
+    return [Notice(what)] if kinds else []
 
 
 def _known_loads(runs: Iterable[Run]) -> list[tuple[str, KnownLoad]]:

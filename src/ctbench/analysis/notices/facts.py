@@ -27,11 +27,11 @@ def by_engine(runs: list[Run], suite: str) -> dict[str, Facts]:
     return {engine: suites[suite] for engine, suites in found.items() if suite in suites}
 
 
-def unmet(runs: Iterable[Run]) -> dict[str, list[str]]:
+def unmet(runs: Iterable[Run], suite: str | None = None) -> dict[str, list[str]]:
     """Each line once, with the engines that it is true of."""
     lines: dict[str, dict[str, None]] = {}
     for run in runs:
         for record in run.measurements:
-            for line in record.get("unmet", ()):
+            for line in record.get("unmet", ()) if suite in (None, record["suite"]) else ():
                 lines.setdefault(printable(line).rstrip("."), {})[run.engine] = None
     return {line: list(engines) for line, engines in lines.items()}

@@ -2,15 +2,16 @@
 
 from ctbench.analysis.model.evidence import Evidence
 from ctbench.analysis.model.notice import Notice
+from ctbench.analysis.model.runs import Run
 from ctbench.analysis.notices import calibration, facts, ssh_runs
+from ctbench.formats import boards
 from ctbench.formats.suites import application, network
-from ctbench.hostutil.text import listed
+from ctbench.hostutil.text import listed, printable
 
 _OF_CPUS = {
     "emulated": Notice("The CPU was emulated: only memory and storage get a verdict"),
     "counted": Notice(
-        "The CPU was emulated, and its cost is a count of instructions, not a board's time",
-        remedy="Times and rates get no verdict.",
+        "The CPU was emulated, so its cost is a count of instructions, and times get no verdict"
     ),
     "virtual": Notice(
         "This was a virtual machine, not a board: its times and rates are the host's"
@@ -19,11 +20,23 @@ _OF_CPUS = {
 
 
 def describe(evidence: Evidence) -> str:
-    """Such as `ctbench 1.0 on Raspberry Pi 4 Model B`."""
-    realities = _realities(evidence)
-    places = dict.fromkeys(f"{r.get('system')} on {r.get('model')}" for r in realities if r)
+    """Such as `ctbench 0.2.0 on Raspberry Pi 4 Model B`. The version is the measuring agent's."""
+    places = dict.fromkeys(_place(run) for run in evidence.runs if not run.root_failed)
     tables = [f"samples from {listed(evidence.tables, 3)}"] if evidence.tables else []
-    return "; ".join([*places, *tables])
+    return "; ".join([*filter(None, places), *tables])
+
+
+def _place(run: Run) -> str:
+    if not run.first or not (reality := run.reality):
+        return ""
+    is_virtual = reality.get("cpu") != "real"
+    board = boards.known_name(reality.get("model", "unknown"), is_virtual)
+    if is_virtual and "architecture" in reality:
+        board += f" ({reality['architecture']})"
+    # ctbench's own distro has the tool's version, though earlier images called themselves 1.0.
+    system = reality.get("system", "ctbench")
+    with_system = "" if system.startswith("ctbench") else f" with {system}"
+    return f"ctbench {printable(run.first['agent'])} on {board}{with_system}"
 
 
 def caveats(evidence: Evidence) -> list[Notice]:

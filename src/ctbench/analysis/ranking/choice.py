@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from ctbench.analysis.budget import run_defects
 from ctbench.analysis.budget.budget_file import Budget, Condition, Limit
 from ctbench.analysis.budget.check import check
 from ctbench.analysis.budget.device import DeviceSpec
@@ -13,9 +12,15 @@ from ctbench.analysis.budget.outcome import Outcome
 from ctbench.analysis.compare.findings import Findings
 from ctbench.analysis.model import metrics
 from ctbench.analysis.model.evidence import Metric
-from ctbench.analysis.ranking import dominance
+from ctbench.analysis.ranking import dominance, shippable
 from ctbench.analysis.ranking.dominance import Loss
-from ctbench.analysis.ranking.fitting import BudgetFit, budget_fit, unranked, with_second_figures
+from ctbench.analysis.ranking.fitting import (
+    BudgetFit,
+    Cause,
+    budget_fit,
+    unranked,
+    with_second_figures,
+)
 from ctbench.analysis.ranking.metric_ranking import MetricRanking, rank_metrics
 from ctbench.formats.errors import InputError
 from ctbench.hostutil.units import Amount
@@ -32,8 +37,12 @@ class Choice:
     engines: dict[str, BudgetFit]
     losses: dict[str, Loss]  # Of those that fit, and of undecided ones.
     rivals: list[str]  # Undecided and not beaten, so each may yet be the best.
-    device: DeviceSpec | None = None
+    budget: Budget | None = None
     unmeasured: InputError | None = None  # The budget prefers a metric that the results lack.
+
+    @property
+    def device(self) -> DeviceSpec | None:
+        return self.budget.device if self.budget else None
 
     def having(self, status: str) -> list[str]:
         return [engine for engine, own in self.engines.items() if own.status == status]
@@ -82,21 +91,22 @@ def choose(
     seconded = _by_second_figures(findings, baseline, outcomes)
     # Where limits vouch for an engine, it needs a value only in what is preferred above all.
     needed = [c for c in order[:1] if c.ranks(present)] if outcomes else order[:1] or basis or every
-    engines = {}
+    engines, device = {}, budget.device if budget else None
     absent = (o.engine for o in outcomes if o.engine not in findings.engines)
     for engine in dict.fromkeys([*present, *absent]):
         own, lacks = ([o for o in some if o.engine == engine] for some in (outcomes, gaps))
-        if nothing_ran := run_defects.nothing_ran(findings.evidence, engine):
-            its = BudgetFit("ruled out", [nothing_ran.reason])
+        if unfit := shippable.ruled_out(findings.evidence, engine, device):
+            its = unfit
         elif outcomes and not own:
             its = BudgetFit("undecided", ["the budget has no limit for it"], is_candidate=False)
         else:
             its = _fitting(findings, engine, own, lacks, needed)
         if its.status == "fits" and engine not in present:
-            its = BudgetFit("undecided", ["it has no results"])
+            why = "it has no results"
+            its = BudgetFit("undecided", [why], causes=[Cause(why, needs="measuring")])
         elif its.status == "fits":
             its = with_second_figures(findings, its, [o for o in seconded if o.engine == engine])
-        engines[engine] = its
+        engines[engine] = shippable.with_updates(findings.evidence, engine, device, its)
 
     fit = [engine for engine, its in engines.items() if its.status == "fits"]
     undecided = [e for e, its in engines.items() if its.status == "undecided" and its.is_candidate]
@@ -112,7 +122,7 @@ def choose(
         engines,
         losses,
         rivals=[engine for engine in undecided if engine not in losses],
-        device=budget.device if budget else None,
+        budget=budget,
         unmeasured=unmeasured,
     )
 

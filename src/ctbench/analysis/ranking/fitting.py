@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from ctbench.analysis.budget import cuts, device
 from ctbench.analysis.budget.budget_file import Requirement
@@ -15,10 +15,20 @@ from ctbench.analysis.stats import statistics
 from ctbench.analysis.stats.no_verdict import interval_of, why_no_verdict
 from ctbench.analysis.stats.statistics import MeanEstimate
 from ctbench.analysis.stats.summary import Summary
-from ctbench.hostutil.text import counted
+from ctbench.hostutil.text import clauses, counted
 
 _ENOUGH_BOOTS = 3
 _TITLES = device.TITLES | {name: title for name, (title, _) in cuts.SHARES.items()}
+
+
+class Cause(NamedTuple):
+    """Why an engine does not fit. An undecided one's has no figures, so that engines share it."""
+
+    why: str
+    subject: str = ""  # The title of what it is about.
+    metric: str = ""  # That of the limit, if it is about one.
+    needs: Literal["", "measuring", "a board"] = ""  # What would settle it.
+    says_more: bool = False  # Than a figure that is marked as beyond its limit.
 
 
 @dataclass(frozen=True)
@@ -27,16 +37,19 @@ class BudgetFit:
     reasons: list[str] = field(default_factory=list)  # Of one that fits: what was let pass.
     more_boots: int | None = None  # None also where no number of boots would tell.
     is_candidate: bool = True  # False where the budget is only for other engines.
+    causes: list[Cause] = field(default_factory=list)  # The reasons, each taken apart.
 
 
 def budget_fit(findings: Findings, outcomes: list[Outcome]) -> BudgetFit:
     """By one engine's outcomes. It fits only if every one of them would pass the gate."""
     if broken := [outcome for outcome in outcomes if outcome.status == "broken"]:
-        return BudgetFit("ruled out", _reasons(findings, broken))
+        causes = [_broken(findings, outcome) for outcome in broken]
+        return BudgetFit("ruled out", _reasons(findings, broken), causes=causes)
     if doubts := [outcome for outcome in outcomes if not outcome.passes]:
         boots = [_more_boots(findings, outcome) for outcome in doubts]
         most = max(filter(None, boots)) if all(boots) else None
-        return BudgetFit("undecided", _reasons(findings, doubts), most)
+        causes = [_unsettled(findings, outcome) for outcome in doubts]
+        return BudgetFit("undecided", _reasons(findings, doubts), most, causes=causes)
     allowed = [outcome for outcome in outcomes if outcome.status != "holds"]
     return BudgetFit("fits", [f"allowed: {reason}" for reason in _reasons(findings, allowed)])
 
@@ -44,7 +57,7 @@ def budget_fit(findings: Findings, outcomes: list[Outcome]) -> BudgetFit:
 def with_second_figures(findings: Findings, fits: BudgetFit, seconded: list[Outcome]) -> BudgetFit:
     """A limit is on the figure that it names, but to fit by one of two alone must be known."""
     broken = _reasons(findings, [outcome for outcome in seconded if outcome.status == "broken"])
-    notes = [f"fits by one figure only. {reason}" for reason in broken]
+    notes = [f"it fits by only one of the two figures of memory. {reason}" for reason in broken]
     return replace(fits, reasons=[*fits.reasons, *notes])
 
 
@@ -57,10 +70,16 @@ def unranked(engine: str, basis: Sequence[MetricRanking]) -> BudgetFit:
     reasons = [
         f"{metrics.listed_titles(own, 3)}: no verdict ({why})" for why, own in titles.items()
     ]
+    causes = [
+        Cause(why.explained, title, needs=_needs(why))
+        for why, own in titles.items()
+        for title in own
+    ]
     if not basis:
         reasons.append("no metric was measured")
+        causes.append(Cause(reasons[-1], needs="measuring"))
     boots = _ENOUGH_BOOTS - 1 if NoVerdict.ONE_BOOT in titles else None
-    return BudgetFit("undecided", reasons, boots) if reasons else BudgetFit("fits")
+    return BudgetFit("undecided", reasons, boots, causes=causes) if reasons else BudgetFit("fits")
 
 
 def would_tell(boots: int) -> str:
@@ -71,25 +90,50 @@ def _reasons(findings: Findings, outcomes: list[Outcome]) -> list[str]:
     """What holds for several metrics is said once."""
     titles: dict[str, dict[str, None]] = {}
     for outcome in outcomes:
-        metric = findings.evidence.metrics.get(outcome.metric)
-        title = metrics.title(metric) if metric else _TITLES.get(outcome.metric, outcome.metric)
-        titles.setdefault(_reason(outcome), {})[title] = None
+        titles.setdefault(_reason(outcome), {})[_title(findings, outcome)] = None
     return [f"{metrics.listed_titles(own, 3)}: {reason}" for reason, own in titles.items()]
+
+
+def _title(findings: Findings, outcome: Outcome) -> str:
+    metric = findings.evidence.metrics.get(outcome.metric)
+    return metrics.title(metric) if metric else _TITLES.get(outcome.metric, outcome.metric)
 
 
 def _reason(outcome: Outcome) -> str:
     if isinstance(outcome.limit, Requirement):
         return outcome.reason
     if outcome.status == "broken":
-        is_told = outcome.metric in (device.WEAR, *cuts.SHARES)
-        return f"{outcome.reason if is_told else outcome.room} ({outcome.limit})"
-    if outcome.metric == device.WEAR:
-        return outcome.reason
+        told = outcome.reason if outcome.metric in cuts.SHARES else outcome.forecast
+        return f"{told or outcome.room} ({outcome.limit})"
+    if outcome.forecast:
+        return clauses(outcome.forecast, outcome.reason)
     if outcome.status == "missing" and outcome.metric in device.TITLES and outcome.value:
         return f"{outcome.measured} against {outcome.limit}; {outcome.reason}"
     if outcome.status == "inconclusive" and outcome.interval and not outcome.is_emulated:
         return f"{outcome.measured} against {outcome.limit}; {outcome.reason}"
     return outcome.reason
+
+
+def _broken(findings: Findings, outcome: Outcome) -> Cause:
+    says_more = bool(outcome.forecast) and outcome.metric != device.WEAR
+    return Cause(_reason(outcome), _title(findings, outcome), outcome.metric, says_more=says_more)
+
+
+def _unsettled(findings: Findings, outcome: Outcome) -> Cause:
+    why, doubt = outcome.reason, outcome.no_verdict if outcome.status == "inconclusive" else None
+    if doubt and why.startswith(doubt.with_remedy):
+        why = doubt.explained
+    # A doubt with words of its own, such as a limit in the wrong unit, also has its own remedy.
+    is_settled_by_measuring = outcome.is_measurable and (doubt is None or why != outcome.reason)
+    needs = _needs(doubt) if is_settled_by_measuring else ""
+    return Cause(why, _title(findings, outcome), outcome.metric, needs)
+
+
+def _needs(why: NoVerdict | None) -> Literal["", "measuring", "a board"]:
+    if why is NoVerdict.EMULATED:
+        return "a board"
+    more_of_the_same = (None, NoVerdict.NO_DATA, NoVerdict.ONE_BOOT)
+    return "measuring" if why in more_of_the_same or (why and why.is_confound) else ""
 
 
 def _more_boots(findings: Findings, outcome: Outcome) -> int | None:

@@ -10,7 +10,7 @@ from ctbench.analysis.model.evidence import BASELINE_NAMES, Evidence
 from ctbench.analysis.model.notice import Notice
 from ctbench.analysis.ranking.choice import Choice, choose
 from ctbench.analysis.stats.margins import Margin
-from ctbench.output.answer import sentences
+from ctbench.output.answer import conditions, sentences
 from ctbench.output.tables import device_table, engine_tables
 from ctbench.output.tables.table import EngineTable
 
@@ -19,11 +19,12 @@ from ctbench.output.tables.table import EngineTable
 class Answer:
     choice: Choice
     sentence: str
+    alarms: list[str]  # They come straight after the sentence.
     notes: list[str]
     tables: list[EngineTable]  # The device's and the power cuts'.
 
     def __str__(self) -> str:
-        return " ".join([self.sentence, *self.notes])
+        return " ".join([self.sentence, *self.alarms, *self.notes])
 
 
 def decide(
@@ -47,7 +48,11 @@ def decide(
         outcomes = check(findings, budget, baseline=baseline, earlier=earlier, allow=allow)
     choice = choose(findings, outcomes, budget, has_baseline=bool(baseline))
     beside = [device_table.of_device(findings, choice.device, outcomes)] if choice.device else []
-    return Answer(choice, *sentences.headline(choice), [*beside, *engine_tables.of_cuts(evidence)])
+    sentence, notes = sentences.headline(choice)
+    tables = [*beside, *engine_tables.of_cuts(evidence)]
+    return Answer(
+        choice, sentence, conditions.alarms(choice), [*notes, *conditions.notes(choice)], tables
+    )
 
 
 def _without_baseline(evidence: Evidence, margins: Sequence[Margin]) -> Findings:

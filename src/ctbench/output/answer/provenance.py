@@ -5,16 +5,43 @@ from contextlib import suppress
 from datetime import date
 
 from ctbench.analysis.compare.findings import Findings
+from ctbench.analysis.model.configuration import traits_of
+from ctbench.analysis.model.engines import spec_of
 from ctbench.analysis.model.notice import sentences
 from ctbench.analysis.model.runs import Run, load_run
+from ctbench.analysis.notices import calibration
 from ctbench.formats import card
 from ctbench.formats.results import RECORDS_FILE
-from ctbench.hostutil.text import counted
+from ctbench.hostutil.text import counted, listed
 
 
 def lines(findings: Findings) -> list[str]:
     measured = "; ".join([findings.platform, *describe(findings)])
-    return [f"Measured: {measured}.", *sentences(findings.caveats)]
+    return [f"Measured: {measured}.", *versions_line(findings), *sentences(findings.caveats)]
+
+
+def briefly(findings: Findings) -> str:
+    """One paragraph, without the date and without what only reassures."""
+    measured = "; ".join([findings.platform, *describe(findings)[:2]])
+    passed = calibration.passed(findings.evidence.runs)
+    caveats = sentences(caveat for caveat in findings.caveats if caveat not in passed)
+    return " ".join([f"Measured: {measured}.", *versions_line(findings), *caveats])
+
+
+def versions(findings: Findings) -> dict[str, str]:
+    """Of each engine whose results state one."""
+    every = findings.evidence.configurations
+    stated = {engine: traits_of(every, engine).get("version") for engine in findings.engines}
+    return {engine: version for engine, version in stated.items() if version}
+
+
+def versions_line(findings: Findings) -> list[str]:
+    """A variant has its engine's version, which is given once."""
+    named: dict[str, None] = {}
+    for engine, version in versions(findings).items():
+        spec = spec_of(engine)
+        named[f"{spec.name if spec else engine} {version}"] = None
+    return [f"Versions: {listed(named, 12)}."] if named else []
 
 
 def describe(findings: Findings) -> list[str]:

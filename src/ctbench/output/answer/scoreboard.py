@@ -5,11 +5,13 @@ from dataclasses import dataclass
 
 from ctbench.analysis.budget.outcome import Outcome
 from ctbench.analysis.model import metrics
+from ctbench.analysis.model.evidence import Metric
 from ctbench.analysis.ranking.choice import Choice
 from ctbench.analysis.ranking.metric_ranking import MetricRanking, RankedMetric
 from ctbench.analysis.stats import statistics
 from ctbench.analysis.stats.statistics import Interval
 from ctbench.hostutil import display
+from ctbench.hostutil.text import in_a_sentence, joined
 from ctbench.output.answer.sentences import TONES, EngineStatus, engine_statuses
 from ctbench.output.tables import wording
 
@@ -28,14 +30,18 @@ class Score:
     leads: bool = False
     is_over: bool = False
 
+    @property
+    def amounts(self) -> str:
+        return f"{self.total} ({self.overhead})" if self.overhead else self.total
+
     def __str__(self) -> str:
-        overhead = f" ({self.overhead})" if self.overhead else ""
-        return f"{'* ' if self.leads else ''}{self.total}{overhead}"
+        return f"* {self.amounts}" if self.leads else self.amounts
 
 
 @dataclass(frozen=True)
 class ScoreColumn:
     ranking: MetricRanking
+    metric: Metric
     title: str
     unit: str
     higher_is_better: bool
@@ -45,10 +51,13 @@ class ScoreColumn:
     scores: dict[str, Score]
 
     @property
-    def heading(self) -> str:
+    def about(self) -> str:
         direction = "higher is better" if self.higher_is_better else ""
-        about = ", ".join(filter(None, (self.unit, direction)))
-        return f"{self.title} ({about})" if about else self.title
+        return ", ".join(filter(None, (self.unit, direction)))
+
+    @property
+    def heading(self) -> str:
+        return f"{self.title} ({self.about})" if self.about else self.title
 
 
 @dataclass(frozen=True)
@@ -61,8 +70,12 @@ class Scoreboard:
     def key(self) -> str:
         scores = [score for column in self.columns for score in column.scores.values()]
         parts = {
-            "Totals, with the overhead in brackets.": any(score.overhead for score in scores),
-            "* is ahead of some that fit, and behind none.": any(score.leads for score in scores),
+            "Each figure is a total, with the overhead in brackets.": any(
+                score.overhead for score in scores
+            ),
+            "* marks a leader: it beats at least one engine that fits, and none beats it.": any(
+                score.leads for score in scores
+            ),
         }
         return " ".join(part for part, applies in parts.items() if applies)
 
@@ -86,9 +99,12 @@ def scoreboard(choice: Choice) -> Scoreboard:
     for ranking in choice.rankings:
         if ranking not in ranked and choice.present:
             why = ranking.no_verdict(choice.present[0])
-            titles.setdefault(why.with_remedy if why else "", []).append(ranking.title)
+            titles.setdefault(why.explained if why else "nothing was measured", []).append(
+                ranking.title
+            )
     left_out = [
-        f"Not ranked ({why}): {metrics.listed_titles(own, 6)}." for why, own in titles.items()
+        f"The engines are not ranked by {joined([*map(in_a_sentence, own)], 6)}, because {why}."
+        for why, own in titles.items()
     ]
     return Scoreboard(rows, columns, left_out)
 
@@ -131,6 +147,7 @@ def _column(choice: Choice, ranking: MetricRanking, figure: RankedMetric) -> Sco
         )
     return ScoreColumn(
         ranking,
+        metric,
         metrics.title(metric),
         display.with_unit("", metric.unit),
         metric.better == "higher",

@@ -4,19 +4,16 @@ from collections.abc import Sequence
 from itertools import combinations
 from typing import NamedTuple
 
-from ctbench.analysis.budget import cuts
-from ctbench.analysis.notices import facts
 from ctbench.analysis.ranking.choice import Choice
 from ctbench.analysis.ranking.dominance import Loss, tries_at
 from ctbench.analysis.ranking.fitting import would_tell
 from ctbench.analysis.ranking.metric_ranking import MetricRanking
-from ctbench.hostutil.text import counted
+from ctbench.hostutil.text import counted, in_a_sentence, joined
 
 TONES = ("best", "fits", "beaten", "undecided", "out")
 
-_MOST_NAMED = 4
 _MOST_LEADS = 2
-_DOMINATED = "behind another in some metric, and ahead of it in none"
+_DOMINATED = "beaten: another engine is better in something and worse in nothing"
 
 
 class Headline(NamedTuple):
@@ -41,7 +38,7 @@ def headline(choice: Choice) -> Headline:
         sentence, notes = _tie(choice)
     else:
         sentence, notes = _trade_off(choice)
-    return Headline(sentence, [*notes, *_rest(choice), *cuts.damage(choice.findings.evidence)])
+    return Headline(sentence, [*notes, *_rest(choice)])
 
 
 def engine_statuses(choice: Choice) -> dict[str, EngineStatus]:
@@ -78,13 +75,13 @@ def _lost(choice: Choice, engine: str, loss: Loss) -> str:
     if len(loss.rankings) > _MOST_LEADS:
         where = f"{len(loss.rankings)} of {counted(len(choice.basis), 'metric')}"
     else:
-        where = _joined([_called(ranking) for ranking in loss.rankings])
+        where = joined([_called(ranking) for ranking in loss.rankings])
     said = f"behind {loss.to} in {where}"
     if choice.order or len(loss.rankings) == len(choice.basis):
         return said
     others = (ranking for ranking in choice.basis if ranking not in loss.rankings)
     if unsure := [_called(c) for c in others if c.pair_result(engine, loss.to).standing == "open"]:
-        return f"{said}, and ahead in none so far; not told apart in {_joined(unsure)}"
+        return f"{said}, and ahead in none so far; not told apart in {joined(unsure)}"
     return f"{said}, and ahead in none"
 
 
@@ -106,7 +103,7 @@ def _no_best(choice: Choice) -> Headline:
     if choice.unmeasured:
         why = f"The budget's “prefer” cannot be followed: {choice.unmeasured.cause}."
         return Headline("No engine can be called the best.", [*fitting, why])
-    why = _told(choice.rivals, f"undecided, and may yet be as good as {_joined(choice.unbeaten)}")
+    why = _told(choice.rivals, f"undecided, and may yet be as good as {joined(choice.unbeaten)}")
     return Headline("No engine can be called the best yet.", [*fitting, why])
 
 
@@ -126,15 +123,15 @@ def _winner(choice: Choice) -> Headline:
     *tied, last = choice.order[: deepest + 1]
     why = f"It leads in {_called(last)}{', by both figures' if len(last.figures) > 1 else ''}"
     if tied:
-        rivals = _joined([e for e, loss in losses.items() if loss.rankings == (last,)])
-        before = _joined([_called(ranking) for ranking in tied])
+        rivals = joined([e for e, loss in losses.items() if loss.rankings == (last,)])
+        before = joined([_called(ranking) for ranking in tied])
         why = f"It ties with {rivals} in {before}, so {_called(last)} decides"
     return Headline(f"{best} is the best{among}.", [f"{why}."])
 
 
 def _unordered_winner(choice: Choice, best: str, among: str) -> Headline:
-    is_partial = len(choice.ranked) < len(choice.rankings)
-    notes = ["Nothing else that decides has a verdict."] if is_partial else []
+    unranked = [_called(ranking) for ranking in choice.rankings if ranking not in choice.ranked]
+    notes = [f"There is no verdict on {joined(unranked)}."] if unranked else []
     others = [engine for engine in choice.fit if engine != best]
     if all(ranking.beats(best, other) for ranking in choice.basis for other in others):
         return Headline(f"{best} is the best{among} in {_everything(choice)}.", notes)
@@ -142,7 +139,7 @@ def _unordered_winner(choice: Choice, best: str, among: str) -> Headline:
 
 
 def _tie(choice: Choice) -> Headline:
-    who, pairs = _joined(choice.best), list(combinations(choice.best, 2))
+    who, pairs = joined(choice.best), list(combinations(choice.best, 2))
     is_among = choice.outcomes and choice.best != choice.fit
     among = f" of the {len(choice.fit)} that fit" if is_among else ""
     notes, order = [], _order(choice)
@@ -151,7 +148,7 @@ def _tie(choice: Choice) -> Headline:
         if unsettled := [result for result in results if result.standing == "open"]:
             boots = [result.more_boots or 0 for result in unsettled]
             if reason := next(filter(None, (result.no_verdict for result in unsettled)), None):
-                why = reason.with_remedy
+                why = reason.explained
                 notes.append(f"There is no verdict between them in {_called(ranking)}: {why}.")
             else:
                 more = would_tell(max(boots)) if all(boots) else "more boots may tell"
@@ -169,37 +166,30 @@ def _trade_off(choice: Choice) -> Headline:
     for ranking in choice.ranked:
         if leaders := [one for one in ranking.leaders(choice.fit) if one in choice.best]:
             verb = "leads" if len(leaders) == 1 else "lead"
-            leads.setdefault(f"{_joined(leaders)} {verb}", []).append(_called(ranking))
-    said = [f"{who} in {_joined(where)}" for who, where in leads.items()][:_MOST_LEADS]
+            leads.setdefault(f"{joined(leaders)} {verb}", []).append(_called(ranking))
+    said = [f"{who} in {joined(where)}" for who, where in leads.items()][:_MOST_LEADS]
     beaten = [engine for engine in choice.fit if engine in choice.losses]
     notes = [_told(beaten, _DOMINATED)] if beaten else []
     if not said:
         fit = " that fit" if choice.outcomes else ""
         return Headline(f"None of the {len(choice.fit)} engines{fit} has a clear lead.", notes)
-    notes.append("No engine wins in everything: say what matters most with “prefer” in a budget.")
+    notes.append(
+        "No engine wins in everything, so say what matters most with “prefer” in a budget."
+    )
     return Headline(f"{'; '.join(said)}.", notes)
 
 
 def _rest(choice: Choice) -> list[str]:
-    notes = []
-    # What is true of the baseline too is the plan's doing, not an engine's.
-    unmet = facts.unmet(choice.findings.evidence.runs).values()
-    lax = [e for e in choice.best if any(e in own and choice.baseline not in own for own in unmet)]
-    if lax:
-        notes.append(f"{_joined(lax)} did not honour every setting: see the warnings.")
     undecided = [engine for engine in choice.having("undecided") if engine not in choice.rivals]
-    for engines, said in (
-        (choice.having("ruled out"), "ruled out"),
+    groups = (
         ([e for e in undecided if e in choice.losses], "undecided, but behind an engine that fits"),
         ([e for e in undecided if e not in choice.losses], "not covered by the budget"),
-    ):
-        if choice.fit and engines:
-            notes.append(_told(engines, said))
-    return notes
+    )
+    return [_told(engines, said) for engines, said in groups if choice.fit and engines]
 
 
 def _told(engines: Sequence[str], said: str) -> str:
-    who = _joined(engines) if len(engines) <= 2 else counted(len(engines), "engine")
+    who = joined(engines) if len(engines) <= 2 else counted(len(engines), "engine")
     return f"{who} {'is' if len(engines) == 1 else 'are'} {said}."
 
 
@@ -207,18 +197,10 @@ def _everything(choice: Choice) -> str:
     ranked = choice.ranked
     if len(ranked) > 2:
         return f"all {counted(len(ranked), 'metric')}"
-    named = _joined([_called(ranking) for ranking in ranked])
+    named = joined([_called(ranking) for ranking in ranked])
     return f"both {named}" if len(ranked) == 2 else named
 
 
 def _called(ranking: MetricRanking) -> str:
     """Its title inside a sentence. A name from a user's table stays as it is."""
-    title = ranking.title
-    is_word = title != ranking.metric.name and title[1:2].islower()
-    return title[0].lower() + title[1:] if is_word else title
-
-
-def _joined(names: Sequence[str]) -> str:
-    if len(names) > _MOST_NAMED:
-        names = [*names[: _MOST_NAMED - 2], f"{len(names) - _MOST_NAMED + 2} others"]
-    return " and ".join(filter(None, (", ".join(names[:-1]), *names[-1:])))
+    return ranking.title if ranking.title == ranking.metric.name else in_a_sentence(ranking.title)

@@ -3,7 +3,9 @@
 from dataclasses import dataclass
 
 from ctbench.analysis.ranking.choice import Choice
-from ctbench.hostutil.text import listed
+from ctbench.output.answer.candidates import Candidates, candidates
+from ctbench.output.answer.explanation import explanation
+from ctbench.output.answer.next_step import NextStep, next_step
 from ctbench.output.answer.scoreboard import Scoreboard, ScoreColumn, scoreboard
 
 _MOST_COLUMNS = 8  # Each bar then still has 100 px of a 1280 px screen.
@@ -31,7 +33,9 @@ class Axis:
 class Screen:
     board: Scoreboard
     tables: list[list[tuple[ScoreColumn, Axis]]]  # All but the first are folded away.
-    reasons: list[tuple[str, str, str]]  # Engines, their tone, and why.
+    candidates: Candidates | None  # With a device, these come first and the scoreboard below.
+    reasons: list[str]
+    next_step: NextStep | None
     has_limits: bool
 
 
@@ -45,13 +49,10 @@ def laid_out(choice: Choice) -> Screen:
             tables.append([])
         tables[-1] += [(column, _axis(pair)) for column in pair]
 
-    alike: dict[tuple[str, str], list[str]] = {}
-    for engine, status in board.rows.items():
-        if status and choice.engines[engine].reasons:
-            alike.setdefault((status.tone, "; ".join(status.reasons)), []).append(engine)
-    reasons = [(listed(engines, 12), tone, why) for (tone, why), engines in alike.items()]
     has_limits = any(score.limits for one in board.columns for score in one.scores.values())
-    return Screen(board, tables[:_MOST_TABLES], reasons, has_limits)
+    first = candidates(choice) if choice.device else None
+    reasons = explanation(choice, first.metrics if first else ())
+    return Screen(board, tables[:_MOST_TABLES], first, reasons, next_step(choice), has_limits)
 
 
 def _axis(columns: list[ScoreColumn]) -> Axis:

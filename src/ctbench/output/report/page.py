@@ -11,6 +11,7 @@ from ctbench.analysis.compare.trend import Trend
 from ctbench.analysis.model import notice
 from ctbench.hostutil.text import counted
 from ctbench.output.answer import provenance
+from ctbench.output.answer.candidates import MARKS
 from ctbench.output.answer.decision import Answer
 from ctbench.output.report import first_screen, palette, releases
 from ctbench.output.report.blocks import Chart, ReportInput
@@ -37,6 +38,7 @@ def render(
         title=title,
         platform=findings.platform,
         provenance=provenance.describe(findings),
+        versions=provenance.versions_line(findings),
         caveats=caveats,
         answer=answer,
         since_earlier=trend_rows.headline(trend, trend.of(trend.deciding)) if trend else "",
@@ -62,6 +64,7 @@ def _template(
     )
     environment.globals.update(
         counted=counted,
+        marks=MARKS,
         looks=looks,
         drawn=writer.draw,
         folds=lambda parts: [

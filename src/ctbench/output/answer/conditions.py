@@ -1,0 +1,58 @@
+"""What a reader must know before shipping the engines that the answer recommends."""
+
+from collections.abc import Iterator
+
+from ctbench.analysis.budget import cuts, device_needs, updates
+from ctbench.analysis.budget.device import TITLES
+from ctbench.analysis.model.notice import shortened
+from ctbench.analysis.notices import facts
+from ctbench.analysis.ranking.choice import Choice
+from ctbench.hostutil.text import counted, in_a_sentence, joined
+
+
+def alarms(choice: Choice) -> list[str]:
+    """The power cuts after which a device would have needed a service call."""
+    evidence = choice.findings.evidence
+    counts = cuts.counts_by_engine(evidence)
+    wipes = [
+        f"{engine} needed its store wiped after {count} of {counted(len(own.judged), 'power cut')}."
+        for engine, own in sorted(counts.items(), key=lambda pair: pair[0] not in choice.unbeaten)
+        if (count := own.count("wiped"))
+    ]
+    return [*cuts.damage(evidence), *wipes]
+
+
+def notes(choice: Choice) -> list[str]:
+    return [*_scripted_updates(choice), *_unmet(choice), *_beyond_the_baseline(choice)]
+
+
+def _scripted_updates(choice: Choice) -> Iterator[str]:
+    scripted = [engine for engine in choice.unbeaten if updates.is_script(engine)]
+    if scripted and choice.device and choice.device.updates_per_month:
+        verb = "has" if len(scripted) == 1 else "have"
+        yield f"{joined(scripted)} {verb} no updater, so a script of ctbench's made the updates."
+
+
+def _unmet(choice: Choice) -> Iterator[str]:
+    """What is true of the baseline too is the plan's doing, and not an engine's."""
+    unmet = facts.unmet(choice.findings.evidence.runs)
+    for engine in choice.best:
+        own = [line for line, who in unmet.items() if engine in who and choice.baseline not in who]
+        if own:
+            more = f" (and {counted(len(own) - 1, 'more difference')})" if own[1:] else ""
+            yield f"Under {engine}, {shortened(own[0], 120)}{more}."
+
+
+def _beyond_the_baseline(choice: Choice) -> Iterator[str]:
+    """No choice of engine mends a limit that the application breaks by itself."""
+    device, baseline = choice.device, choice.baseline
+    if not device or not baseline or choice.fit:
+        return
+    needs, broken = device_needs.EngineNeeds(choice.findings, device, baseline), []
+    for aspect in device.asked():
+        need = needs.of(aspect)
+        is_sure = need.terms and not need.surplus and not need.why_no_verdict()
+        if is_sure and need.interval.low > (device.bound(aspect, need.once_mib) or 0):
+            broken.append(in_a_sentence(TITLES[aspect]))
+    if broken:
+        yield f"Even {baseline}, with no engine, is beyond the limit on {joined(broken)}."

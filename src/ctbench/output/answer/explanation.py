@@ -1,0 +1,93 @@
+"""The lines under the table: what it does not show, with each cause said once."""
+
+from collections.abc import Collection, Iterable, Iterator
+
+from ctbench.analysis.budget import updates
+from ctbench.analysis.ranking import alternatives
+from ctbench.analysis.ranking.choice import Choice
+from ctbench.analysis.ranking.fitting import Cause, would_tell
+from ctbench.hostutil.text import in_a_sentence, joined, sentence
+
+
+def explanation(choice: Choice, shown: Collection[str] = ()) -> list[str]:
+    """`shown` are the metrics whose broken limits the table already marks."""
+    return [
+        *_reservations(choice),
+        *_ruled_out(choice, shown),
+        *_undecided(choice),
+        *ways_to_fit(choice),
+    ]
+
+
+def ways_to_fit(choice: Choice) -> list[str]:
+    lines = [
+        f"{engine} is ruled out with its default settings, but fits as {joined(variants)}."
+        for engine, variants in alternatives.fitting_variants(choice)
+    ]
+    found = ((one.engine, _alternative(one)) for one in alternatives.of_updates(choice))
+    lines += [f"{joined(engines)} {words}." for words, engines in _by_text(found).items()]
+    for engine, method in alternatives.untried_methods(choice):
+        words = updates.method_words(engine, method)
+        lines.append(f"{engine} may send less if updated by {words}, which was not measured.")
+    return lines
+
+
+def _alternative(one: alternatives.Alternative) -> str:
+    ways, keys = [], []
+    if "means" in one.keys:
+        ways.append(f"if updated by {updates.method_words(one.engine, one.method)}")
+        keys.append(f'means = "{one.keys["means"]}"')
+    if "releases_kept" in one.keys:
+        ways.append("if old releases were removed")
+        keys.append(f"releases_kept = {one.keys['releases_kept']}")
+    verb = "would fit" if one.is_sure else "may fit"
+    return f"{verb} {joined(ways)}: write {joined(keys)} in [device]"
+
+
+def _reservations(choice: Choice) -> Iterator[str]:
+    found = ((e, reason) for e in choice.unbeaten for reason in choice.engines[e].reasons)
+    for reason, engines in _by_text(found).items():
+        yield sentence(f"There is a reservation about {joined(engines)}: {reason}")
+
+
+def _ruled_out(choice: Choice, shown: Collection[str]) -> Iterator[str]:
+    found = (
+        (engine, f"{cause.subject}: {cause.why}" if cause.subject else cause.why)
+        for engine in choice.having("ruled out")
+        for cause in choice.engines[engine].causes
+        if cause.metric not in shown or cause.says_more
+    )
+    for why, engines in _by_text(found).items():
+        verb = "is" if len(engines) == 1 else "are"
+        if why.startswith("it cannot "):
+            yield f"{joined(engines)} {why.removeprefix('it ')}."
+        else:
+            yield f"{joined(engines)} {verb} ruled out. {sentence(why)}"
+
+
+def _undecided(choice: Choice) -> Iterator[str]:
+    undecided = choice.having("undecided")
+    by_why: dict[str, list[tuple[str, Cause]]] = {}
+    for engine in undecided:
+        for cause in choice.engines[engine].causes:
+            by_why.setdefault(cause.why, []).append((engine, cause))
+    for why, own in by_why.items():
+        engines = list(dict.fromkeys(engine for engine, _ in own))
+        subjects = list(dict.fromkeys(in_a_sentence(c.subject) for _, c in own if c.subject))
+        if not subjects:
+            verb = "is" if len(engines) == 1 else "are"
+            yield f"{joined(engines)} {verb} undecided. {sentence(why)}"
+            continue
+        who = "any engine" if len(engines) == len(choice.engines) > 2 else joined(engines)
+        yield sentence(f"There is no verdict on {joined(subjects)} for {who}: {why}")
+    boots = [choice.engines[engine].more_boots or 0 for engine in undecided]
+    if boots and all(boots):
+        yield sentence(would_tell(max(boots)))
+
+
+def _by_text(pairs: Iterable[tuple[str, str]]) -> dict[str, list[str]]:
+    """Turns pairs of an engine and a text into each text with its engines."""
+    engines: dict[str, list[str]] = {}
+    for engine, text in dict.fromkeys(pairs):
+        engines.setdefault(text, []).append(engine)
+    return engines

@@ -1,0 +1,55 @@
+"""The command that a reader of the answer would run next."""
+
+import shlex
+from typing import NamedTuple
+
+from ctbench.analysis.model.runs import Run
+from ctbench.analysis.ranking.choice import Choice
+from ctbench.formats.apps import applications
+from ctbench.hostutil.text import printable
+
+_ON_A_BOARD = "ctbench flash IMAGE DEVICE"
+
+
+class NextStep(NamedTuple):
+    purpose: str  # The start of a sentence that the command ends.
+    command: str  # What the results do not tell is a word in capitals.
+
+    def __str__(self) -> str:
+        return f"{self.purpose}: {self.command}"
+
+
+def next_step(choice: Choice) -> NextStep | None:
+    runs = choice.findings.evidence.measuring_runs()
+    if not choice.budget:
+        return NextStep("To choose for your device, run", "ctbench choose PATH --budget FILE")
+    if not runs:  # A samples table does not say what measured it.
+        return None
+    options = f"{_application(runs[-1])} --budget {_word(choice.budget.path)}"
+    needs = {cause.needs for engine in choice.rivals for cause in choice.engines[engine].causes}
+    if "a board" in needs:
+        return NextStep("To measure on a board, run", _ON_A_BOARD + options)
+    if "measuring" in needs:
+        return NextStep("To measure what is missing, run", _target(runs[-1]) + options)
+    return None
+
+
+def _target(run: Run) -> str:
+    if run.first and "visit" in run.first:
+        return "ctbench ssh HOST -o DIR"
+    if run.reality.get("cpu") == "real":
+        return _ON_A_BOARD
+    is_demo = run.reality.get("system", "").startswith("Debian")
+    return "ctbench demo" if is_demo else "ctbench qemu IMAGE... -o DIR"
+
+
+def _application(run: Run) -> str:
+    """The options that give the same application again."""
+    if any(key.startswith(f"{applications.TABLE}.") for key in run.plan):
+        return " --plan PLAN"
+    compose = run.plan.get(applications.COMPOSE.key)
+    return f" --compose {_word(compose)}" if compose else ""
+
+
+def _word(value: object) -> str:
+    return shlex.quote(printable(value))

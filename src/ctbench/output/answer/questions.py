@@ -1,0 +1,92 @@
+"""The questions of a design review. Each entry of QUESTIONS is a column of the first screen."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import NamedTuple
+
+from ctbench.analysis.budget import cuts, device_check, device_needs
+from ctbench.analysis.budget.device import DATA, FLASH, RAM, TITLES, WEAR
+from ctbench.analysis.budget.device_needs import Need
+from ctbench.analysis.ranking.choice import Choice
+from ctbench.formats.cuts import NEEDING_A_VISIT
+from ctbench.hostutil import display
+
+
+class Question(NamedTuple):
+    """It gets a column if the budget asks it, or if some engine has a figure."""
+
+    title: str
+    unit: str
+    limits: tuple[str, ...]  # The metrics of the outcomes that answer it, and mark its cells.
+    figure: Callable[[Choice, str], str]  # An engine's, in a few characters; empty if unknown.
+    bound: Callable[[Choice], str] = lambda choice: ""  # The budget's limit, as briefly.
+
+
+def _need(choice: Choice, engine: str, aspect: str) -> Need:
+    device = choice.device
+    if not device or aspect not in device.aspects or engine not in choice.findings.engines:
+        return Need()
+    return device_needs.of_engines(choice.findings, device, choice.outcomes)[engine].of(aspect)
+
+
+def _amount(aspect: str, choice: Choice, engine: str) -> str:
+    need = _need(choice, engine, aspect)
+    signs = {(True, False): "≥", (False, True): "≤", (True, True): "~"}
+    sign = signs.get((bool(need.lacks), bool(need.surplus)), "")
+    return sign + display.number(need.value) if need.terms else ""
+
+
+def _most(aspect: str, choice: Choice) -> str:
+    bound = choice.device.bound(aspect) if choice.device else None
+    return "" if bound is None else f"max {display.number(bound)}"
+
+
+def _size(aspect: str, unit: str) -> Question:
+    figure, bound = partial(_amount, aspect), partial(_most, aspect)
+    return Question(TITLES[aspect], unit, (aspect,), figure, bound)
+
+
+def _lifetime(choice: Choice, engine: str) -> str:
+    need = _need(choice, engine, WEAR)
+    years = device_check.years(choice.device, need) if choice.device and need.terms else None
+    if years is None:
+        return ""
+    if years > device_check.MOST_YEARS:
+        return "" if need.lacks else f">{device_check.MOST_YEARS}"
+    figure = display.number(years, 1 if years < 10 else 0)
+    return f"≤{figure}" if need.lacks else figure
+
+
+def _least_years(choice: Choice) -> str:
+    device = choice.device
+    return f"min {device.years:g}" if device and device.bound(WEAR) is not None else ""
+
+
+def _cuts(choice: Choice, engine: str) -> str:
+    """Of the update method that the rest of the row is for."""
+    methods = {one.method for one in choice.outcomes if one.engine == engine and one.method}
+    judged = cuts.count_cuts(choice.findings.evidence, engine).judged
+    judged = [cut for cut in judged if not methods or cut["means"] in methods]
+    harmful = sum(cut["outcome"] in NEEDING_A_VISIT for cut in judged)
+    return f"{harmful}/{len(judged)}" if judged else ""
+
+
+def _share_of_cuts(choice: Choice) -> str:
+    bounds = [one.bound for one in choice.outcomes if one.metric == cuts.VISITS]
+    return f"max {min(bounds):g} %" if bounds else ""
+
+
+def _growth(choice: Choice, engine: str) -> str:
+    own = (one for one in choice.findings.growth if one.engine == engine)
+    rates = [one.per_iteration for one in own if device_needs.is_the_products(one)]
+    return display.number(max(rates), signed=True) if rates else ""
+
+
+QUESTIONS = (
+    _size(RAM, "MiB"),
+    _size(FLASH, "MiB"),
+    Question(TITLES[WEAR], "years", (WEAR,), _lifetime, _least_years),
+    _size(DATA, "MiB/month"),
+    Question("Power cuts", "harmful", (cuts.VISITS,), _cuts, _share_of_cuts),
+    Question("Growth", "MiB/iteration", (), _growth),
+)

@@ -105,7 +105,7 @@ def _of_updates(plan: Plan) -> dict[str, str]:
 
     changes = ", ".join(update.TITLES[change] for change in update.changes(plan))
     rows = {"Updates": f"to {plan[applications.NEXT]}" if plan[applications.NEXT] else changes}
-    if count := plan[cuts.COUNT]:
+    if count := cuts.total(plan):
         rows["Power cuts"] = f"{count}; they can ruin a card, so use a spare one"
     return rows
 

@@ -1,15 +1,20 @@
-"""Power cuts during an update, and how each ended. They come after the boots that measure."""
+"""Power cuts, and how each ended. They come after the boots that measure."""
 
 from typing import Literal, NotRequired, TypedDict
 
-from ctbench.formats.plan import whole
+from ctbench.formats.plan import Plan, whole
 
 NAME = "cuts"  # In place of a suite's, in their records.
 REHEARSAL = "rehearsal"  # The same, for the undisturbed update before the first.
 COUNT = whole("update.cuts", 0, 0, 1000)
+EDGE_COUNT = whole("update.edge_cuts", 0, 0, 1000)
+BOOT_COUNT = whole("update.boot_cuts", 0, 0, 1000)
+RUNNING_COUNT = whole("update.running_cuts", 0, 0, 1000)
+COUNTS = (COUNT, EDGE_COUNT, BOOT_COUNT, RUNNING_COUNT)
 SEED = whole("update.seed", 0, 0, 2**32 - 1)
 
 AFTER_SECONDS = 30  # About as long as Linux keeps a write in memory.
+RUNNING_SECONDS = 2 * AFTER_SECONDS
 
 Outcome = Literal["old", "new", "mended", "wiped", "damaged"]
 OUTCOMES: dict[Outcome, str] = {
@@ -22,11 +27,40 @@ OUTCOMES: dict[Outcome, str] = {
 NEEDING_A_VISIT: tuple[Outcome, ...] = ("wiped", "damaged")
 
 
-class Moment(TypedDict):
-    """`seconds` count from the update's start if it is `during`, and else from its end."""
+Phase = Literal["during", "after", "boot", "running"]
+# What a moment's seconds count from.
+PHASES: dict[Phase, str] = {
+    "during": "into the update",
+    "after": "after the update",
+    "boot": "into the start of the engine and the application",
+    "running": "into ordinary running",
+}
+OF_AN_UPDATE: tuple[Phase, ...] = ("during", "after")
 
-    phase: Literal["during", "after"]
+FileState = Literal["empty", "zeros", "short", "garbled"]
+
+
+class Moment(TypedDict):
+    phase: Phase
     seconds: float
+    aimed: NotRequired[bool]  # At the edge of a harmful stretch, so it counts in no share.
+
+
+class BrokenFile(TypedDict):
+    name: str
+    state: FileState
+    size: int
+    expected_size: NotRequired[int]
+
+
+class StoreFiles(TypedDict):
+    """What the files that were written just before a cut hold, before the engine starts again."""
+
+    checked: int  # Those whose right contents are known: by the release, or by a digest as name.
+    broken: dict[FileState, int]
+    examples: list[BrokenFile]
+    empty_records: list[str]  # The names of the engine's own records of layers that are empty.
+    is_listed: NotRequired[bool]  # The engine then says that it has the new release.
 
 
 class Cut(Moment):
@@ -34,3 +68,20 @@ class Cut(Moment):
     means: str
     outcome: Outcome
     detail: NotRequired[str]  # What went wrong first.
+    update_seconds: NotRequired[float]  # How long the undisturbed update took.
+    store: NotRequired[StoreFiles]
+
+
+def total(plan: Plan) -> int:
+    return sum(plan[count] for count in COUNTS)
+
+
+def count_key(moment: Moment) -> str:
+    """The plan's key that asks for a cut like this."""
+    if moment["phase"] in OF_AN_UPDATE:
+        return (EDGE_COUNT if moment.get("aimed") else COUNT).key
+    return (BOOT_COUNT if moment["phase"] == "boot" else RUNNING_COUNT).key
+
+
+def when(moment: Moment) -> str:
+    return f"{moment['seconds']:.1f} s {PHASES[moment['phase']]}"

@@ -54,8 +54,9 @@ def choice(key: str, default: str, options: Sequence[str]) -> Setting[str]:
 
 
 def choices(key: str, default: list[str], options: Sequence[str]) -> Setting[list[str]]:
-    expects = f"a list of some of {_quoted(options)}, each once"
-    return Setting(key, default, expects, lambda v: _is_set_of(v, options.__contains__) and v)
+    """It may be empty only if the default is."""
+    expects, one = f"a list of some of {_quoted(options)}, each once", options.__contains__
+    return Setting(key, default, expects, lambda v: _is_set_of(v, one) and (v or not default))
 
 
 def wholes(key: str, default: list[int], low: int, high: int) -> Setting[list[int]]:
@@ -95,6 +96,7 @@ _OUTSIDE_DIGEST |= {"hardened"}
 _OUTSIDE_DIGEST |= {"compose", "update.to"}
 # Power cuts follow the last measurement, so more of them continue a run too.
 _OUTSIDE_DIGEST |= {"update.cuts", "update.seed"}
+_OUTSIDE_DIGEST |= {"update.edge_cuts", "update.boot_cuts", "update.running_cuts"}
 # A plan that spells out a former default keeps the digest that it had then.
 _FORMER_DEFAULTS = {"board.governor": "unchanged"}
 NAME = r"[a-z][a-z0-9-]{0,23}"

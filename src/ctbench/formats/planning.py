@@ -104,7 +104,7 @@ def boot_seconds(chosen: Plan) -> dict[Role, float]:
 
 
 def estimate(chosen: Plan) -> PlanEstimate:
-    each, count = boot_seconds(chosen), chosen[cuts.COUNT]
+    each, count = boot_seconds(chosen), cuts.total(chosen)
     seconds = each["setup"] + chosen.boots * each["measure"] + count * each["cut"]
     size = sum(_RECORD_BYTES + one * _BYTES_A_SECOND for one in _suite_seconds(chosen))
     return PlanEstimate(seconds, round(chosen.boots * size) + count * _CUT_BYTES)

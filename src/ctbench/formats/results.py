@@ -6,6 +6,7 @@ Times named `*_s` are seconds since the kernel started, on its monotonic clock.
 from typing import Literal, NotRequired, TypedDict
 
 from ctbench.formats.cuts import Cut
+from ctbench.formats.faults import Fault
 
 FORMAT = 1
 
@@ -152,6 +153,7 @@ class Reading(TypedDict):
     unmet: NotRequired[list[str]]  # Settings that the engine could not honour.
     doses: NotRequired[list[KnownLoad]]
     cut: NotRequired[Cut]
+    faults: NotRequired[list[Fault]]
     raw: NotRequired[dict[str, object]]
 
 

@@ -51,7 +51,7 @@ class Forecast:
         self._rounds = plan.boots if rounds is None else rounds
         self._targets = {
             name: _Position(
-                {"setup": count, "measure": count * self._rounds, "cut": plan[cuts.COUNT]}
+                {"setup": count, "measure": count * self._rounds, "cut": cuts.total(plan)}
             )
             for name, count in engines.items()
         }

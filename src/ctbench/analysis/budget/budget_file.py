@@ -11,7 +11,7 @@ from typing import Annotated, Any
 import msgspec
 
 from ctbench.analysis.budget.device import UPDATE_METHODS, DeviceSpec
-from ctbench.formats import toml_limits
+from ctbench.formats import faults, toml_limits
 from ctbench.formats.errors import InputError
 from ctbench.formats.suites import update
 from ctbench.hostutil.text import printable, quoted, suggestion
@@ -176,6 +176,12 @@ class _Section:
             raise self.error(key, f"{key} cannot be {quoted(name)}", suggestion(name, known))
         return name and name.lower()
 
+    def choices(self, key: str, known: Collection[str]) -> tuple[str, ...]:
+        names = self.names(key) if key in self.keys else ()
+        for name in (name for name in names if name not in known):
+            raise self.error(key, f"{key} cannot hold {quoted(name)}", suggestion(name, known))
+        return tuple(dict.fromkeys(names))
+
 
 def read_budget(path: Path, *, may_only_prefer: bool = False) -> Budget:
     """A gate needs a limit; a choice can do with an order of preference."""
@@ -236,6 +242,9 @@ def _device(section: _Section) -> DeviceSpec:
         "starts_per_day": section.number("starts_per_day", 0),
         "change": section.choice("change", update.TITLES),
         "means": section.choice("means", UPDATE_METHODS),
+        "power_cuts_per_year": section.number("power_cuts_per_year", 0.001),
+        "service_calls": section.number("service_calls", 0.001),
+        "survives": section.choices("survives", faults.TITLES),
     }
     needs = {
         "endurance": ("flash", "write_amplification") if cycles else (),
@@ -243,13 +252,14 @@ def _device(section: _Section) -> DeviceSpec:
         "releases_kept": ("flash", "updates_per_month"),
         "write_amplification": ("endurance",),
         "data_allowance": ("updates_per_month",),
+        "service_calls": ("power_cuts_per_year",),
     }
     for key, others in needs.items():
         if given[key] is not None and (lacking := [other for other in others if not given[other]]):
             cause = f"{key} says nothing without {' and '.join(lacking)}"
             raise section.error(key, cause, _DEVICE_EXAMPLE)
     device = DeviceSpec(**{key: value for key, value in given.items() if value is not None})
-    if not device.aspects:
+    if not (device.aspects or device.power_cuts_per_year or device.survives):
         raise section.error("device", "[device] says nothing of the device", _DEVICE_EXAMPLE)
     return device
 

@@ -7,6 +7,8 @@ from ctbench.hostutil.units import DAYS_A_YEAR, Amount
 
 RAM, FLASH, WEAR, DATA = "device.ram", "device.flash", "device.wear", "device.data"
 TITLES = {RAM: "RAM", FLASH: "Flash", WEAR: "Wear", DATA: "Data"}
+# These two are no sums of MiB, and are judged apart.
+SERVICE_CALLS, FAULTS = "device.service_calls", "device.faults"
 UPDATE_METHODS = ("own", "plain", "any")
 
 
@@ -25,6 +27,9 @@ class DeviceSpec:
     starts_per_day: float = 1
     change: str | None = None
     means: str = UPDATE_METHODS[0]
+    power_cuts_per_year: float | None = None
+    service_calls: float | None = None  # The most after power cuts, per 1,000 devices a year.
+    survives: tuple[str, ...] = ()  # Faults of an update.
 
     @property
     def writable_mib(self) -> float | None:

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from ctbench.formats import cuts
+from ctbench.formats import cuts, faults
 from ctbench.formats.apps import applications
 from ctbench.formats.measuring.metrics import (
     CPU_TIME,
@@ -23,7 +23,14 @@ TITLES = {OWN_RELEASE: "your release", **TYPICAL}
 
 CHANGES = choices("update.changes", [*TYPICAL], tuple(TYPICAL))
 KINDS = choices("update.means", ["plain", "delta"], ("plain", "delta"))
-KEYS: tuple[Setting[Any], ...] = (applications.NEXT, CHANGES, KINDS, cuts.COUNT, cuts.SEED)
+KEYS: tuple[Setting[Any], ...] = (
+    applications.NEXT,
+    CHANGES,
+    KINDS,
+    faults.WANTED,
+    *cuts.COUNTS,
+    cuts.SEED,
+)
 
 # The server on the device.
 HTTP, RSYNC = ("127.0.0.1", 15000), ("127.0.0.1", 15873)
@@ -46,6 +53,16 @@ CPU = _figure("cpu", CPU_TIME, "CPU", 0)
 GAP = _figure("gap", ELAPSED, "gap in the work", 0.1)
 FIGURES = (WIRE, WRITTEN, PEAK_STORAGE, KEPT, PEAK_MEMORY, CPU, GAP)
 
+LEFT = _figure("left_by_full_disk", STORAGE, "left behind by a full disk", 0.1)
+RESENT = {
+    percent: _figure(
+        f"resent_at_{percent}", STORAGE, f"sent again after a drop at {percent} %", 0.05
+    )
+    for percent in faults.LINK_DROP_PERCENTS
+}
+ROLLBACK_GAP = _figure("rollback_gap", ELAPSED, "gap in the work with a rollback", 0.1)
+OF_FAULTS = (LEFT, *RESENT.values(), ROLLBACK_GAP)
+
 _SECONDS_EACH = 90  # An allowance: publishing, going back to the old release, and the update.
 
 
@@ -53,9 +70,16 @@ def changes(plan: Plan) -> list[str]:
     return [OWN_RELEASE] if plan[applications.NEXT] else plan[CHANGES]
 
 
+def struck_change(plan: Plan) -> str:
+    """The one that faults and power cuts interrupt."""
+    return "library" if "library" in changes(plan) else changes(plan)[0]
+
+
 def seconds(plan: Plan) -> float:
-    return (1 + len(changes(plan))) * len(plan[KINDS]) * _SECONDS_EACH
+    wanted = plan[faults.WANTED]
+    trials = sum(len(faults.LINK_DROP_PERCENTS) if one == "link-drop" else 1 for one in wanted)
+    return (1 + len(changes(plan)) + trials) * len(plan[KINDS]) * _SECONDS_EACH
 
 
 # Last, since it leaves traces in the store.
-SPEC = SuiteSpec("last", seconds, KEYS, FIGURES)
+SPEC = SuiteSpec("last", seconds, KEYS, (*FIGURES, *OF_FAULTS))

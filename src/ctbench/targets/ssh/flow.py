@@ -12,7 +12,7 @@ from pathlib import Path
 
 from ctbench.applications import room
 from ctbench.applications.preparation import Prepared, prepared
-from ctbench.formats import boards, card, cuts, planning, remote, rpc, settings
+from ctbench.formats import boards, card, cuts, faults, planning, remote, rpc, settings
 from ctbench.formats.apps import stacks
 from ctbench.formats.errors import InputError
 from ctbench.formats.plan import Plan
@@ -58,9 +58,13 @@ class Preflight:
 
 
 def require_harmless(plan: Plan) -> None:
-    if plan[cuts.COUNT]:
+    if count := next((count for count in cuts.COUNTS if plan[count]), None):
         cause = "The plan cuts the power, which is never done to somebody's own system."
-        raise plan.error(cuts.COUNT.key, cause, "Set it to 0, or use a ctbench image.")
+        raise plan.error(count.key, cause, "Set it to 0, or use a ctbench image.")
+    if "disk-full" in plan[faults.WANTED]:
+        cause = "The plan fills the disk, which is never done to somebody's own system."
+        remedy = 'Leave out "disk-full", or use a ctbench image.'
+        raise plan.error(faults.WANTED.key, cause, remedy)
 
 
 def reach(link: SshConnection, user: User, may_be_measuring: bool) -> RpcClient:

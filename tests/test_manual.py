@@ -28,9 +28,10 @@ def tables_of_keys():
 
 
 def test_every_key_stands_once_with_its_default():
-    declared = {one.key.rpartition("*.")[2]: one.default for one in (VERSION, *planning.SETTINGS)}
+    every = [(one.key.rpartition("*.")[2], one.default) for one in (VERSION, *planning.SETTINGS)]
+    declared = dict(every)
     listed = list(tables_of_keys())
-    assert sorted(key for key, _ in listed) == sorted(declared)
+    assert sorted(key for key, _ in listed) == sorted(key for key, _ in every)
     for key, default in listed:
         assert default == declared[key] or (default is None and not declared[key]), key
 

@@ -90,8 +90,9 @@ PRESET = choice("preset", "hour", PRESETS)
 
 # These say how far to go or how to log in, not what is measured: editing them continues a run.
 _OUTSIDE_DIGEST = {"format", "preset", "boots", "retries", "power_off", "shootout.seed"}
-# Hardened runs are filed as an engine of their own, to be compared with the others.
-_OUTSIDE_DIGEST |= {"hardened"}
+# A variant's runs are filed as a row of their own, with their own digest.
+VARIANTS = "variant"
+_OUTSIDE_DIGEST |= {"hardened", "only"}
 # What a compose file says is part of the payload's digest, wherever the file lay.
 _OUTSIDE_DIGEST |= {"compose", "update.to"}
 # Power cuts follow the last measurement, so more of them continue a run too.
@@ -157,16 +158,21 @@ class Plan:
 
     def public(self) -> dict[str, object]:
         """What records and messages may show of it."""
-        return without_private(self._without_token(), self._settings)
+        return without_private(self._of_every_row(), self._settings)
 
-    def _without_token(self) -> dict[str, object]:
-        return {key: value for key, value in self._values.items() if key != _TOKEN}
+    def _of_every_row(self) -> dict[str, object]:
+        """Without the token and the variants' tables."""
+        return {
+            key: value
+            for key, value in self._values.items()
+            if key != _TOKEN and not key.startswith(f"{VARIANTS}.")
+        }
 
     def digest(self) -> str:
         """Of the values that differ from their defaults, so a new key changes no old digest."""
         changed = {
             key: float(value) if isinstance(value, int) else value
-            for key, value in departures(self._without_token(), self._defaults).items()
+            for key, value in departures(self._of_every_row(), self._defaults).items()
         }
         return f"{zlib.crc32(json.dumps(changed, sort_keys=True).encode()):08x}"
 

@@ -10,6 +10,7 @@ from ctbench.formats.measuring import markers
 from ctbench.formats.plan import Plan, Setting
 from ctbench.formats.results import Role
 from ctbench.formats.suites import update
+from ctbench.formats.variants import planned
 
 _SUITES = suites.described()
 SUITES = plan.choices("suites", ["boot", "idle", "workload", "storage"], tuple(_SUITES))
@@ -17,6 +18,7 @@ SETTINGS: tuple[Setting[Any], ...] = (
     *settings.ALL,
     SUITES,
     *(key for suite in _SUITES.values() for key in suite.settings),
+    *planned.SETTINGS,
 )
 
 _FOR_COMPOSE = ["idle", "application", "storage"]
@@ -71,6 +73,7 @@ def _read(path: Path, compose: Path | None = None) -> Plan:
     if chosen[applications.COMPOSE]:
         chosen.imply(SUITES, _FOR_COMPOSE)
     _imply_update(chosen)
+    planned.check(chosen)
     try:
         applications.check(chosen, chosen[SUITES])
     except (OverflowError, RecursionError):

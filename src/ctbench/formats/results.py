@@ -87,6 +87,16 @@ class SshRun(TypedDict):
     held: list[str]  # The owner's units that were kept from running.
 
 
+class VariantRecord(TypedDict):
+    """Marks a run of one of the plan's `[variant.NAME]` tables."""
+
+    engine: str
+    name: str
+    digest: str  # Runs that differ in it are never averaged.
+    # Each key of the table with its value, as TOML. A text that may be a secret is withheld.
+    keys: dict[str, str]
+
+
 class Header(TypedDict):
     """The first record. A `setup` run takes in the payload and tests; it is never compared.
 
@@ -107,6 +117,7 @@ class Header(TypedDict):
     shareable: NotRequired[bool]
     shootout: NotRequired[RoundPosition]
     visit: NotRequired[SshRun]
+    variant: NotRequired[VariantRecord]
 
 
 class Settings(TypedDict):

@@ -10,6 +10,8 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 from ctbench.formats.apps.services import Network, Service
+from ctbench.formats.variants import Document, Option, Variant
+from ctbench.formats.variants.documents import Place
 
 UpdateKind = Literal["plain", "delta"]
 
@@ -30,6 +32,19 @@ class Upkeep(NamedTuple):
     update: str
 
 
+class Tuning(NamedTuple):
+    """What a variant can set of an engine, and what is worth trying."""
+
+    takes: tuple[str, ...] = ()  # Of a variant's keys `settings`, `runtime` and `containerd`.
+    # The keys that a variant adds to each of the engine's files, by the file's path.
+    files: Callable[[Variant], Mapping[str, Document]] = lambda variant: {}
+    # Why a key cannot be set, if so, as the rest of a sentence about it.
+    refusal: Callable[[Place], str] = lambda place: ""
+    # The beginnings of the keys that need no store of their own.
+    sharing_store: tuple[str, ...] = ()
+    catalogue: tuple[Option, ...] = ()
+
+
 class EngineSpec(NamedTuple):
     name: str
     order: int = 100  # Its place wherever engines are listed.
@@ -41,6 +56,8 @@ class EngineSpec(NamedTuple):
     # Yields what a service would lack or get differently, each as the rest of a sentence about it.
     gaps: Callable[[Service], Iterable[str]] = lambda service: ()
     update_methods: Mapping[UpdateKind, str] = {}
+    can_harden: bool = True
+    tuning: Tuning = Tuning()
 
     kernel_options: tuple[str, ...] = ()  # Beyond those that a bridge needs.
     needs_controllers: bool = False  # Those of cgroups by which it sets limits.

@@ -1,6 +1,6 @@
 """balenaEngine."""
 
-from ctbench.formats.engines import EngineSpec, Upkeep, docker
+from ctbench.formats.engines import EngineSpec, Tuning, Upkeep, _moby, docker
 
 SPEC = EngineSpec(
     "balena",
@@ -13,6 +13,12 @@ SPEC = EngineSpec(
         "pulling the changed layers, or binary deltas",
     ),
     update_methods={"plain": "a pull", "delta": "a binary delta"},
+    tuning=Tuning(
+        takes=("settings", "runtime"),
+        files=lambda variant: {"/etc/balena-engine/daemon.json": _moby.daemon_settings(variant)},
+        refusal=_moby.refusal,
+        sharing_store=_moby.SHARING_STORE,
+    ),
     kernel_options=docker.SPEC.kernel_options,
     needs_controllers=True,
     units=("balena-engine.service",),

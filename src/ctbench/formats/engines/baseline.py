@@ -16,6 +16,7 @@ SPEC = EngineSpec(
     order=0,
     networks=("host",),
     gaps=_gaps,
+    can_harden=False,
     update_methods=ROOT_UPDATES,
     debian_packages=(),
     in_every_demo=True,

@@ -1,6 +1,15 @@
 """Docker."""
 
-from ctbench.formats.engines import NAMESPACE_OPTIONS, EngineSpec, Upkeep
+from ctbench.formats.engines import NAMESPACE_OPTIONS, EngineSpec, Tuning, Upkeep, _moby
+from ctbench.formats.variants import Document, Variant
+
+
+def _files(variant: Variant) -> dict[str, Document]:
+    return {
+        "/etc/docker/daemon.json": _moby.daemon_settings(variant),
+        _moby.CONTAINERD_FILE: _moby.containerd_settings(variant),
+    }
+
 
 SPEC = EngineSpec(
     "docker",
@@ -13,6 +22,12 @@ SPEC = EngineSpec(
         "pulling the changed layers of an image",
     ),
     update_methods={"plain": "a pull"},
+    tuning=Tuning(
+        takes=("settings", "runtime", "containerd"),
+        files=_files,
+        refusal=_moby.refusal,
+        sharing_store=_moby.SHARING_STORE,
+    ),
     kernel_options=(*NAMESPACE_OPTIONS, "CGROUP_BPF", "OVERLAY_FS"),
     needs_controllers=True,
     units=("docker.service", "containerd.service"),

@@ -25,5 +25,6 @@ SPEC = EngineSpec(
     networks=("bridge",),
     holds_stacks=False,
     gaps=_gaps,
+    can_harden=False,
     kernel_options=("KVM", "TUN", "9P_FS", "NET_9P_VIRTIO", "VIRTIO_MMIO"),
 )

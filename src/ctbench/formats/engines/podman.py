@@ -3,9 +3,13 @@
 from collections.abc import Iterator
 
 from ctbench.formats.apps.services import Service
-from ctbench.formats.engines import EngineSpec, Upkeep, docker
+from ctbench.formats.engines import EngineSpec, Tuning, Upkeep, docker
+from ctbench.formats.variants import Document, Variant, documents
+from ctbench.formats.variants.documents import Place
 
+CONTAINERS_FILE, STORAGE_FILE = "/etc/containers/containers.conf", "/etc/containers/storage.conf"
 _LOG_OPTIONS = ("--log-opt=max-size=", "--log-opt=tag=")
+_PLACES = ("graphroot", "runroot", "imagestore", "static_dir", "tmp_dir", "volume_path")
 
 
 def takes_option(option: str) -> bool:
@@ -17,6 +21,22 @@ def _gaps(service: Service) -> Iterator[str]:
         yield "logs by the driver json-file: Podman has no driver local"
     if not all(takes_option(option) for _, option in service.docker_options):
         yield "gets only max-size and tag of its logging options: Podman has no others"
+
+
+def _files(variant: Variant) -> dict[str, Document]:
+    settings = dict(variant.settings)
+    storage = {"storage": settings.pop("storage")} if "storage" in settings else {}
+    if variant.runtime:
+        settings = documents.merged(settings, {"engine": {"runtime": variant.runtime}})
+    return {CONTAINERS_FILE: settings, STORAGE_FILE: storage}
+
+
+def _refusal(place: Place) -> str:
+    if place[0] == "settings" and len(place) == 2:
+        return "lacks its table, as in settings.engine.events_logger"
+    if place[0] == "settings" and place[2] in _PLACES:
+        return "cannot be set: ctbench chooses where a variant keeps its files"
+    return ""
 
 
 SPEC = EngineSpec(
@@ -31,6 +51,15 @@ SPEC = EngineSpec(
     ),
     gaps=_gaps,
     update_methods={"plain": "a pull", "delta": "a pull with zstd:chunked"},
+    tuning=Tuning(
+        takes=("settings", "runtime"),
+        files=_files,
+        refusal=_refusal,
+        sharing_store=(
+            *("runtime", "settings.containers.log_"),
+            *("settings.engine.events_", "settings.engine.healthcheck_events"),
+        ),
+    ),
     kernel_options=docker.SPEC.kernel_options,
     needs_controllers=True,
     client="podman",

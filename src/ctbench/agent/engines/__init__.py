@@ -7,6 +7,7 @@ from pathlib import Path
 
 from ctbench.agent.commands import Commands
 from ctbench.agent.engines._private import PrivateStore
+from ctbench.agent.instruments.log_files import LogFiles
 from ctbench.agent.services.containers import SLICE, Container
 from ctbench.agent.updates.method import UpdateMethod
 from ctbench.formats.apps.services import Network
@@ -90,6 +91,10 @@ class Engine(ABC):
     def keep_checking(self, container: Container) -> None:
         """Has its health checked at each interval until it stops, unless `start` saw to that."""
         return
+
+    def log_files(self, container: Container) -> LogFiles | None:
+        """Of a running container. None where it logs to the journal."""
+        return None
 
     def store_folders(self) -> list[Path]:
         """Those that exist, each once."""

@@ -11,6 +11,8 @@ from ctbench.agent.commands import Commands, Word
 from ctbench.agent.engines import Engine, _private_daemon
 from ctbench.agent.engines._private import PrivateStore
 from ctbench.agent.failures import StepFailed
+from ctbench.agent.instruments import log_files
+from ctbench.agent.instruments.log_files import LogFiles
 from ctbench.agent.services.containers import BRIDGE_SUBNET, Container
 from ctbench.agent.updates.method import UpdateMethod
 from ctbench.formats.apps import stacks
@@ -169,6 +171,10 @@ class Docker(Engine):
 
     def log(self, container: Container, lines: int = 12) -> str:
         return self._run("logs", f"--tail={lines}", container.full_name, check=False)
+
+    def log_files(self, container: Container) -> LogFiles | None:
+        (inspected,) = json.loads(self._run("inspect", "--type=container", container.full_name))
+        return log_files.of_container(inspected, self._data_root)
 
     def _run(self, *arguments: Word, check: bool = True, patience: float = 1) -> str:
         return self.commands.run(self.program, *arguments, check=check, patience=patience)

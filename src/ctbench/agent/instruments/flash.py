@@ -7,13 +7,13 @@ from pathlib import Path
 
 from ctbench.agent import paths
 from ctbench.agent.engines import Engine
+from ctbench.agent.instruments.log_files import JOURNAL_ON_FLASH
 from ctbench.formats.measuring import wear
 from ctbench.formats.measuring.metrics import MetricSpec, Values
 
 _EXPIRY = Path("/proc/sys/vm/dirty_expire_centisecs")
 _MEMINFO = Path("/proc/meminfo")
 _REFRESH_MEMINFO = Path("/proc/sys/vm/stat_refresh")
-_JOURNALS = Path("/var/log/journal")
 _NO_DEVICE = "the root is not on a block device"
 
 
@@ -21,8 +21,7 @@ class Flash:
     """Like a stopwatch with laps. The first begins when it is made."""
 
     def __init__(self, engine: Engine) -> None:
-        folders = (Path("/"), paths.STATE, *engine.store_folders())
-        counters = {_counter(folder) for folder in folders if folder.exists()}
+        counters = map(_counter, _one_folder_each(engine))
         self._counters = [path for path in counters if path.exists()]
         self._total = self._read()
         self.kib: dict[str, float] = {}
@@ -62,10 +61,34 @@ class SteadyWrites(Flash):
         return self._kib_written() + sum(map(int, waiting))
 
 
+class UsedFlash:
+    """What is in use on those partitions, with the files that wait to be written."""
+
+    def __init__(self, engine: Engine) -> None:
+        self._folders = _one_folder_each(engine)
+
+    def mib(self) -> float:
+        """Without the log of the study's logger, which is ctbench's own and is emptied by it."""
+        systems = map(os.statvfs, self._folders)
+        used = sum((one.f_blocks - one.f_bfree) * one.f_frsize for one in systems)
+        with suppress(FileNotFoundError):
+            used -= 512 * paths.WORKLOAD_LOG.stat().st_blocks
+        return round(used / 2**20, 3)
+
+    def free_mib(self) -> list[float]:
+        return [one.f_bavail * one.f_frsize / 2**20 for one in map(os.statvfs, self._folders)]
+
+
 def journal_place() -> str:
     """Engines without a daemon log there, so it decides whether their logs wear the flash."""
-    kept = (_counter(file).exists() for file in _JOURNALS.glob("*/system.journal"))
+    kept = (_counter(file).exists() for file in JOURNAL_ON_FLASH.glob("*/system.journal"))
     return wear.ON_FLASH if any(kept) else wear.IN_RAM
+
+
+def _one_folder_each(engine: Engine) -> list[Path]:
+    """For each file system."""
+    folders = filter(Path.exists, (Path("/"), paths.STATE, *engine.store_folders()))
+    return [*{folder.stat().st_dev: folder for folder in folders}.values()]
 
 
 def _counter(path: Path) -> Path:

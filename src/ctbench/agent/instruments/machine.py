@@ -61,6 +61,10 @@ def free_mib() -> int:
     return _count("meminfo", "MemFree:") >> 10
 
 
+def available_mib() -> int:
+    return _count("meminfo", "MemAvailable:") >> 10
+
+
 def oom_kills() -> int:
     return _count("vmstat", "oom_kill")
 

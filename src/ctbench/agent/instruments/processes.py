@@ -58,9 +58,7 @@ def memory_by_owner(
 ) -> tuple[dict[str, int], dict[str, object]]:
     """KiB for each owner, and the readings that they come from."""
     meminfo = (proc / "meminfo").read_text()
-    kib = dict.fromkeys(OWNERS, 0)
-    kib["tmpfs"] = _field(meminfo, "Shmem")
-    kib["kernel"] = sum(_field(meminfo, name) for name in _KERNEL_FIELDS)
+    kib = dict.fromkeys(OWNERS, 0) | beside_processes(meminfo)
     rows = []
     for process in processes(proc):
         with suppress(OSError):  # It has just ended.
@@ -70,6 +68,18 @@ def memory_by_owner(
             rss = _field(rollup, "Rss")
             rows.append({"name": process.name, "owner": holder, "pss_kib": pss, "rss_kib": rss})
     return kib, {"meminfo": meminfo, "processes": rows}
+
+
+def beside_processes(meminfo: str) -> dict[str, int]:
+    """KiB for the owners that are no process."""
+    kernel = sum(_field(meminfo, name) for name in _KERNEL_FIELDS)
+    return {"tmpfs": _field(meminfo, "Shmem"), "kernel": kernel}
+
+
+def anonymous_kib(pid: int) -> int:
+    """Its share of the pages that no file holds, and that the kernel therefore cannot drop."""
+    rollup = Path(f"/proc/{pid}/smaps_rollup").read_text()
+    return _field(rollup, "Pss_Anon") + _field(rollup, "SwapPss")
 
 
 def pss_kib(pids: Iterable[int]) -> int:

@@ -33,7 +33,7 @@ from ctbench.workloads.protocol import BUS_NAME
 NO_VM = "the logger needs the host's serial port and D-Bus, which a virtual machine cannot have"
 SINK_TALLY = "database_writes"
 
-_LOG = paths.VOLUME / "logfile.txt"
+_LOG = paths.WORKLOAD_LOG
 # On a command line, the token would show in logs and results.
 _TOKEN_FILE = paths.RUNTIME / "secret/token"
 _SINK_PORT = 18086  # Not 8086, where a real InfluxDB may be.

@@ -14,6 +14,7 @@ _MEMORY = re.compile(
     re.DOTALL,
 )
 _MAPPED = re.compile(rb"\nMapped: +(\d+)")
+_SHARED = re.compile(rb"\nShmem: +(\d+)")
 _PERCPU_FREE = re.compile(rb"count: +(\d+)")
 
 
@@ -23,11 +24,18 @@ class SystemSample(NamedTuple):
     used_kib: int
     percpu_free_kib: int
     mapped_kib: int = 0  # Pages of files that some process has mapped: mostly code.
+    shared_kib: int = 0  # Files in RAM, which the kernel books as cache.
+    own_kib: int = 0  # The agent's, which grows with these samples.
 
     @property
     def corrected_kib(self) -> int:
         """Without the free pages on the per-CPU lists, which the kernel counts as used."""
         return self.used_kib - self.percpu_free_kib
+
+    @property
+    def held_kib(self) -> int:
+        """All in which a leak would show."""
+        return self.corrected_kib + self.shared_kib - self.own_kib
 
 
 class Sampler:
@@ -37,6 +45,7 @@ class Sampler:
         self._stat, self._meminfo, self._zoneinfo = (
             os.open(proc / name, os.O_RDONLY) for name in ("stat", "meminfo", "zoneinfo")
         )
+        self._own = os.open("/proc/self/statm", os.O_RDONLY)
         self._swap = Swap(proc)
 
     def read(self) -> SystemSample:
@@ -50,7 +59,10 @@ class Sampler:
         while zones := os.pread(self._zoneinfo, 1 << 16, offset):
             pages += sum(map(int, _PERCPU_FREE.findall(zones)))
             offset += len(zones)
-        return SystemSample(now, int(idle) / self._hertz, used, pages * self._page_kib, mapped)
+        shared = sum(map(int, _SHARED.findall(meminfo)))
+        resident, of_files = map(int, os.pread(self._own, 256, 0).split()[1:3])
+        free, own = pages * self._page_kib, (resident - of_files) * self._page_kib
+        return SystemSample(now, int(idle) / self._hertz, used, free, mapped, shared, own)
 
 
 def used_kib(meminfo: bytes) -> int:

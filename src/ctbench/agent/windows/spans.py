@@ -8,6 +8,7 @@ from typing import NamedTuple
 from ctbench.agent.bench import Bench
 from ctbench.agent.instruments import cpu_time
 from ctbench.agent.instruments.cpu_time import Spent
+from ctbench.agent.instruments.flash import UsedFlash
 from ctbench.agent.instruments.power_sensor import Sensor
 from ctbench.agent.windows import steadiness
 from ctbench.agent.windows.sampler import SystemSample
@@ -17,6 +18,8 @@ from ctbench.formats.results import Kind
 
 WorkCounter = Callable[[], dict[str, int]]
 Columns = dict[str, list[float | None]]
+
+FLASH_USED = "flash_used_mib"
 
 _MOST_TIMES_AS_LONG = 4
 LONGEST_EXTENDED_SECONDS = 480
@@ -96,10 +99,14 @@ def watch_until_steady(
     return first.followed_by(second), unsteady
 
 
-def sample(bench: Bench, seconds: int) -> tuple[list[SystemSample], Columns, set[str]]:
+def sample(
+    bench: Bench, seconds: int, flash: UsedFlash | None = None
+) -> tuple[list[SystemSample], Columns, set[str]]:
     """One sample to start from and one a second; the board's gauges; the causes of throttling."""
     board = bench.board
     gauges: dict[str, Callable[[], float | None]] = {"celsius": board.celsius, "mhz": board.mhz}
+    if flash:
+        gauges[FLASH_USED] = flash.mib
     if bench.sensor:
         gauges["watts"] = partial(_watts, bench.sensor)
     columns: Columns = {name: [] for name, read in gauges.items() if read() is not None}
@@ -115,7 +122,7 @@ def sample(bench: Bench, seconds: int) -> tuple[list[SystemSample], Columns, set
 
 
 def _from(opening: Totals, bench: Bench, seconds: int, count_work: WorkCounter) -> Span:
-    sampled = sample(bench, seconds)
+    sampled = sample(bench, seconds, UsedFlash(bench.engine))
     return Span(opening, Totals(cpu_time.read(bench.sampler.cores), count_work()), *sampled)
 
 

@@ -1,13 +1,13 @@
 """Watches the whole system for some seconds, and turns what it saw into a phase's metrics."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from itertools import pairwise, product
 from typing import NamedTuple
 
 from ctbench.agent.bench import Bench
 from ctbench.agent.instruments import processes
 from ctbench.agent.instruments.flash import SteadyWrites
-from ctbench.agent.windows import spans
+from ctbench.agent.windows import rise, spans
 from ctbench.agent.windows.sampler import SystemSample
 from ctbench.agent.windows.spans import WorkCounter
 from ctbench.formats.measuring import phases
@@ -28,13 +28,14 @@ class Window(NamedTuple):
     busy_seconds: float
     work: dict[str, int]
     unsteady: Mapping[Kind, str]  # Why it cannot give the figures of these kinds.
+    rises: Collection[str]  # The names of its slopes.
 
     @property
     def reading(self) -> Reading:
-        """With the values of the unsteady kinds missing."""
+        """With the values of the unsteady kinds missing. A rise is then what matters most."""
         values = dict(self.measured["values"])
         for (kind, reason), (name, one) in product(self.unsteady.items(), values.items()):
-            if one["kind"] == kind and "value" in one:
+            if one["kind"] == kind and "value" in one and name not in self.rises:
                 values[name] = missing(reason, one["unit"], kind, one["better"])
         return {**self.measured, "values": values}
 
@@ -79,6 +80,7 @@ def observe(
     # For the planned length, so that a longer window does not read as more writes.
     values |= writes.written(named(phases.WRITTEN), share=seconds / (len(samples) - 1))
     values |= writes.per_day(named(phases.DAILY), elapsed, max(steady or [0]))
+    values |= (rises := rise.of(span, phase))
     readings = [one for one in gauges.get("watts", []) if one is not None]
     if bench.sensor and not readings:
         values |= named(phases.POWER).lacking("the sensor did not answer")
@@ -95,7 +97,7 @@ def observe(
     )
     if span.throttled:
         reading["throttled"] = sorted(span.throttled)
-    return Window(reading, elapsed, busy, span.work, unsteady)
+    return Window(reading, elapsed, busy, span.work, unsteady, rises)
 
 
 def energy_each(energy: Value, units: int) -> Value:

@@ -70,7 +70,7 @@ SETTINGS = (COMPOSE, IMAGE, *_COMPOSES_OWN, BUS_NAMES, READY_PORT, READY_LOG, ON
 # In a load's words: the number at which a published port is reached.
 PORT_IN_LOAD = re.compile(r"\{port:(\d+)}")
 
-_SUITES = ("application", "headroom")
+_SUITES = ("application", "headroom", "soak")
 
 
 class Manifest(NamedTuple):

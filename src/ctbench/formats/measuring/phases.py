@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from ctbench.formats.measuring.metrics import MEMORY, Measure, MetricSpec, words
+from ctbench.formats.measuring.metrics import MEMORY, STORAGE, Measure, MetricSpec, words
 from ctbench.formats.results import OWNERS
 
 # The least before a window. The kernel frees a stopped container some seconds after its end, and
@@ -26,7 +26,15 @@ CORRECTED = MetricSpec("{phase}.memory_corrected", MEMORY, "memory", seconded_by
 OWNED = MetricSpec("{phase}.memory.{owner}", MEMORY, "memory: {owner}", {"owner": words(*OWNERS)})
 WRITTEN = MetricSpec("{phase}.flash_written", _WRITES, "flash writes")
 DAILY = MetricSpec("{phase}.flash_per_day", _WRITES._replace(unit="MiB/day"), "flash writes a day")
-EVERY = (CPU, CPU_APART, USED, CORRECTED, WITH_CODE, OWNED, WRITTEN, DAILY, POWER, ENERGY)
+# The slope of a rise that lasts through the window; zero where there is none.
+MEMORY_RISE = MetricSpec(
+    "{phase}.memory_rise", MEMORY._replace(unit="MiB/day"), "rise in memory", percent=10, least=1
+)
+STORAGE_RISE = MetricSpec(
+    "{phase}.storage_rise", STORAGE._replace(unit="MiB/day"), "rise in storage", percent=10, least=1
+)
+RISES = (MEMORY_RISE, STORAGE_RISE)
+EVERY = (CPU, CPU_APART, USED, CORRECTED, WITH_CODE, OWNED, WRITTEN, DAILY, *RISES, POWER, ENERGY)
 
 # Around the window, where an application runs in it.
 START_WRITTEN = MetricSpec("{phase}.start_written", _WRITES, "flash writes to start", percent=10)

@@ -1,0 +1,1 @@
+"""Ages a running application, and finds what grows meanwhile."""

@@ -1,0 +1,63 @@
+"""Turns the histories of a soak into the metrics of one resource."""
+
+from collections.abc import Mapping
+
+from ctbench.agent.ageing.history import History
+from ctbench.formats.measuring.metrics import MetricSpec, Values
+from ctbench.formats.measuring.trend import Trend
+from ctbench.formats.suites.soak import FLASH, MEMORY_OWNERS, STORAGE_OWNERS, Resource
+
+_UNCLEAR = "it still rose at the end, but not at a steady rate; make the soak longer"
+_NEGLIGIBLE_SHARE = 0.1  # An unclear rise below this share of the steady ones leaves their sum.
+
+
+def of(
+    resource: Resource,
+    by_time: History,
+    by_event: Mapping[str, History],
+    caps: Mapping[str, float],
+    checks_per_day: float,
+) -> Values:
+    """An owner in `caps` is a log that is rotated. It has no rate, however it rises."""
+    timed = by_time.by_day(resource.name)
+    daily = {owner: one for owner, one in timed.items() if owner not in caps}
+    values: Values = {}
+    for event, history in by_event.items():
+        fitted = history.by_event(resource.name, timed)
+        each = {owner: one for owner, one in fitted.items() if owner not in caps}
+        values |= _total(resource.per_event.at(event=event), each, 2**20)
+        # The hours held some checks too, so the two are readings of one thing and are not added.
+        for owner, one in each.items() if event == "health_check" else ():
+            known = daily.get(owner, Trend("level"))
+            if one.shape == "steady" and known.shape != "steady":
+                rate, error = checks_per_day * one.rate, checks_per_day * one.error
+                daily[owner] = Trend("steady", rate, error, known.unseen)
+
+    fixed = STORAGE_OWNERS if resource is FLASH else MEMORY_OWNERS
+    for owner in dict.fromkeys((*fixed, *timed)):
+        if owner in fixed or "." in owner:
+            values |= _total(resource.owned_by(owner), {owner: daily.get(owner, Trend("level"))})
+    low = sum(max(0, one.rate - one.error) for one in daily.values() if one.shape == "steady")
+    values |= _total(resource.per_day, daily) | resource.low.of(low)
+    values |= resource.high.of(sum(one.rate + one.error for one in daily.values()))
+    values |= resource.unseen.of(max(one.unseen for one in daily.values()))
+    return values | resource.bounded.of(_bounded(resource, by_time, daily, caps))
+
+
+def _total(metric: MetricSpec, trends: Mapping[str, Trend], scale: float = 1) -> Values:
+    steady = sum(one.rate for one in trends.values() if one.shape == "steady")
+    unclear = sum(one.rate for one in trends.values() if one.shape == "unclear")
+    if unclear > _NEGLIGIBLE_SHARE * steady:
+        return metric.lacking(_UNCLEAR)
+    return metric.of(scale * steady)
+
+
+def _bounded(
+    resource: Resource, history: History, daily: Mapping[str, Trend], caps: Mapping[str, float]
+) -> float:
+    """What a short window lacks: each log up to its cap, and the most that the others added."""
+    held = history.held[resource.name]
+    logs = sum(max(cap, *held[owner]) - held[owner][0] for owner, cap in caps.items())
+    level = [held[owner] for owner, one in daily.items() if owner in held and not one.rate]
+    sums = [sum(sample) for sample in zip(*level, strict=True)] or [0]
+    return logs + max(sums) - sums[0]

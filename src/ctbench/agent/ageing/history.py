@@ -1,0 +1,47 @@
+"""The samples of one stretch of ageing, and each owner's trend in them."""
+
+from collections.abc import Mapping
+
+from ctbench.agent.ageing.holdings import Held
+from ctbench.formats.measuring import trend
+from ctbench.formats.measuring.trend import Trend
+from ctbench.formats.suites import soak
+
+DAY_SECONDS = 86_400
+# A smaller rise is none: the kernel's slabs and a heap's pages come and go by so much.
+LEAST_MIB = {soak.RAM.name: 0.25, soak.FLASH.name: 1 / 64}
+
+
+class History:
+    def __init__(self) -> None:
+        self.days: list[float] = []
+        self.events: list[int] = []  # How many there had been; empty for the ageing by time.
+        self.held: dict[str, dict[str, list[float]]] = {name: {} for name in LEAST_MIB}
+
+    def add(self, seconds: float, held: Held) -> None:
+        self.days.append(seconds / DAY_SECONDS)
+        for resource, owners in held.items():
+            for owner, mib in owners.items():
+                self.held[resource].setdefault(owner, []).append(round(mib, 3))
+
+    def rename(self, resource: str, owner: str, name: str) -> None:
+        self.held[resource][name] = self.held[resource].pop(owner)
+
+    def by_day(self, resource: str) -> dict[str, Trend]:
+        least = LEAST_MIB[resource]
+        return {one: trend.fit(self.days, mib, least) for one, mib in self.held[resource].items()}
+
+    def by_event(self, resource: str, by_day: Mapping[str, Trend]) -> dict[str, Trend]:
+        """Without what time alone has added meanwhile."""
+        found = {}
+        for owner, series in self.held[resource].items():
+            rate = by_day.get(owner, Trend("level")).rate
+            own = [mib - rate * day for mib, day in zip(series, self.days, strict=True)]
+            # That rate is not exact, and its error is no growth.
+            least = LEAST_MIB[resource] + rate * (self.days[-1] - self.days[0]) / 4
+            found[owner] = trend.fit(self.events, own, least)
+        return found
+
+    def as_raw(self) -> dict[str, object]:
+        seconds = [round(day * DAY_SECONDS, 1) for day in self.days]
+        return {"seconds": seconds, "events": self.events, **self.held}

@@ -188,7 +188,7 @@ def test_a_card_that_keeps_other_bytes_fails_verification(built, used_card, monk
     write = flashing._write
     monkeypatch.setattr(flashing, "_write", write_like_a_worn_card)
     done = ctbench("flash", built, used_card, "--yes", "--discard-results")
-    assert (done.exit_code, "read back other" in done.stderr) == (2, True)
+    assert (done.exit_code, "not read back as" in done.stderr) == (2, True)
 
 
 def test_unfit_files_are_refused(built, tmp_path):

@@ -54,7 +54,10 @@ def test_of_the_kept_results_the_engines_with_a_daemon_are_beaten():
 def test_behind_in_one_metric_and_tied_in_the_other_is_beaten(tmp_path):
     path = boots(tmp_path, a={"x": near(100), "y": near(50)}, b={"x": near(150), "y": near(49.9)})
     said = chosen(path)
-    assert (said["best"], said["beaten"]) == (["a"], {"b": ["behind a in x, and ahead in none"]})
+    assert (said["best"], said["beaten"]) == (
+        ["a"],
+        {"b": ["behind a in x, and not ahead of it in any metric"]},
+    )
 
 
 def test_a_better_mean_that_is_not_yet_sure_saves_an_engine(tmp_path):

@@ -68,7 +68,7 @@ def test_the_servers_report_is_no_second_sample(tmp_path):
     (tmp_path / "client").write_text(CLIENT + RECEIVED)
     (tmp_path / "server").write_text(SERVER + RECEIVED)
     done = ctbench("import", "iperf3", *tmp_path.iterdir(), "--engine", "e")
-    assert (len(done.stdout.splitlines()), "counts once" in done.stderr) == (2, True)
+    assert (len(done.stdout.splitlines()), "counted once" in done.stderr) == (2, True)
 
 
 @pytest.mark.parametrize(

@@ -83,7 +83,7 @@ def test_an_offset_by_hand(tmp_path):
     log = write_log(tmp_path / "m.csv", *bench.sample(10))
     offset = bench.in_log(bench.boots[1], 0)
     assert "markers = true" in ctbench("power", "attach", log, tmp_path).stderr
-    assert "places one boot" in ctbench("power", "attach", log, tmp_path, "--offset", 1).stderr
+    assert "aligns one boot" in ctbench("power", "attach", log, tmp_path, "--offset", 1).stderr
     assert "covers none" in ctbench("power", "attach", log, folder, "--offset", 1e6).stderr
     assert ctbench("power", "attach", log, folder, "--offset", "nan").exit_code == 2
 

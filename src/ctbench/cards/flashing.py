@@ -70,7 +70,9 @@ def _flash_file(
 
 def _write(source: Path, blocks: BlockMap, destination: Path) -> None:
     if not blocks.file and (unused := blockmap.beside(source)):
-        print(f"{unused} lacks checksums to rely on: writing the whole image.", file=sys.stderr)
+        print(
+            f"{unused} has no reliable checksums, so the whole image is written.", file=sys.stderr
+        )
     block_map = ["--bmap", str(blocks.file.absolute())] if blocks.file else ["--nobmap"]
     command = [programs.require("bmaptool"), "copy", *block_map]
     # bmaptool shows its progress only if both of its outputs are a terminal.
@@ -89,7 +91,7 @@ def _finish(blocks: BlockMap, path: Path, held: BinaryIO, added: _Additions | No
     with byte_bar("verifying", blocks.data_size) as advance:
         mismatch = blocks.first_mismatch(held, advance)
     if mismatch:
-        cause = f"Bytes {mismatch.start} to {mismatch.end} read back other than they were written."
+        cause = f"Bytes {mismatch.start} to {mismatch.end} were not read back as they were written."
         raise InputError(cause, _BAD_CARD, path)
     if image.has_gpt(path):
         gpt.move_backup_to_end(path)
@@ -99,7 +101,7 @@ def _finish(blocks: BlockMap, path: Path, held: BinaryIO, added: _Additions | No
     contents.put(boot, *added)
     _forget_cache(held)
     if name := contents.first_mismatch(boot, *added):
-        raise InputError(f"{name} read back other than it was written.", _BAD_CARD, path)
+        raise InputError(f"{name} was not read back as it was written.", _BAD_CARD, path)
 
 
 def _forget_cache(held: BinaryIO) -> None:

@@ -111,7 +111,7 @@ def _walk(top: Path) -> Iterator[tuple[Path, bool, set[str]]]:
         entries = [entry for entry in os.scandir(folder) if not _LITTER.fullmatch(entry.name)]
         for entry in entries:
             if entry.is_symlink() and not Path(entry).exists():
-                raise InputError("this link leads nowhere", "Mend or remove it.", entry.path)
+                raise InputError("this link leads nowhere", "Repair or remove it.", entry.path)
         folders = sorted(entry.name for entry in entries if entry.is_dir())
         yield folder, bool(folders), {entry.name for entry in entries if entry.is_file()}
         waiting += [folder / name for name in reversed(folders)]

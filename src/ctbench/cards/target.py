@@ -56,7 +56,10 @@ def examine_disk(path: Path, disk: BlockDevice) -> FlashTarget:
     if system := sorted(mounts.keys() & {*_SYSTEM_MOUNTS, "[SWAP]"}):
         cause, remedy = f"This is a system disk: it holds {', '.join(system)}.", _FIND_THE_CARD
     elif disk["type"] not in ("disk", "loop"):
-        cause, remedy = "This is a part of a disk.", "Give the whole card: /dev/sdb, not /dev/sdb1."
+        cause, remedy = (
+            "This is a partition, and not a whole disk.",
+            "Give the whole card: /dev/sdb, not /dev/sdb1.",
+        )
     elif not pluggable and disk["type"] != "loop":
         cause, remedy = "This is a fixed disk, so it counts as a system disk.", _FIND_THE_CARD
     elif mounts:
@@ -97,7 +100,7 @@ def require_collected(target: FlashTarget) -> None:
         _require_foreign(target.path, damage)
         return
     collect = f"ctbench collect {shlex.quote(str(target.path))} -o results"
-    remedy = f"Save them with `{collect}`, or give them up with --discard-results."
+    remedy = f"Save them with `{collect}`, or discard them with --discard-results."
     try:
         runs = collection.uncollected(target.path)
     except InputError as error:
@@ -113,7 +116,7 @@ def _require_foreign(disk: Path, damage: str) -> None:
     remedy = (
         "Save what can be found with `ctbench collect`; if that fails, copy the card to an image, "
         "repair that (fsck.vfat, testdisk) and collect from it. "
-        "Then, or to give them up, add --discard-results."
+        "Afterwards, or to discard them, add --discard-results."
     )
     try:
         starts = [extent.start for extent in image.partitions(disk)]

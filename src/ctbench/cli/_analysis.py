@@ -44,10 +44,10 @@ encoding_option = click.option(
     "--encoding",
     metavar="NAME",
     callback=_known_encoding,
-    help="Of text that is not UTF-8, such as cp1252 or utf-16.",
+    help="Read text that is not UTF-8 in this encoding, such as cp1252 or utf-16.",
 )
 baseline_option = click.option(
-    "--baseline", metavar="NAME", help="The engine to set the others against."
+    "--baseline", metavar="NAME", help="Compare the other engines with this one."
 )
 margin_option = click.option(
     "--margin",
@@ -55,7 +55,8 @@ margin_option = click.option(
     metavar="[METRIC=]AMOUNT",
     multiple=True,
     callback=_parsed_margins,
-    help="A difference too small to matter: 5%, 2MiB, workload.cpu=0.5pp.  [default: mostly 2%]",
+    help="Treat a difference below this as too small to matter, as in 5%, 2MiB or "
+    "workload.cpu=0.5pp.  [default: 2% for most metrics]",
 )
 against_option = click.option(
     "--against",
@@ -63,8 +64,8 @@ against_option = click.option(
     metavar="PATH",
     multiple=True,
     type=RESULTS,
-    help="An earlier release's results, to set each engine against itself. "
-    "Repeat it for a trend, oldest first.",
+    help="Compare each engine with itself in these earlier results. "
+    "Repeat the option for a trend, with the oldest first.",
 )
 table_output_option = click.option(
     "-o", "--output", type=OUTPUT_FILE, help="Write the table here instead of printing it."
@@ -83,18 +84,24 @@ def reads_results(function: Command) -> Command:
     """Adds PATH... and the options on how to read it; passes on `paths` and `options`."""
 
     @click.argument("paths", metavar="PATH...", nargs=-1, required=True, type=RESULTS)
-    @click.option("--only-plan", metavar="newest|DIGEST", help="Use the runs of one plan only.")
+    @click.option(
+        "--only-plan",
+        metavar="newest|DIGEST",
+        help="Use only the runs that were made with this plan.",
+    )
     @click.option(
         "--allow-different",
         multiple=True,
         type=click.Choice(TRAITS),
-        help="Set runs that differ in this side by side, in place of refusing them.",
+        help="Show runs that differ in this respect side by side instead of refusing them.",
     )
-    @click.option("--allow-unlike", is_flag=True, help="The same, whatever the runs differ in.")
+    @click.option(
+        "--allow-unlike", is_flag=True, help="Show runs side by side whatever they differ in."
+    )
     @click.option(
         "--decimal",
         type=click.Choice(["point", "comma"]),
-        help="A table's decimal mark, where 1,234 could be either.",
+        help="Say which decimal mark a table uses, if a number such as 1,234 is ambiguous.",
     )
     @encoding_option
     @functools.wraps(function)
@@ -167,7 +174,9 @@ def refuse_overwriting(output: Path | None, inputs: Iterable[Path | None]) -> No
     if is_inside or (output.exists() and any(map(output.samefile, given))):
         raise click.UsageError(f"{output} is also an input. Write to another file.")
     if is_results:
-        raise click.UsageError(f"{output} belongs to a card or a run. Write to another file.")
+        raise click.UsageError(
+            f"{output} is part of a card or of a run's results. Write to another file."
+        )
 
 
 def deliver(text: str, output: Path | None = None) -> None:

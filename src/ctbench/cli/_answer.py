@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 TITLE = "What each container engine costs"
 
 details_option = click.option(
-    "--details", is_flag=True, help="Also print every figure, the assumptions and the warnings."
+    "--details", is_flag=True, help="Also print every figure, assumption and warning."
 )
 
 

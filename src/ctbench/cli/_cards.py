@@ -2,6 +2,7 @@
 
 import shlex
 import signal
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -72,7 +73,11 @@ def stoppable(advice: str) -> Iterator[None]:
 def confirm(question: str) -> None:
     """Asks, and leaves with status 2 unless the answer is yes."""
     try:
-        if click.confirm(question, err=True):
+        is_agreed = click.confirm(question, err=True)
+        # A terminal ends the question's line by showing the answer. A pipe does not.
+        if not (sys.stdin.isatty() and sys.stderr.isatty()):
+            click.echo(err=True)
+        if is_agreed:
             return
     except click.Abort:
         click.echo(err=True)

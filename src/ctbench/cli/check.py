@@ -34,7 +34,11 @@ def _remove_report(junit: Path) -> None:
 @click.command("check", cls=_Check)
 @_analysis.reads_results
 @click.option(
-    "--budget", "budget_file", required=True, type=_analysis.INPUT_FILE, help="The limits, in TOML."
+    "--budget",
+    "budget_file",
+    required=True,
+    type=_analysis.INPUT_FILE,
+    help="Check the limits in this TOML file.",
 )
 @_analysis.baseline_option
 @_analysis.against_option
@@ -42,7 +46,7 @@ def _remove_report(junit: Path) -> None:
     "--allow",
     multiple=True,
     type=click.Choice(["inconclusive", "missing", "failed"]),
-    help="Let a limit pass that cannot be shown to hold for this reason.",
+    help="Let a limit pass if it has this outcome.",
 )
 @click.option("--junit", type=_analysis.OUTPUT_FILE, help="Also write JUnit XML here.")
 @_answer.details_option

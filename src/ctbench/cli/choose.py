@@ -14,7 +14,7 @@ from ctbench.cli import _analysis, _answer
     "--budget",
     "budget_file",
     type=_analysis.INPUT_FILE,
-    help="The limits, required facts and order of preference, in TOML.",
+    help="Choose by the device, limits and preferences in this TOML file.",
 )
 @_answer.details_option
 @_analysis.format_option("json", "markdown")
@@ -33,8 +33,9 @@ def command(
 ) -> None:
     """Say which engines fit, and which is best. Exit with 1 when none fits.
 
-    PATH is a results folder, a mounted card, an image file or a samples table. With no budget,
-    an engine is beaten if it is behind another in one deciding metric and ahead in none.
+    PATH is a results folder, a mounted card, an image file or a samples table. The answer takes
+    one screen, and ends with the command to run next. With no budget,
+    an engine is beaten if another is better in one of the main metrics and worse in none.
 
     \b
     A budget looks like this:

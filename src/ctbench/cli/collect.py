@@ -10,7 +10,9 @@ from ctbench.formats.errors import InputError
 
 @click.command("collect")
 @click.argument("source", type=click.Path(exists=True, readable=False, path_type=Path))
-@click.option("-o", "--output", type=_cards.FOLDER, required=True, help="The folder to add to.")
+@click.option(
+    "-o", "--output", type=_cards.FOLDER, required=True, help="Add the results to this folder."
+)
 def command(source: Path, output: Path) -> None:
     """Copy the results from a mounted card, a device or an image file.
 

@@ -17,9 +17,15 @@ if TYPE_CHECKING:
 @_analysis.baseline_option
 @_analysis.against_option
 @_analysis.format_option("json", "csv", "markdown", help="JSON and CSV hold every metric.")
-@click.option("--all", "everything", is_flag=True, help="Show every metric, not the deciding few.")
 @click.option(
-    "--metric", "patterns", metavar="NAME", multiple=True, help="Show this one; * matches any text."
+    "--all", "everything", is_flag=True, help="Show every metric, and not only the main ones."
+)
+@click.option(
+    "--metric",
+    "patterns",
+    metavar="NAME",
+    multiple=True,
+    help="Show this metric. A * in the name matches any text.",
 )
 @_analysis.margin_option
 def command(
@@ -35,7 +41,7 @@ def command(
     """Say what each engine costs over the baseline, and how sure that is.
 
     PATH is a results folder, a mounted card, an image file or a samples table. With --against,
-    each engine is set against itself in earlier results, and no baseline is needed.
+    each engine is compared with itself in earlier results, and no baseline is needed.
 
     \b
     Examples:
@@ -55,7 +61,9 @@ def command(
     from ctbench.output.tables import engine_tables
 
     if baseline and earlier_paths:
-        raise click.UsageError("--against sets each engine against itself; leave out --baseline.")
+        raise click.UsageError(
+            "--against compares each engine with itself, so leave out --baseline."
+        )
     evidence = load(paths, options)
     if load_earlier(earlier_paths, options, evidence):
         _show_trend(trend_of(evidence, margins), output_format, everything, patterns)

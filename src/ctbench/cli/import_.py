@@ -11,7 +11,7 @@ from ctbench.parsers import TOOLS
 @click.command("import")
 @click.argument("tool", metavar="TOOL", type=click.Choice(list(TOOLS), case_sensitive=False))
 @click.argument("files", metavar="FILE...", nargs=-1, required=True, type=_analysis.INPUT_FILE)
-@click.option("--engine", metavar="NAME", required=True, help="What the tool ran under.")
+@click.option("--engine", metavar="NAME", required=True, help="The engine that the tool ran under.")
 @click.option("--boot", metavar="NAME", help="Say that all these files come from one boot.")
 @click.option("--prefix", metavar="NAME", default="", help="Put this before each metric's name.")
 @_analysis.encoding_option

@@ -66,36 +66,40 @@ def _reads_a_log(function: Command) -> Command:
         metavar="NAME=UNIT",
         multiple=True,
         callback=_units_by_column,
-        help="Use this column, by name or number from 1, in this unit: 1=ms, A0=V.",
+        help="Read this column in this unit, as in 1=ms or A0=V. Columns are counted from 1.",
     )
-    @click.option("--volts", type=_POSITIVE, help="The supply, for a log that lacks its voltage.")
+    @click.option("--volts", type=_POSITIVE, help="Assume this supply voltage if the log has none.")
     @click.option(
         "--power-factor",
         type=_Number(0.01, 1),
-        help="For a log of mains volts and amps that lacks it; 1 for direct current.",
+        help="Assume this power factor for a log of mains volts and amps. Direct current has 1.",
     )
-    @click.option("--rate", type=_POSITIVE, help="Samples a second, for a log without times.")
+    @click.option(
+        "--rate",
+        type=_POSITIVE,
+        help="Assume this many samples per second if the log has no times.",
+    )
     @click.option(
         "--max-gap",
         type=_POSITIVE,
         metavar="SECONDS",
-        help="The longest step that is not a gap.  [default: from the log]",
+        help="Treat a longer time between samples as a gap.  [default: from the log]",
     )
     @click.option(
         "--resolution",
         type=_POSITIVE,
         metavar="MILLIWATTS",
-        help="The meter's step.  [default: from the log]",
+        help="The smallest change that the meter can show.  [default: from the log]",
     )
     @click.option(
         "--decimal",
         type=click.Choice(["point", "comma"]),
-        help="The decimal mark, where 1,234 could be either.",
+        help="Say which decimal mark the log uses, if a number such as 1,234 is ambiguous.",
     )
     @click.option(
         "--date-order",
         type=click.Choice(["dmy", "mdy", "ymd"]),
-        help="The order of day, month and year, where 05/06/2026 could be either.",
+        help="Give the order of day, month and year, if a date such as 05/06/2026 is ambiguous.",
     )
     @encoding_option
     @functools.wraps(function)
@@ -125,7 +129,7 @@ def _reads_a_log(function: Command) -> Command:
 
 @click.group()
 def command() -> None:
-    """Record a power meter, sum up its log, or attach that to results.
+    """Record a power meter, summarise its log, or attach the log to results.
 
     \b
     Example:
@@ -138,7 +142,7 @@ def command() -> None:
 @_reads_a_log
 @format_option("json")
 def summary(file: Path, options: "LogOptions", output_format: str) -> None:
-    """Say a log's mean power, energy and gaps.
+    """Print a log's mean power, energy and gaps.
 
     FILE comes from `ctbench power record`, FNIRSI, RD, Joulescope, Monsoon or sigrok, or is any
     table with a time and either watts or volts and amps.
@@ -157,13 +161,13 @@ def summary(file: Path, options: "LogOptions", output_format: str) -> None:
     "--offset",
     type=_Number(-1e12, 1e12),
     metavar="SECONDS",
-    help="Align one boot by hand: its kernel started so long after the log's first sample.",
+    help="Align one boot by hand. Its kernel started this long after the log's first sample.",
 )
 @click.option(
     "--drift",
     type=_Number(-1e5, 1e5),
     metavar="PPM",
-    help="With --offset: how much faster the log's clock runs than the board's.",
+    help="Say how much faster the log's clock runs than the board's. This needs --offset.",
 )
 @format_option("json")
 def attach_log(
@@ -209,24 +213,33 @@ def attach_log(
     type=click.IntRange(0, 13),
     default=0,
     show_default=True,
-    help="The AIN on the board's side of the shunt.",
+    help="The analog input (AIN) on the board's side of the shunt.",
 )
 @click.option(
     "--shunt-channel",
     type=click.IntRange(0, 12),
     default=2,
     show_default=True,
-    help="The even AIN on the supply's side of the shunt; the next is on the board's side.",
+    help="The even-numbered input on the supply's side of the shunt. "
+    "The next input must be on the board's side.",
 )
 @click.option(
     "--shunt-range",
     type=click.Choice(["0.01", "0.1", "1", "10"]),
     default="0.1",
     show_default=True,
-    help="The greatest drop over the shunt, in volts.",
+    help="The largest voltage drop across the shunt, in volts.",
 )
-@click.option("--rate", type=_POSITIVE, default=20, show_default=True, help="Samples a second.")
-@click.option("--seconds", type=_POSITIVE, help="Stop after so long.  [default: at Ctrl-C]")
+@click.option(
+    "--rate",
+    type=_POSITIVE,
+    default=20,
+    show_default=True,
+    help="Take this many samples per second.",
+)
+@click.option(
+    "--seconds", type=_POSITIVE, help="Stop after this many seconds.  [default: at Ctrl-C]"
+)
 @format_option("json")
 def record(
     file: Path,

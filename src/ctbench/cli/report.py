@@ -20,7 +20,10 @@ from ctbench.cli import _analysis, _answer
     help="Also save each figure in this folder, as SVG and PNG.",
 )
 @click.option(
-    "--budget", "budget_file", type=_analysis.INPUT_FILE, help="Choose by this, as `choose` does."
+    "--budget",
+    "budget_file",
+    type=_analysis.INPUT_FILE,
+    help="Choose by this budget, as `choose` does.",
 )
 @_analysis.against_option
 @_analysis.baseline_option

@@ -1,4 +1,4 @@
-"""The one error that users are shown in place of a traceback."""
+"""The one error that users are shown in place of a traceback, and how a long cause is cut."""
 
 from os import PathLike
 
@@ -21,3 +21,11 @@ class InputError(Exception):
             str(part) for part in (self.file, self.line and f"line {self.line}") if part
         )
         return f"{place + ': ' if place else ''}{self.cause}\n{self.remedy}"
+
+
+def shortened(words: str, most: int = 300) -> str:
+    """Cuts out the middle: a program says first what it was doing, and last why it failed."""
+    if len(words) <= most:
+        return words
+    start = most // 3
+    return f"{words[:start]}…{words[start + 1 - most :]}"

@@ -7,7 +7,7 @@ from collections.abc import Container, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from ctbench.formats.errors import InputError
+from ctbench.formats.errors import InputError, shortened
 
 SIZE_LIMIT = 64 * 2**20
 
@@ -60,7 +60,7 @@ def printable(text: object) -> str:
 
 
 def quoted(text: str) -> str:
-    return f'"{printable(text[:60])}{"…" if len(text) > 60 else ""}"'
+    return f'"{printable(shortened(text, 60))}"'
 
 
 def counted(count: int, noun: str) -> str:

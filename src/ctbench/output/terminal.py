@@ -43,7 +43,7 @@ def print_comparison(findings: Findings, shown: list[MetricFindings]) -> None:
     tables = [rows.metric_table(found) for found in shown]
     _print_metrics(rows.HEADER, rows.RIGHT_ALIGNED, tables, console)
 
-    footer = "n counts boots. The interval is for the difference."
+    footer = "n is the number of boots. The interval is for the difference."
     if hidden := len(findings.by_metric) - len(shown):
         footer += f" --all adds {counted(hidden, 'metric')}."
         suites = dict.fromkeys(metrics.phase(m) for m in findings.metrics if m.kind)
@@ -51,7 +51,9 @@ def print_comparison(findings: Findings, shown: list[MetricFindings]) -> None:
             footer += f"\n--metric 'SUITE.*' shows one of: {listed(suites, 20)}."
     console.print(Text(footer, "dim"))
     if any(comparison.more_boots for found in shown for comparison in found.comparisons):
-        console.print(Text("+N boots: about how many more would settle it.", "dim"))
+        console.print(
+            Text("+N boots is about how many more boots would settle the verdict.", "dim")
+        )
 
 
 def print_trend(trend: Trend, shown: list[MetricTrend]) -> None:

@@ -4,7 +4,7 @@ import math
 import re
 from collections.abc import Mapping
 
-from ctbench.formats.errors import InputError
+from ctbench.formats.errors import InputError, shortened
 from ctbench.formats.results import Better, Kind, Value
 
 Values = dict[str, Value]
@@ -79,9 +79,9 @@ def refuse_errors(tool: str, text: str, pattern: str) -> None:
 
 
 def reported(tool: str, message: str, line: int | None = None) -> InputError:
-    words = "".join(character for character in message[:200] if character.isprintable())
+    words = "".join(character for character in shortened(message) if character.isprintable())
     return InputError(
-        f"{tool} reported an error: {words}", "Mend that and run it again.", None, line
+        f"{tool} reported an error: {words}", "Fix that, and run the tool again.", None, line
     )
 
 

@@ -62,11 +62,11 @@ def find_runs(paths: Sequence[Path]) -> list[Run]:
 def require_alignable(runs: Sequence[Run], by_hand: Alignment | None) -> None:
     """What can be refused before a long log is read."""
     if by_hand and len(runs) > 1:
-        cause = f"an offset places one boot, but there are {len(runs)}"
+        cause = f"an offset aligns one boot, but there are {len(runs)}"
         raise InputError(cause, f"Give one run's folder, such as {printable(runs[0].folder)}.")
     if not by_hand and not any(run.every(results.MarkerRecord) for run in runs):
         remedy = f"Measure again with `markers = true` under [power] in the plan. {_BY_HAND}"
-        raise InputError("these runs played no markers to align a log by", remedy)
+        raise InputError("these runs made no power markers by which to align a log", remedy)
 
 
 def attach(log: Log, runs: Sequence[Run], by_hand: Alignment | None = None) -> Attachments:
@@ -92,7 +92,7 @@ def attach(log: Log, runs: Sequence[Run], by_hand: Alignment | None = None) -> A
 def _align(search: MarkerSearch, run: Run) -> Alignment:
     markers = [PlayedMarker.of(record) for record in run.every(results.MarkerRecord)]
     if not markers:
-        raise _NotInLogError("no markers were played")
+        raise _NotInLogError("the boot made no power markers")
     if not (matches := list(filter(None, map(search.find, markers)))):
         raise _NotInLogError("the markers were not found")
     return fit(matches, attachment.span_s(run))
@@ -115,7 +115,8 @@ def _remedy(log: Log, runs: Sequence[Run], by_hand: Alignment | None) -> str:
     chip_s = max(marker["chip_s"] for run in runs for marker in run.every(results.MarkerRecord))
     if log.trace.period_s > 0.6 * chip_s:
         return (
-            f"A sample every {log.trace.period_s:.3g} s is too slow for chips of {chip_s:g} s: "
+            f"A sample every {log.trace.period_s:.3g} s is too slow for marker pulses "
+            f"of {chip_s:g} s: "
             f"set `chip_seconds = {2 * log.trace.period_s:.2g}` under [power]. {_BY_HAND}"
         )
     return (
@@ -135,7 +136,7 @@ def _doubts(attached: list[Attached]) -> Iterator[str]:
         least, label = min(holed)
         yield (
             f"The log has gaps in {counted(len(holed), 'window')}; "
-            f"it covers {least:.0%} of the worst, in {label}."
+            f"in the worst, of {label}, it covers {least:.0%}."
         )
     if labels := [each.run.label for each in attached if each.run.power_records]:
         yield f"{listed(labels, 4)}: this replaces the power that was attached before."

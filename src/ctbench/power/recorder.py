@@ -23,7 +23,9 @@ class _OutOfRangeError(MeterError):
 def record(meter: LabJack, path: Path, rate_hz: float, seconds: float, tell: Tell) -> None:
     """Until `seconds` are over or Ctrl-C is pressed."""
     if path.exists():
-        raise InputError("this file exists already", "Name a new one; none is overwritten.", path)
+        raise InputError(
+            "this file exists already", "Name a new file, because a log is never overwritten.", path
+        )
     header = _header(meter, _first_reading(meter, tell))
     try:
         with path.open("x", encoding="utf-8", buffering=1) as log, suppress(KeyboardInterrupt):

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import msgspec
 
+from ctbench.formats.errors import shortened
 from ctbench.formats.progress import PREFIX, Progress
 
 _TERMINAL_CODES = re.compile(r"\x1b\[[0-?]*[ -/]*[@-~]|[\x00-\x08\x0b-\x1f\x7f-\x9f]")
@@ -27,5 +28,5 @@ def progress_in(line: str) -> Progress | None:
 def tail(log: Path) -> str:
     """The last lines of a log, ready to follow an error message."""
     lines = plain(log.read_text(encoding="utf-8", errors="replace")).splitlines()
-    last = [line.rstrip()[:_WIDTH] for line in lines if line.strip()][-_LAST_LINES:]
+    last = [shortened(line.rstrip(), _WIDTH) for line in lines if line.strip()][-_LAST_LINES:]
     return "\n  | ".join([f"The end of {log}:", *last]) if last else f"{log} is empty."

@@ -89,7 +89,7 @@ MISHAPS = {
     ),
     "a boot is gone": (lambda r: boots(r, "docker", counters=(2, 4)), "missing"),
     "two copies differ": (doubled, "missing"),
-    "a record is torn": (lambda r: torn(boots(r, "docker")[0]), "missing"),
+    "a record is damaged": (lambda r: torn(boots(r, "docker")[0]), "missing"),
 }
 
 
@@ -195,7 +195,7 @@ def test_a_table_given_twice_counts_once(tmp_path, again):
     once = saved(tmp_path, HEAD + "baseline,m,900,ms\nlxc,m,930,ms\n", "a.csv")
     entries, document = compared(once, saved(tmp_path, again))
     assert entries["lxc", "m"]["n"] == 1
-    assert "counts once" in document["warnings"][0]
+    assert "counted once" in document["warnings"][0]
 
 
 def test_so_does_a_part_of_one(tmp_path):

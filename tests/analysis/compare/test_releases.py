@@ -83,9 +83,9 @@ def test_results_do_not_pass_against_themselves(tmp_path):
     shutil.copytree(new, "copy")
     ctbench("export", new, "-o", "new.csv")
     for same in ("new", new, "copy", "new.csv", min((new / "lxc").iterdir())):
-        assert "the very ones" in gate("new", "--against", same, status=2)
+        assert "the same ones" in gate("new", "--against", same, status=2)
     tables = [table(tmp_path, name, lxc=(1, 2)) for name in ("1.csv", "2.csv")]
-    assert "the very ones" in refusal("compare", tables[0], "--against", tables[1])
+    assert "the same ones" in refusal("compare", tables[0], "--against", tables[1])
 
 
 def test_a_baseline_may_serve_both_releases(tmp_path):
@@ -93,7 +93,7 @@ def test_a_baseline_may_serve_both_releases(tmp_path):
         release(tmp_path / name, 50)
     release(tmp_path / "base", 40, engine="baseline")
     said = gate("new", "base", "--against", "old", "--against", "base", status=0)
-    assert "very same samples of baseline" in said
+    assert "exactly the same samples of baseline" in said
 
 
 def test_releases_with_nothing_in_common_are_refused(tmp_path):
@@ -140,7 +140,7 @@ def test_waiving_one_likeness_leaves_the_others(tmp_path):
     said = gate("new", "--against", "old", "--allow-different", "board", status=2)
     assert ("b2ffff" in said, "board:" in said) == (True, False)
     both = ("--allow-different", "board", "--allow-different", "plan")
-    assert "They differ in board" in gate("new", "--against", "old", *both, status=0)
+    assert "they differ in board" in gate("new", "--against", "old", *both, status=0)
 
 
 def test_a_release_may_not_change_the_architecture(tmp_path):
@@ -156,4 +156,4 @@ def test_drift_from_one_release_into_the_next_gets_no_verdict(tmp_path):
 
     entries, document = compared(drifting("new.csv", 105), "--against", drifting("old.csv", 100))
     assert entries["lxc", "m"]["no_verdict"] == "may be drift"
-    assert "drift could explain" in document["warnings"][0]
+    assert "this may be drift" in document["warnings"][0]

@@ -37,7 +37,7 @@ def test_the_baseline_lends_another_metric_and_says_so_once(results):
     assert entries["flatpak", "network.bridge.tcp_up"]["no_verdict"] == "no data"
     assert [line for line in document["warnings"] if "baseline" in line] == [
         "baseline has no disk.volume.*, disk.layer.*, network.bridge.*: "
-        "the others are set against its disk.bind.*, network.host.*."
+        "the other engines are compared with its disk.bind.*, network.host.*."
     ]
 
 
@@ -73,7 +73,7 @@ def test_engines_on_one_root_are_compared_by_their_stores(tmp_path):
 
 def test_the_table_stays_a_decision(results, tmp_path):
     shown = ctbench("compare", results).stdout
-    for words in ("Headroom", "Warm start-up", "each further container", "No network peer"):
+    for words in ("Headroom", "Warm start-up", "each further container", "no network peer"):
         assert words in shown
     assert shown.count("\n docker ") == 12
     network = synthetic_suites.write_results(tmp_path, suites=["network"])

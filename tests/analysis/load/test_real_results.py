@@ -87,9 +87,15 @@ def test_every_suite_gave_figures_under_the_engine_and_the_baseline(suites, engi
 
 def test_warnings_name_a_family_of_metrics_and_several_engines_at_once(suites):
     warnings = suites[1]["warnings"]
-    assert "incus, kvm: no value for network.host.* (the engine has no host network)." in warnings
+    assert (
+        "incus, kvm: there is no value for network.host.* (the engine has no host network)."
+        in warnings
+    )
     assert any("no value for network.*.cycles (" in warning for warning in warnings)
-    assert "flatpak: no value for network.bridge.* (flatpak has no bridge network)." in warnings
+    assert (
+        "flatpak: there is no value for network.bridge.* (flatpak has no bridge network)."
+        in warnings
+    )
     (cached,) = (warning for warning in warnings if "may come from the cache" in warning)
     assert cached.startswith("baseline, docker, flatpak, incus, kvm, lxc, ")
 

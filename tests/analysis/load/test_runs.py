@@ -54,7 +54,7 @@ def test_what_is_left_out_is_counted_and_survives_export(results, tmp_path):
     entry = entries["lxc", MEMORY]
     assert [entry[key] for key in ("n", "failed", "throttled", "missing")] == [3, 1, 1, 1]
     assert entry["max"] < 100
-    for words in ("undervoltage", "no replies", "cut short"):
+    for words in ("undervoltage", "no replies", "ended early"):
         assert words in " ".join(document["warnings"])
     assert "left out: 1 failed, 1 missing, 1 throttled" in ctbench("compare", results).stdout
     assert compared(saved(tmp_path, ctbench("export", results).stdout))[0] == entries
@@ -76,7 +76,7 @@ def test_a_torn_record_is_named_and_not_used(results, line, iterations):
     file.write_bytes(b"\n".join(lines))
     entries, document = compared(results)
     assert entries["lxc", MEMORY]["iterations"] == iterations
-    assert f"records.jsonl: line {line} is torn" in " ".join(document["warnings"])
+    assert f"records.jsonl: line {line} is damaged" in " ".join(document["warnings"])
 
 
 def test_a_run_without_its_first_record_is_in_no_mean(results, tmp_path):
@@ -119,7 +119,7 @@ def test_unlike_runs_are_refused_unless_allowed(results, trait):
     entries, document = compared(results, "--allow-unlike")
     assert entries[f"lxc {trait} other", MEMORY]["mean"] == 80
     assert sorted(one["n"] for (_, name), one in entries.items() if name == MEMORY)[:2] == [1, 3]
-    assert any("Unlike runs" in warning for warning in document["warnings"])
+    assert any("As you asked" in warning for warning in document["warnings"])
 
 
 def test_one_plan_is_picked_from_a_card_with_two(results):
@@ -128,7 +128,7 @@ def test_one_plan_is_picked_from_a_card_with_two(results):
     message = refusal("compare", results)
     assert "workload.seconds is unset against 60" in message
     assert "--only-plan newest" in message
-    assert "not of one plan" in refusal("compare", results, "--only-plan", "newest")
+    assert "made with different plans" in refusal("compare", results, "--only-plan", "newest")
     write_run(results, "baseline", 9, [memory(1, 400)], **newer)
     assert compared(results, "--only-plan", "newest")[0]["lxc", MEMORY]["difference"] == 100
     assert compared(results, "--only-plan", "b2")[0]["lxc", MEMORY]["n"] == 3

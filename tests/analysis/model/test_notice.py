@@ -1,7 +1,8 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ctbench.analysis.model.notice import Notice, by_cause, sentences, shortened
+from ctbench.analysis.model.notice import Notice, by_cause, sentences
+from ctbench.formats.errors import shortened
 
 NOTICES = [
     Notice.of("a", "no value for x", "too quick"),

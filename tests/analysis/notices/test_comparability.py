@@ -117,5 +117,5 @@ def test_a_set_up_or_a_boot_that_died_early_makes_no_row_of_its_own(tmp_path):
     entries, document = compared(tmp_path, "--allow-unlike")
     assert {engine for engine, _ in entries} == {"lxc board a", "lxc board b"}
     assert any(
-        words.startswith("lxc board b: 1 run cut short (0025") for words in document["warnings"]
+        words.startswith("lxc board b: 1 run ended early (0025") for words in document["warnings"]
     )

@@ -59,7 +59,7 @@ def test_that_many_more_boots_do_tell(tmp_path, rule):
 
     more = with_boots(3, 1)["more_boots"]["a"]
     assert with_boots(3 + more, 0)["fit"] == ["a"]
-    assert with_boots(2 + more, 1)["undecided"]["a"][-1] == "about 1 more boot would tell"
+    assert with_boots(2 + more, 1)["undecided"]["a"][-1] == "about 1 more boot would settle it"
 
 
 def test_none_fits(tmp_path):
@@ -207,7 +207,7 @@ def test_a_misspelt_fact_lets_nothing_fit(with_facts):
     [
         ('\nprefer = ["rom"]', 'line 2: no metric is called "rom"'),
         ("prefer = 1", "line 1: prefer is not a list of names"),
-        (limit("max = 1") + 'prefer = ["ram"]', "line 4: prefer stands inside"),
+        (limit("max = 1") + 'prefer = ["ram"]', "line 4: prefer is inside"),
         (limit("max = 1") + '[[require]]\nfact = "seccomp"', "line 5: nothing is required"),
         ('[[require]]\nfact = "f"\nis = "x"\n' + limit("maxx = 1"), 'line 6: "maxx" is not'),
         ('[[require]]\nis = "x"', "names no fact"),
@@ -263,5 +263,5 @@ def test_what_may_be_drift_names_no_winner_and_says_what_to_do(tmp_path):
         for metric, value in (("ram", 100 + 2 * (5 * turn + boot) + noise), ("cpu", 10 + 9 * turn))
     ]
     path = saved(tmp_path, "engine,metric,value,boot\n" + "".join(rows))
-    assert chosen(path)["beaten"]["b"][0].endswith("not told apart in ram")
+    assert chosen(path)["beaten"]["b"][0].endswith("cannot be told apart in ram")
     assert "may be drift; use a shootout card" in chosen(path, 'prefer = ["ram", "cpu"]')["answer"]

@@ -52,7 +52,7 @@ def test_a_counted_clock_judges_cpu_and_writes_but_no_time(tmp_path):
 def test_counted_runs_are_never_set_against_others(tmp_path, other):
     write(tmp_path, "baseline", 1, other)
     write(tmp_path, "lxc", 1.1)
-    assert "never compared" in refusal("compare", tmp_path, "--allow-unlike")
+    assert "cannot be compared" in refusal("compare", tmp_path, "--allow-unlike")
 
 
 def test_a_limit_in_milliseconds_is_not_held_by_a_count(tmp_path):

@@ -37,7 +37,7 @@ def html(tmp_path_factory):
 
 def test_the_first_screen_says_what_was_not_real_or_not_as_planned(html):
     header = words(html.partition("</header>")[0])
-    assert "No network peer" in header
+    assert "no network peer" in header
     assert f"flatpak: not as planned: {synthetic_suites.UNMET}" in section(html, "Warnings")
     assert section(html, "Warnings").count(synthetic_suites.UNMET) == 1
     assert "Memory for each further container" in words(html.partition("<h2>Warnings")[0])

@@ -58,4 +58,4 @@ def test_a_real_visit_with_a_power_cut_gives_verdicts_from_every_round():
         assert abs(entries[engine, "storage.store"]["percent"]) < 2
     said = ctbench("compare", KEPT)
     assert "owner-tick.timer" in said.stdout
-    assert "podman: 1 run cut short" in said.stderr
+    assert "podman: 1 run ended early" in said.stderr

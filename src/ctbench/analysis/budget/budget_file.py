@@ -167,7 +167,7 @@ class _Section:
     def count(self, key: str) -> int | None:
         number = self.number(key, 0)
         if number is not None and number % 1:
-            raise self.error(key, f"{key} = {number:g} is no whole number", f"Write {key} = 1.")
+            raise self.error(key, f"{key} = {number:g} is not a whole number", f"Write {key} = 1.")
         return None if number is None else int(number)
 
     def choice(self, key: str, known: Collection[str]) -> str | None:
@@ -256,7 +256,7 @@ def _device(section: _Section) -> DeviceSpec:
     }
     for key, others in needs.items():
         if given[key] is not None and (lacking := [other for other in others if not given[other]]):
-            cause = f"{key} says nothing without {' and '.join(lacking)}"
+            cause = f"{key} has no effect without {' and '.join(lacking)}"
             raise section.error(key, cause, _DEVICE_EXAMPLE)
     device = DeviceSpec(**{key: value for key, value in given.items() if value is not None})
     if not (device.aspects or device.power_cuts_per_year or device.survives):
@@ -279,7 +279,7 @@ def _tables(top: _Section, key: str, example: str) -> list[_Section]:
 def _table(top: _Section, name: str, keys: dict[str, Any], lines: _Lines) -> _Section:
     section = _Section(top.path, keys, lines, top)
     if "prefer" in keys:
-        cause = f"prefer stands inside {name}"
+        cause = f"prefer is inside {name}"
         raise section.error("prefer", cause, "Move it to the top of the file.")
     return section
 

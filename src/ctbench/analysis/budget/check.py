@@ -121,7 +121,10 @@ class _Checker:
     def _of_cuts(self, limit: Limit, engine: str, method: str) -> Iterator[Outcome]:
         names = [name for name in cuts.SHARES if metrics.matches(name, limit.metric)]
         if not names:
-            cause, remedy = f"{limit.metric} is no share", suggestion(limit.metric, cuts.SHARES)
+            cause, remedy = (
+                f"{limit.metric} is not a share of the power cuts",
+                suggestion(limit.metric, cuts.SHARES),
+            )
             raise InputError(cause, remedy, self.budget.path, limit.line)
         if limit.rule != "max" or limit.amount.unit != "%":
             cause = f"{limit} does not fit {limit.metric}, which is a share of the cuts"

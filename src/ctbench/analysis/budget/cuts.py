@@ -6,12 +6,13 @@ from dataclasses import dataclass, replace
 from ctbench.analysis.budget import updates
 from ctbench.analysis.budget.outcome import Outcome
 from ctbench.analysis.model.evidence import Defect, Evidence
-from ctbench.analysis.model.notice import Notice, shortened
+from ctbench.analysis.model.notice import Notice
 from ctbench.analysis.model.runs import Run, failures, planned
 from ctbench.analysis.notices import facts
 from ctbench.analysis.stats import statistics
 from ctbench.analysis.stats.statistics import Interval
 from ctbench.formats import cuts
+from ctbench.formats.errors import shortened
 from ctbench.formats.suites import update
 from ctbench.hostutil.text import counted, listed, printable
 

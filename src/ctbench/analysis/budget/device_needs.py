@@ -11,13 +11,13 @@ from ctbench.analysis.budget.outcome import Outcome
 from ctbench.analysis.compare.findings import Findings
 from ctbench.analysis.model import metrics
 from ctbench.analysis.model.evidence import Defect, Evidence, Metric, Sample
-from ctbench.analysis.model.notice import shortened
 from ctbench.analysis.model.reasons import NoVerdict
 from ctbench.analysis.notices.growth import Growth
 from ctbench.analysis.stats import meter_step
 from ctbench.analysis.stats.no_verdict import interval_of, why_no_verdict
 from ctbench.analysis.stats.statistics import Interval
 from ctbench.analysis.stats.summary import Summary, summarise, summary_of
+from ctbench.formats.errors import shortened
 from ctbench.formats.measuring import phases, setup
 from ctbench.formats.measuring.metrics import MetricSpec
 from ctbench.formats.suites import headroom, storage, update
@@ -134,7 +134,7 @@ class EngineNeeds:
                 self._add(need, known[owner], share=less, at_peak=not is_searched)
             elif is_searched:
                 need.surplus = (
-                    f"it includes ctbench's own memory, which the {self.phase} suite tells"
+                    f"it includes ctbench's own memory, which the {self.phase} suite measures"
                 )
                 need.surplus_mib = math.inf
         if self._device.updates_per_month:
@@ -267,7 +267,7 @@ def intake_mib(evidence: Evidence, engine: str) -> float | None:
 
 
 def unbounded(growth: Growth) -> str:
-    return f"{growth.notice.what}, and where that ends is not known"
+    return f"{growth.notice.what}, and it is not known where that ends"
 
 
 def is_the_products(growth: Growth) -> bool:

@@ -6,8 +6,8 @@ from ctbench.analysis.budget.outcome import Outcome
 from ctbench.analysis.compare import releases
 from ctbench.analysis.model import metrics
 from ctbench.analysis.model.evidence import Defect, Evidence, Metric
-from ctbench.analysis.model.notice import shortened
 from ctbench.analysis.stats.summary import Summary
+from ctbench.formats.errors import shortened
 from ctbench.formats.measuring import phases
 from ctbench.formats.suites import workload
 from ctbench.hostutil.text import counted

@@ -33,7 +33,9 @@ def caveats(references: Iterable[tuple[str, Summary]]) -> list[Notice]:
     pairs = [_families(name, side.fallback_metric) for name, side in used]
     lacking, instead = (listed(dict.fromkeys(column), 4) for column in zip(*pairs, strict=True))
     baseline = used[0][1].engine
-    return [Notice(f"{baseline} has no {lacking}: the others are set against its {instead}")]
+    return [
+        Notice(f"{baseline} has no {lacking}: the other engines are compared with its {instead}")
+    ]
 
 
 def _families(name: str, other: str) -> tuple[str, str]:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from ctbench.analysis.compare import baseline_fallback
 from ctbench.analysis.model import catalogue, metrics
 from ctbench.analysis.model.evidence import BASELINE_NAMES, Evidence, Metric
-from ctbench.analysis.model.notice import Notice, shortened
+from ctbench.analysis.model.notice import Notice
 from ctbench.analysis.model.reasons import NoVerdict
 from ctbench.analysis.notices import comparability, platform
 from ctbench.analysis.notices.growth import Growth, find_growth, leftover_notices
@@ -14,13 +14,13 @@ from ctbench.analysis.notices.withheld import step_notices, withheld_notices
 from ctbench.analysis.stats.comparison import Comparison, compare
 from ctbench.analysis.stats.margins import Margin, require_used
 from ctbench.analysis.stats.summary import Summary, summaries
-from ctbench.formats.errors import InputError
+from ctbench.formats.errors import InputError, shortened
 from ctbench.formats.measuring.metrics import MetricSpec
 from ctbench.formats.suites import storage
 from ctbench.hostutil.text import listed, quoted, suggestion
 
 NO_OVERHEADS = Notice(
-    "There are no overheads without a baseline and another engine; see --baseline"
+    "Overheads need a baseline and another engine. You can name the baseline with --baseline"
 )
 
 
@@ -164,10 +164,10 @@ def _thin_evidence(found: list[MetricFindings]) -> list[Notice]:
     every = [each.metric.name for each in found]
     notices = []
     for (engine, has_values, reason), names in gaps.items():
-        lack = "some iterations have no value" if has_values else "no value"
+        lack = "some iterations have no value" if has_values else "there is no value"
         what = f"{lack} for {listed(metrics.as_patterns(names, every), 3)}"
         notices.append(Notice.of(engine, what, shortened(reason)))
     if once:
-        what = f"One boot of {listed(once)} gives no interval and no verdict"
-        notices.append(Notice(what, remedy="Measure three or more."))
+        what = f"There is only one boot of {listed(once)}, which gives no interval and no verdict"
+        notices.append(Notice(what, remedy="Measure three boots or more."))
     return notices

@@ -122,12 +122,12 @@ def _require_other_results(current: Evidence, earlier: Evidence) -> list[Notice]
     if copied or earlier.name == current.name:
         raise InputError(
             f"the earlier results of {listed(sorted(copied or engines))} are, wholly or in part, "
-            "the very ones that are being judged",
+            "the same ones that are being judged",
             "Give --against another release's results, and keep each release in its own folder.",
             earlier.name,
         )
     if alike := listed(sorted(whole | of_runs)):
-        what = f"{earlier.name} has the very same samples of {alike}"
+        what = f"{earlier.name} has exactly the same samples of {alike}"
         return [Notice(what, remedy="Check that it is another measurement.")]
     return []
 

@@ -79,21 +79,22 @@ def trend_of(evidence: Evidence, margins: Sequence[Margin] = ()) -> Trend:
     if not any(one.difference is not None for one in every):
         raise InputError(
             "no engine has a metric both here and in the earlier results",
-            f"These are of {listed(evidence.engines)}, and those of {listed(last.engines)}. "
+            f"These results have {listed(evidence.engines)}, and the earlier ones have "
+            f"{listed(last.engines)}. "
             "Give --against results of the same engine and plan.",
             last.name,
         )
     notices = list(evidence.notices)
-    notices += [Notice.of(engine, f"only {last.name} has it") for engine in gone]
-    notices += [Notice.of(engine, f"{last.name} does not have it") for engine in new]
+    notices += [Notice.of(engine, f"only {last.name} has results for it") for engine in gone]
+    notices += [Notice.of(engine, f"{last.name} has no results for it") for engine in new]
     if lost := [name for name in last.metrics if not releases.spelling(evidence.metrics, name)]:
         notices.append(Notice(f"Only {last.name} has {listed(lost, 3)}"))
     if any(one.no_verdict is NoVerdict.ONE_BOOT for one in every):
-        what = "One boot gives no interval and no verdict"
-        notices.append(Notice(what, remedy="Measure three or more."))
+        what = "A single boot gives no interval and no verdict"
+        notices.append(Notice(what, remedy="Measure three boots or more."))
     if drifting := [one.metric.name for one in every if one.no_verdict is NoVerdict.DRIFT]:
         names = listed(dict.fromkeys(drifting), 3)
-        what = f"{names}: the boots rise or fall in turn, so drift could explain the difference"
+        what = f"{names}: the values rise or fall from boot to boot, so this may be drift"
         notices.append(Notice(what, remedy="Measure both releases again, in the other order."))
     notices += withheld_notices(every)
     caveats = [one for each in (evidence, *evidence.earlier) for one in platform.caveats(each)]

@@ -59,7 +59,7 @@ def each_row_once(tables: list[SamplesTable]) -> list[SamplesTable]:
         rows = [row for row in table.rows if row.engine.casefold() not in repeated]
         if repeated:
             part = f"'s {listed(sorted(repeated))}" if rows else ""
-            what = f"{printable(table.path)} repeats another table{part}, and counts once"
+            what = f"{printable(table.path)} repeats another table{part}, and is counted once"
             table.notices.append(Notice(what))
         result[place] = table._replace(rows=rows)
         kept.append(place)

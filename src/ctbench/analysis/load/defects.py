@@ -3,9 +3,10 @@
 from collections.abc import Iterator
 
 from ctbench.analysis.model.evidence import Defect, Evidence
-from ctbench.analysis.model.notice import Notice, shortened
+from ctbench.analysis.model.notice import Notice
 from ctbench.analysis.model.runs import Run, failures, planned
 from ctbench.analysis.notices import facts
+from ctbench.formats.errors import shortened
 from ctbench.hostutil.text import counted, listed
 
 
@@ -56,9 +57,9 @@ def _incomplete(runs: list[Run]) -> Iterator[Defect]:
     if not any(run.measurements for run in measuring):
         yield Defect("missing", "nothing was measured")
     if torn := [run.name for run in measuring if run.torn_lines and run.status != "interrupted"]:
-        yield Defect("missing", f"records are torn ({listed(torn, 3)})")
+        yield Defect("missing", f"some records are damaged ({listed(torn, 3)})")
     elif headless := [run.name for run in measuring if run.records and not run.first]:
-        yield Defect("missing", f"a first record is lost ({listed(headless, 3)})")
+        yield Defect("missing", f"a run has lost its first record ({listed(headless, 3)})")
     if doubled := [run.name for run in measuring if run.differing_copy]:
         yield Defect("missing", f"two copies of a run differ ({listed(doubled, 3)})")
 

@@ -74,8 +74,10 @@ def _cpus(runs: list[Run]) -> dict[str, Run]:
     cpus = {run.reality["cpu"]: run for run in runs if "cpu" in run.reality}
     if "counted" in cpus and len(cpus) > 1:
         other = next(run for cpu, run in cpus.items() if cpu != "counted")
-        cause = f"a counted run is never compared with others, such as {other.label}"
-        raise InputError(cause, "Give only runs on one clock.", cpus["counted"].folder)
+        cause = f"a run on a counted clock cannot be compared with others, such as {other.label}"
+        raise InputError(
+            cause, "Give only runs that used the same kind of clock.", cpus["counted"].folder
+        )
     return cpus
 
 

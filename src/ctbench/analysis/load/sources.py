@@ -89,7 +89,7 @@ def _evidence(paths: Sequence[Path], parts: list[_Found], options: ReadOptions) 
         runs, set_aside = comparability.of_one_plan(runs, options.only_plan)
         evidence.notices += set_aside
     lost = {
-        engine: "none of its runs is of this plan"
+        engine: "none of its runs was made with this plan"
         for engine in every_engine
         if all(run.engine != engine for run in runs)
     }

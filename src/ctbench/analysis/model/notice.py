@@ -5,8 +5,6 @@ from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
-_LONGEST = 300
-
 
 @dataclass(frozen=True)
 class Notice:
@@ -49,14 +47,6 @@ def by_cause(notices: Iterable[Notice]) -> dict[str, list[str]]:
         else:
             groups[str(notice)] = []
     return groups
-
-
-def shortened(words: str, most: int = _LONGEST) -> str:
-    """Cuts out the middle: a program says first what it was doing, and last why it failed."""
-    if len(words) <= most:
-        return words
-    start = most // 3
-    return f"{words[:start]}…{words[start + 1 - most :]}"
 
 
 def _merged(notices: Iterable[Notice]) -> list[Notice]:

@@ -77,7 +77,7 @@ def require_alike(
             f"{remedy}\n--allow-unlike allows every difference at once.",
         )
     return [
-        Notice(f"Unlike runs are compared, as asked. They differ in {line}")
+        Notice(f"As you asked, runs are compared although they differ in {line}")
         for line in found.values()
     ]
 
@@ -177,7 +177,7 @@ def of_one_plan(runs: list[Run], wanted: str) -> tuple[list[Run], list[Notice]]:
         chosen = {_recorded_plan(run) for run in last}
         count, cause = (
             len(grouped(map(of_run, last), "plan")),
-            "the engines' newest runs are not of one plan",
+            "the engines' newest runs were made with different plans",
         )
     else:
         digests = [digest for digest in plans if _bare(digest).startswith(_bare(wanted))]

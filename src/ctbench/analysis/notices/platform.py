@@ -9,12 +9,12 @@ from ctbench.formats.suites import application, network
 from ctbench.hostutil.text import listed, printable
 
 _OF_CPUS = {
-    "emulated": Notice("The CPU was emulated: only memory and storage get a verdict"),
+    "emulated": Notice("The CPU was emulated, so only memory and storage get a verdict"),
     "counted": Notice(
         "The CPU was emulated, so its cost is a count of instructions, and times get no verdict"
     ),
     "virtual": Notice(
-        "This was a virtual machine, not a board: its times and rates are the host's"
+        "This was a virtual machine, so its times and rates are the host's and not a board's"
     ),
 }
 
@@ -49,7 +49,7 @@ def caveats(evidence: Evidence) -> list[Notice]:
         verb = "was" if len(simulated) == 1 else "were"
         found.append(Notice(f"The {' and the '.join(simulated)} {verb} simulated"))
     if application.LOAD in facts.by_suite(evidence.runs).get("application", {}):
-        found.append(Notice("The application had no load: it was measured at rest"))
+        found.append(Notice("The application had no load, so it was measured at rest"))
     return found + _network_peers(evidence) + calibration.caveats(evidence.runs)
 
 
@@ -63,6 +63,8 @@ def _network_peers(evidence: Evidence) -> list[Notice]:
     found = [Notice(f"The network peer was {listed(addresses, 3)}")] if addresses else []
     if len(addresses) < len(peers):
         when = " in some boots" if addresses else ""
-        what = f"No network peer{when}: traffic ran between the host and its containers"
+        what = (
+            f"There was no network peer{when}, so traffic ran between the host and its containers"
+        )
         found.append(Notice(what))
     return found

@@ -33,5 +33,5 @@ def doubts(evidence: Evidence) -> Iterator[Notice]:
         unit = evidence.metrics[name].unit
         is_amount = units.is_known(unit) and unit not in _SHARES and not catalogue.entry(name)
         if is_amount and (least := min(sample.value or 0 for sample in samples)) < 0:
-            what = f"{name} is as low as {least:g} {unit}, which only a difference can be"
+            what = f"{name} is as low as {least:g} {unit}, which is possible only for a difference"
             yield Notice.of(engine, what)

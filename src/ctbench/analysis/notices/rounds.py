@@ -43,7 +43,7 @@ def notices(runs: list[Run]) -> list[Notice]:
     return [
         Notice(
             f"The last round ({max(card.order)}) is incomplete: {listed(card.absent)} did not "
-            "finish it, so drift does not fall on all engines alike",
+            "finish it, so drift does not affect all engines equally",
             remedy="Unless the card is done, boot it again.",
         )
         for card in cards(runs)

@@ -4,9 +4,10 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
 
-from ctbench.analysis.model.notice import Notice, shortened
+from ctbench.analysis.model.notice import Notice
 from ctbench.analysis.model.runs import DAMAGED_STORE, Run, failed_records, failure_words
 from ctbench.analysis.notices import calibration, facts, rounds
+from ctbench.formats.errors import shortened
 from ctbench.hostutil.text import counted, listed, printable
 
 _SETUP_FAILED = "set-up failed"
@@ -87,14 +88,15 @@ def _interruptions(runs: list[Run]) -> Iterator[Notice]:
         if run.status == "interrupted" and run.first and not run.root_failed
     ]:
         yield Notice(
-            f"{counted(len(names), 'run')} cut short ({listed(names, 3)}); the rest is used"
+            f"{counted(len(names), 'run')} ended early ({listed(names, 3)}), and what "
+            "was measured until then is used"
         )
 
 
 def _damage(run: Run) -> Iterator[Notice]:
-    rest = "; the rest is used" if run.first else ""
+    rest = ", and the other lines are used" if run.first else ""
     for file, lines in run.torn_lines.items():
-        yield Notice(f"{run.label}/{file}: line {listed(map(str, lines))} is torn{rest}")
+        yield Notice(f"{run.label}/{file}: line {listed(map(str, lines))} is damaged{rest}")
     if run.differing_copy:
         yield Notice(
             f"Two copies of {run.original} differ: {printable(run.folder)} is used, and "

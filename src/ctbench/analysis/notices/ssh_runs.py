@@ -39,16 +39,16 @@ def caveats(runs: list[Run]) -> list[Notice]:
     seen = [one["others"] for run in remote_runs for one in run.measurements if "others" in one]
     if not remote_runs:
         return []
-    found = ["This was its owner's system, not a ctbench image"]
+    found = ["The device ran its own system, and not a ctbench image"]
     if any(map(doubt, remote_runs)):
-        found.append("With no reboot between the engines, there are ranges and no verdicts")
+        found.append("There was no reboot between the engines, so there are ranges but no verdicts")
     spent: Counter[str] = Counter()
     for one in seen:
         spent.update(one["cpu_s"])
     if spent and (seconds := sum(one["seconds"] for one in seen)) > 0:
         shares = (f"{printable(n)} ({100 * s / seconds:.1f} %)" for n, s in spent.most_common(3))
         ran = counted(len(spent), "other unit")
-        found.append(f"{ran} ran; by their share of one core, the busiest were {listed(shares)}")
+        found.append(f"{ran} ran, and the busiest, in % of a core, were {listed(shares)}")
     if timers := sorted({printable(name) for one in seen for name in one["timers"]}):
         found.append(f"These timers fired during measurements: {listed(timers)}")
     if watched := sum(one["logged_in"] for one in seen):

@@ -83,7 +83,7 @@ def unranked(engine: str, basis: Sequence[MetricRanking]) -> BudgetFit:
 
 
 def would_tell(boots: int) -> str:
-    return f"about {counted(boots, 'more boot')} would tell"
+    return f"about {counted(boots, 'more boot')} would settle it"
 
 
 def _reasons(findings: Findings, outcomes: list[Outcome]) -> list[str]:

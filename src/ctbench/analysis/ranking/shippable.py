@@ -6,8 +6,8 @@ from ctbench.analysis.budget import device_needs, run_defects, updates
 from ctbench.analysis.budget.device import DeviceSpec
 from ctbench.analysis.model.engines import spec_of
 from ctbench.analysis.model.evidence import Evidence
-from ctbench.analysis.model.notice import shortened
 from ctbench.analysis.ranking.fitting import BudgetFit, Cause
+from ctbench.formats.errors import shortened
 from ctbench.hostutil.text import counted
 
 # Results hold each difference from the compose file as a sentence that starts with a service's

@@ -6,9 +6,9 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 
 from ctbench.analysis.model.evidence import Evidence, Sample
-from ctbench.analysis.model.notice import shortened
 from ctbench.analysis.model.reasons import Doubt
 from ctbench.analysis.stats.statistics import MeanEstimate, average
+from ctbench.formats.errors import shortened
 
 _BOOT_ID = re.compile(r"(?<=^\d{4})-[0-9a-f]{8}\+*$")
 _MOST_REASONS = 2

@@ -96,7 +96,7 @@ def read_table(path: Path, text_format: TextFormat) -> SamplesTable:
     body = list(_body(text, delimiter, header_line, header, table, headers))
     body = _without_repeats(body, headers, table) if headers else body
     if not body:
-        remedy = "Add a row for each sample. One that begins with # is a remark."
+        remedy = "Add a row for each sample. A row that begins with # is a comment."
         raise InputError("the table has no rows", remedy, path, header_line)
 
     _require_known_format(body, path)
@@ -157,7 +157,9 @@ def _without_repeats(
         elif parts.setdefault(tuple(tuple(cells) for _, cells in part), part) is not part:
             lines = f"lines {part[0][0]} to {part[-1][0]}"
             name = printable(table.path.name)
-            table.notices.append(Notice(f"{name}: {lines} repeat an earlier part, and count once"))
+            table.notices.append(
+                Notice(f"{name}: {lines} repeat an earlier part, and are counted once")
+            )
     return [row for part in parts.values() for row in part]
 
 
@@ -250,7 +252,9 @@ def _body(
             raise InputError(cause, remedy, table.path, line)
     if remarks:
         name = printable(table.path.name)
-        table.notices.append(Notice(f"{name}: no sample on line {listed(remarks)}; passed over"))
+        table.notices.append(
+            Notice(f"{name}: line {listed(remarks)} has no sample, and was skipped")
+        )
 
 
 def _is_remark(written: str, cell: str, column: str) -> bool:

@@ -42,7 +42,9 @@ def import_files(
                 if len(set(run.ends)) == 2 and "value" in value:
                     if (other_end := (name, *reversed(run.ends))) in reported:
                         reported.remove(other_end)
-                        doubts["a run that both of its ends report counts once"] = None
+                        doubts[
+                            "a run that both the client and the server report is counted once"
+                        ] = None
                         continue
                     reported.add((name, *run.ends))
                 name = tool_settings.named(name, run.settings)
@@ -70,7 +72,7 @@ def _distinct(
         if (first := first_with.setdefault(text, file)) is file:
             yield file, text
         else:
-            what = f"{printable(file)} is a copy of {printable(first)}, and counts once"
+            what = f"{printable(file)} is a copy of {printable(first)}, and is counted once"
             notices.append(Notice(what))
 
 

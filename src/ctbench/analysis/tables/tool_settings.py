@@ -98,7 +98,7 @@ def set_unlike_apart(evidence: Evidence) -> None:
     evidence.notices += [
         Notice(
             f"Tests that differ in {keys} are kept apart in {listed(metrics, 3)}",
-            remedy="Run them alike to compare them.",
+            remedy="To compare them, run them with the same options.",
         )
         for keys, metrics in split.items()
     ]

@@ -2,6 +2,8 @@
 
 import re
 
+from ctbench.formats.errors import shortened
+
 # Each match holds only Compose's own words, and names of files, services, keys and variables.
 _SAFE = (
     r"validating [^\n]*",
@@ -26,7 +28,10 @@ def refusal(said: str) -> tuple[str, str]:
     remedy = f"Run {_CHECK} for its whole message, which may quote a secret, and mend that."
     if "cycle" in words:
         remedy = "Take one of these out of depends_on, so that one service can start first."
-    return f"Compose refuses it: {words[:1000]}" if words else "Compose refuses it.", remedy
+    return (
+        f"Compose refuses it: {shortened(words, 1000)}" if words else "Compose refuses it.",
+        remedy,
+    )
 
 
 def notes(said: str) -> list[str]:

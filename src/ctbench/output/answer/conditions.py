@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 from ctbench.analysis.budget import cuts, device_needs, updates
 from ctbench.analysis.budget.device import TITLES
-from ctbench.analysis.model.notice import shortened
 from ctbench.analysis.notices import facts
 from ctbench.analysis.ranking.choice import Choice
+from ctbench.formats.errors import shortened
 from ctbench.hostutil.text import counted, in_a_sentence, joined
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterable, Iterator
 
-from ctbench.analysis.budget import updates
+from ctbench.analysis.budget import cuts, updates
 from ctbench.analysis.ranking import alternatives
 from ctbench.analysis.ranking.choice import Choice
 from ctbench.analysis.ranking.fitting import Cause, would_tell
@@ -15,6 +15,7 @@ def explanation(choice: Choice, shown: Collection[str] = ()) -> list[str]:
         *_reservations(choice),
         *_ruled_out(choice, shown),
         *_undecided(choice),
+        *_cuts_of_other_methods(choice),
         *ways_to_fit(choice),
     ]
 
@@ -83,6 +84,19 @@ def _undecided(choice: Choice) -> Iterator[str]:
     boots = [choice.engines[engine].more_boots or 0 for engine in undecided]
     if boots and all(boots):
         yield sentence(would_tell(max(boots)))
+
+
+def _cuts_of_other_methods(choice: Choice) -> Iterator[str]:
+    """The table leaves these cuts out, because they say nothing of the method in its row."""
+    methods = {outcome.engine: outcome.method for outcome in choice.outcomes if outcome.method}
+    engines = [
+        engine
+        for engine, own in cuts.counts_by_engine(choice.findings.evidence).items()
+        if engine in methods and engine not in choice.having("ruled out")
+        if all(cut["means"] != methods[engine] for cut in own.judged)
+    ]
+    if engines:
+        yield f"The power cuts of {joined(engines)} tested another update method than the table's."
 
 
 def _by_text(pairs: Iterable[tuple[str, str]]) -> dict[str, list[str]]:

@@ -81,8 +81,8 @@ def _lost(choice: Choice, engine: str, loss: Loss) -> str:
         return said
     others = (ranking for ranking in choice.basis if ranking not in loss.rankings)
     if unsure := [_called(c) for c in others if c.pair_result(engine, loss.to).standing == "open"]:
-        return f"{said}, and ahead in none so far; not told apart in {joined(unsure)}"
-    return f"{said}, and ahead in none"
+        return f"{said}, and so far not ahead of it; they cannot be told apart in {joined(unsure)}"
+    return f"{said}, and not ahead of it in any metric"
 
 
 def _order(choice: Choice) -> list[MetricRanking]:
@@ -151,7 +151,7 @@ def _tie(choice: Choice) -> Headline:
                 why = reason.explained
                 notes.append(f"There is no verdict between them in {_called(ranking)}: {why}.")
             else:
-                more = would_tell(max(boots)) if all(boots) else "more boots may tell"
+                more = would_tell(max(boots)) if all(boots) else "more boots may settle it"
                 notes.append(f"The lead in {_called(ranking)} is not sure; {more}.")
             return Headline(f"{who} cannot be told apart yet as the best{among}.", notes)
         if any(result.standing == "split" for result in results):

@@ -7,7 +7,7 @@ from ctbench.output.tables import wording
 from ctbench.output.tables.table import Cell, Row, Table
 
 KEY = (
-    "The first row is the baseline’s own; the others are differences from it: ✓ better, ✕ worse, "
+    "The first row has the baseline’s values, and the others differ from it: ✓ better, ✕ worse, "
     "= equivalent, ? inconclusive. The best mean is shaded, whether or not its lead is real."
 )
 

@@ -15,7 +15,7 @@ from ctbench.output.tables import engine_tables
 from ctbench.output.tables.table import Cell, EngineTable
 
 _SIZE_WORDS = {"holds": "fits", "broken": "does not fit"}
-_STATUS_NOTES = {"inconclusive": "too close to tell", "failed": "failed", "missing": "not proved"}
+_STATUS_NOTES = {"inconclusive": "too close to tell", "failed": "failed", "missing": "incomplete"}
 
 
 def of_device(findings: Findings, device: DeviceSpec, outcomes: Sequence[Outcome]) -> EngineTable:
@@ -46,15 +46,15 @@ def assumptions(
     if device.ram:
         what = "memory with programs' code and files in RAM"
         if device_needs.is_ram_searched(evidence):
-            what = "what the search for headroom found"
+            what = "the memory that the headroom suite found to be needed"
         lines.append(
-            f"RAM: {device.ram}, for {what}{peak}. ctbench's agent and load are taken off. "
+            f"RAM: {device.ram}, for {what}{peak}. ctbench's own memory is subtracted. "
             "Linux must see this much as MemTotal, after firmware and the kernel's image."
         )
     if device.flash:
         lines.append(
             f"Flash: {device.flash}, for the system and the images of {running}{peak}."
-            f"{_old_releases(device)} Your data and the boot partition are not in it."
+            f"{_old_releases(device)} Your data and the boot partition are not included."
         )
     if device.endurance:
         cycles = f"{device.endurance} cycles of {device.flash}, levelled over all of it"
@@ -74,7 +74,7 @@ def assumptions(
         }
         lines.append(
             f"Updates: {device.updates_per_month:g} a month, each {update.TITLES[change]}{typical}"
-            f", by {engine_tables.by_engines(methods)}. Data is theirs alone, with "
+            f", by {engine_tables.by_engines(methods)}. Only their data is counted, with "
             f"{100 * (device_needs.ON_A_LINK.likely - 1):.1f} % for a real link's headers, "
             "and without TLS or retries."
         )

@@ -18,7 +18,7 @@ from ctbench.hostutil import display
 from ctbench.hostutil.text import listed, printable
 from ctbench.output.tables.table import Cell, EngineTable, Row
 
-_CUT_COLUMNS = ("Old release", "New release", "Mended", "Wiped", "Damaged files")
+_CUT_COLUMNS = ("Old release", "New release", "Retry works", "Wiped", "Damaged files")
 
 
 def of_cuts(evidence: Evidence) -> list[EngineTable]:
@@ -38,11 +38,11 @@ def of_cuts(evidence: Evidence) -> list[EngineTable]:
             printable(updates.method_words(engine, cut["means"])) for cut in own.judged
         )
         methods[engine] = " or ".join(used)
-    header = ("Engine", "Cuts", *_CUT_COLUMNS, "Needs a visit (95 %)")
+    header = ("Engine", "Cuts", *_CUT_COLUMNS, "Needs a service call (95 %)")
     notes = (
-        "After a cut the old or the new release runs, or trying again mends it. A visit is "
+        "After a cut, the old or the new release runs, or a second try works. A service call is "
         "needed when the store must be wiped, or when it runs with damaged files.",
-        f"Updated by {by_engines(methods)}.",
+        f"The update methods were {by_engines(methods)}.",
         cuts.NOT_MODELLED,
     )
     title = "Power cuts in and just after an update"
@@ -78,7 +78,7 @@ def _of_updates(
         if any(method in updates.methods_used(evidence, engine, change) for change in changes):
             cells = (_mean(evidence, engine, one.at(means=method).name) for one in columns.values())
             rows.append([engine, Cell(updates.method_words(engine, method)), *cells])
-    header = ["Engine", "By", *columns]
+    header = ["Engine", "Update method", *columns]
     return EngineTable(header, rows, range(2, len(header)), title=title)
 
 
@@ -111,7 +111,7 @@ def conditions(evidence: Evidence, phase: str) -> list[str]:
     seen = facts.by_suite(evidence.runs).get(phase, {})
     lines = [f"Health checks: {listed(own, 2)}." for own in [seen.get(wear.HEALTH_CHECKS)] if own]
     if wear.IN_RAM in seen.get(wear.JOURNAL, ()):
-        lines.append("The journal was in RAM, so what an engine logs there wore nothing.")
+        lines.append("The journal was in RAM, so what an engine logs there caused no wear.")
     return [" ".join(lines)] if lines else []
 
 

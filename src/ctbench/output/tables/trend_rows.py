@@ -13,7 +13,7 @@ from ctbench.output.tables.wording import Digits
 
 HEADER = ("Engine", "Release", "n", "Mean", "Diff.", "95 % interval", "Change", "Now it is")
 RIGHT_ALIGNED = range(2, 7)
-KEY = "n counts boots. An earlier release's row says how now differs from then."
+KEY = "n is the number of boots. An earlier release's row shows the change since then."
 
 _NOW = "now"
 

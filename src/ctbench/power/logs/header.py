@@ -97,15 +97,15 @@ def _completed(layout: LogLayout, found: list[Column], options: LogOptions) -> L
         cause = f"the log has no supply voltage for {quoted(factors[0].title)}"
         raise InputError(cause, "Give the supply's voltage, such as --volts 5.1.")
     if factors[0].quantity == "power" and options.volts:
-        raise InputError("the log has its own power", "Leave --volts out.")
+        raise InputError("the log already gives the power", "Leave --volts out.")
     if factors[0].quantity == "power" and options.power_factor:
-        raise InputError("the log has its own power", "Leave --power-factor out.")
+        raise InputError("the log already gives the power", "Leave --power-factor out.")
     own_factor = None if options.power_factor else columns.power_factor(layout.titles)
     if own_factor and factors[-1].quantity == "current":
         factors.insert(-1, own_factor)
     rate_hz = options.rate_hz or layout.meter.rate_hz
     if not time and not rate_hz:
-        remedy = "Give the samples a second with --rate, or name the column, as in --column 1=ms."
+        remedy = "Give the samples per second with --rate, or name the column, as in --column 1=ms."
         raise InputError("no column holds the time", remedy)
     load = factors[-1]
     # `Main (W)` beats `Current (A)` too, but not without a word.

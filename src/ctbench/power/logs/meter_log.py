@@ -111,7 +111,9 @@ def _read_samples(
         np.frombuffer(times), np.frombuffer(powers), layout.meter.jitter_s, options.max_gap_s
     )
     if len(trace.time_s) < 2:
-        raise InputError("every sample has the same time", "Give the samples a second with --rate.")
+        raise InputError(
+            "every sample has the same time", "Give the samples per second with --rate."
+        )
     if not trace.joined.any():
         remedy = "Check the time column, or allow longer steps with --max-gap."
         raise InputError("there is a gap between every two samples", remedy)
@@ -127,7 +129,7 @@ def _read_samples(
         _require_supply(layout, volts, options)
     warnings = [*_doubts(layout, trace), *timeline.warnings()]
     if rows.torn_line:
-        warnings.append(f"Line {rows.torn_line}, the last, is cut short and was passed over.")
+        warnings.append(f"Line {rows.torn_line}, the last, is cut short and was skipped.")
     used = {} if (dates := rows.place_of_dates) is None else {dates: layout.titles[dates]}
     used |= {column.place: column.title for column in layout.used}
     unused = [title for place, title in enumerate(layout.titles) if title and place not in used]
@@ -172,7 +174,7 @@ def _doubts(layout: LogLayout, trace: Trace) -> Iterator[str]:
         if abs(mean_w) < _BOARD_W[0]:
             cause = f"{quoted(load.title)} gives {mean_w:.4g} W, which is too little for a board"
             raise InputError(cause, f"Name the board's channel: {options}, {load.option}.")
-        yield f"Other channels were passed over. If one feeds the board, name it: {options}."
+        yield f"Other channels were ignored. If one feeds the board, name it: {options}."
     if mean_w < 0:
         yield "The power is negative: the meter or the shunt is connected backwards."
     elif not _BOARD_W[0] <= mean_w <= _BOARD_W[1]:

@@ -138,7 +138,7 @@ class RowReader:
                 continue
             if any(cells[width:]):
                 cause = f"the row has {len(cells)} cells, but the header has {width}"
-                remedy = "Put quotes around numbers that hold a comma, or mend the row."
+                remedy = "Put quotes around numbers that hold a comma, or correct the row."
                 raise InputError(cause, remedy, line=line)
             self._width = self._width or max(len(cells), width)
             yield line, cells + [""] * (width - len(cells))
@@ -160,7 +160,7 @@ class RowReader:
             self.has_clock_times = True
             return self._clock.read(cell, line)
         cause = f"{quoted(cell)} is not a number in the unit of {quoted(column.title)}"
-        remedy = "Mend it, or empty the cell to count the sample as lost."
+        remedy = "Correct it, or empty the cell to count the sample as lost."
         raise InputError(cause, remedy, line=line)
 
     def _note_digits(self, cell: str, column: Column) -> None:

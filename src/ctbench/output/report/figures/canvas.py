@@ -13,6 +13,7 @@ from matplotlib.figure import Figure
 from matplotlib.path import Path
 from matplotlib.ticker import MaxNLocator
 
+from ctbench.formats import errors
 from ctbench.output.report.palette import INK, MUTED, RULE, Look
 
 # Five inches fill a phone's width at the text's true size, and half of a desktop's.
@@ -92,7 +93,8 @@ def fill(look: Look) -> dict[str, Any]:
 
 
 def shortened(name: str, most: int = 26) -> str:
-    return name if len(name) <= most else name[: most - 1] + "…"
+    """A variant's name differs from its engine's at the end, which is therefore kept."""
+    return errors.shortened(name, most)
 
 
 def room_for(names: Sequence[str]) -> float:

@@ -9,7 +9,9 @@ from ctbench.output.tables.table import Cell, Table
 
 _MOST_COSTS = 2
 _COLUMNS = 5  # Of words, that a printed page has room for.
-_INTRODUCTION = "What a running container was seen to have been given; nothing tried to escape."
+_INTRODUCTION = (
+    "This is what a probe inside a running container could see. It did not try to escape."
+)
 
 
 def matrix(report: ReportInput) -> Section:
@@ -30,7 +32,8 @@ def matrix(report: ReportInput) -> Section:
         parts.append(Part(tables=[table]))
     return Section(
         "Isolation",
-        _INTRODUCTION + (f" Its costs stand beside it. {overview.KEY}" if costs else ""),
+        _INTRODUCTION
+        + (f" The engine's costs are shown beside it. {overview.KEY}" if costs else ""),
         parts,
     )
 

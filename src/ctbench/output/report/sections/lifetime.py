@@ -2,19 +2,20 @@
 
 from ctbench.analysis.budget import cuts, updates
 from ctbench.formats.cuts import OUTCOMES, Cut
+from ctbench.formats.errors import shortened
 from ctbench.hostutil.text import printable
 from ctbench.output.report.blocks import Part, ReportInput, Section
 from ctbench.output.tables import engine_tables
 from ctbench.output.tables.table import Cell, Table
 
 _UPDATES = (
-    "Each engine updates by its own means, from a server on the device that is accounted apart. "
+    "Each engine uses its own update method, with a server on the device whose cost is left out. "
     "Data is counted at that server. These are averages over the boots; intervals and verdicts are "
     "under Other metrics."
 )
 _WRITES = (
     "What Linux wrote to the partitions of the system and the store, before a card's own write "
-    "amplification. A day's figure is a window's, scaled up: it misses what is written more rarely."
+    "amplification. The daily figure is scaled up from one window, so it misses rarer writes."
 )
 
 
@@ -29,7 +30,7 @@ def update_costs(report: ReportInput) -> Section:
 def power_cuts(report: ReportInput) -> Section:
     """The counts are on the first screen. Here is each cut that did not end well by itself."""
     rows = [
-        (engine, _moment(cut), _ending(cut), printable(cut.get("detail", ""))[:400])
+        (engine, _moment(cut), _ending(cut), shortened(printable(cut.get("detail", "")), 400))
         for engine, own in cuts.counts_by_engine(report.findings.evidence).items()
         for cut in own.judged
         if cut["outcome"] not in ("old", "new")

@@ -28,10 +28,14 @@ def throughput(report: ReportInput) -> Section:
         for chart in counts.charts(report, family, _caption(family[min(family)]), "containers")
     ]
     parts = [
-        Part("Host against bridge", "at the right: what the bridge changes", pairs[:_MOST_PAIRS]),
+        Part(
+            "Host against bridge",
+            "the figure on the right is what the bridge changes",
+            pairs[:_MOST_PAIRS],
+        ),
         Part("Throughput against containers", "added up", streams[:_MOST_STREAMS]),
     ]
-    introduction = "Means only: Other metrics has each one's interval and verdict."
+    introduction = "These are means. Their intervals and verdicts are under Other metrics."
     return Section("Network", introduction, [part for part in parts if part.charts])
 
 

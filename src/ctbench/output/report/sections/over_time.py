@@ -25,7 +25,11 @@ def series(report: ReportInput) -> Section:
     ]
     suites = [suite for suite in ("application", "workload") if suite in sampled] or sampled[:1]
     parts = [part for suite in suites for part in _parts(report, suite) if part.charts]
-    return Section("Over time", "Second by second, without throttled iterations.", parts)
+    return Section(
+        "Over time",
+        "The lines have a value for each second, and leave out throttled iterations.",
+        parts,
+    )
 
 
 def _parts(report: ReportInput, suite: str) -> list[Part]:

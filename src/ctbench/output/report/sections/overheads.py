@@ -36,7 +36,7 @@ def leading(report: ReportInput) -> list[MetricFindings]:
 def resources(report: ReportInput) -> Section:
     introduction = (
         "Each mean is the mean of the boots' means; minimum and maximum are of single iterations. "
-        "Under each increase stands its 95\N{NO-BREAK SPACE}% interval, and under an "
+        "Below each increase is its 95\N{NO-BREAK SPACE}% interval, and under an "
         "inconclusive verdict about how many more boots would settle it."
     )
     return Section("Resources", introduction, [_drawn(report, f) for f in _resources(report)])

@@ -37,11 +37,17 @@ def traces(report: ReportInput) -> Section:
         )
         for engine, (run, line) in shown.items()
     ]
-    parts = [Part("One boot of each engine", "the band is the least and greatest reading", charts)]
+    parts = [
+        Part("One boot of each engine", "the band spans the lowest and the highest reading", charts)
+    ]
     if rows := [row for run in findings.evidence.measuring_runs() for row in _alignment(run)]:
         header = ("Engine", "Boot", "Log", "Step", "Drift", "Error", "Least coverage")
         parts.append(Part(tables=[Table(header, rows, range(3, 7))], fold="Alignment of each boot"))
-    return Section("Power over time", "The whole board, with the agent and its peers.", parts)
+    return Section(
+        "Power over time",
+        "This is the power of the whole board, including the agent and its peers.",
+        parts,
+    )
 
 
 def _from_log(run: Run) -> Line | None:
@@ -103,7 +109,7 @@ def _alignment(run: Run) -> list[tuple[str, ...]]:
             run.name,
             printable(f"{record['log']} ({record['meter']})"),
             f"{record['resolution_w'] * 1000:.3g} mW" if record["resolution_w"] else "unknown",
-            "unknown" if record["markers"] == 1 else f"{record['drift_ppm']:+.0f} ppm",
+            "unknown" if record["markers"] == 1 else _drift(record["drift_ppm"]),
             f"±{display.number(record['error_s'] * 1000)} ms"
             if record["error_s"] is not None
             else "by hand",
@@ -111,3 +117,7 @@ def _alignment(run: Run) -> list[tuple[str, ...]]:
         )
         for record in run.every(results.Aligned)
     ]
+
+
+def _drift(ppm: float) -> str:
+    return f"{display.number(ppm, 0, signed=True)} ppm"

@@ -37,7 +37,8 @@ def runs(report: ReportInput) -> Section:
         table = Table(("Engine", "In", "Times", "Cause"), listing, figures=(2,))
         parts.append(Part("Failures", tables=[table]))
     introduction = (
-        "Intake is the time to take in the payload, once, in a boot that is not compared."
+        "Intake is the time that the engine takes to import the payload. "
+        "That happens once, in a boot that is not compared."
     )
     return Section("Runs", introduction, parts)
 

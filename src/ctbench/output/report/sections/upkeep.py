@@ -6,7 +6,7 @@ from ctbench.output.report.palette import family
 from ctbench.output.tables.table import Table
 
 _COLUMNS = ("Licence", "Upkeep", "In Yocto", "An application is updated by")
-_INTRODUCTION = "Not measured: as of Yocto 6.0's recipes, for an engine of this name."
+_INTRODUCTION = "These facts were not measured. They describe the engines' recipes in Yocto 6.0."
 
 
 def known() -> dict[str, list[str]]:

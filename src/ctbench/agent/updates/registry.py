@@ -134,7 +134,7 @@ def _publish_plain(release: Release, service: Service) -> None:
     manifest = {
         "schemaVersion": 2,
         "mediaType": f"{_TYPE}distribution.manifest.v2+json",
-        "config": _blob(_written(config), "container.service.image.v1+json"),
+        "config": _blob(_written(config), "container.image.v1+json"),
         "layers": [_blob(layer.packed, "image.rootfs.diff.tar.gzip") for layer in layers],
     }
     file = _written(manifest)

@@ -78,9 +78,9 @@ def _width(column: Column) -> int:
     cells = (_text(column, engine) for engine in column.cells)
     if column.is_question:
         return max(map(cell_len, (*cells, *column.title.split(), column.unit, column.bound)))
-    words = f"{column.title} {column.unit} {column.bound}".split()
-    # A heading may take two lines more than its unit and its limit do.
-    return max(*map(cell_len, (*cells, *words)), len(column.title) // 2 + 2)
+    unbroken = (*f"{column.title} {column.unit}".split(), *column.bound.split("; "))
+    on_two_lines = len(column.title) // 2 + 2
+    return max(*map(cell_len, (*cells, *unbroken)), on_two_lines)
 
 
 def _text(column: Column, engine: str) -> str:

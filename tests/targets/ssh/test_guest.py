@@ -254,7 +254,7 @@ def test_it_compares_in_spite_of_a_power_cut_a_cut_link_and_a_new_address(device
     device.set_link("on")
 
     said = " ".join(ctbench(*ssh(device, "moved", "--yes")).stdout.split())
-    assert "its owner's system, not a ctbench image" in said
+    assert "its own system, and not a ctbench image" in said
     assert "Known loads were used to calibrate storage, memory" in said
     assert changes(device) == []
 

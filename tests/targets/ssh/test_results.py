@@ -28,7 +28,7 @@ def words(*arguments):
 
 def test_it_is_said_to_be_the_owners_system_with_what_else_ran(tmp_path):
     said = words("compare", visited(tmp_path / "quiet"))
-    assert "its owner's system, not a ctbench image" in said
+    assert "its own system, and not a ctbench image" in said
     assert "2 other units ran" in said
     assert "snapd.service (5.0 %), cron.service (0.1 %)" in said
     assert "logged in" not in said

@@ -88,7 +88,8 @@ def candidates(choice: Choice) -> Candidates:
             engine: Cell(score.amounts, _tone(choice, engine, [name]))
             for engine, score in one.scores.items()
         }
-        columns.append(Column(one.title, one.about, "; ".join(one.limits), [name], cells))
+        bound = "; ".join(limit.removesuffix(f" {one.unit}") for limit in one.limits)
+        columns.append(Column(one.title, one.about, bound, [name], cells))
     return Candidates(rows, columns)
 
 

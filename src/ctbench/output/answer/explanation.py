@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable, Iterator
 from ctbench.analysis.budget import cuts, updates
 from ctbench.analysis.ranking import alternatives
 from ctbench.analysis.ranking.choice import Choice
-from ctbench.analysis.ranking.fitting import Cause, would_tell
+from ctbench.analysis.ranking.fitting import would_tell
 from ctbench.hostutil.text import in_a_sentence, joined, sentence
 
 
@@ -68,22 +68,26 @@ def _ruled_out(choice: Choice, shown: Collection[str]) -> Iterator[str]:
 
 def _undecided(choice: Choice) -> Iterator[str]:
     undecided = choice.having("undecided")
-    by_why: dict[str, list[tuple[str, Cause]]] = {}
+    subjects: dict[str, dict[str, list[str]]] = {}  # By cause, and then by engine.
     for engine in undecided:
         for cause in choice.engines[engine].causes:
-            by_why.setdefault(cause.why, []).append((engine, cause))
-    for why, own in by_why.items():
-        engines = list(dict.fromkeys(engine for engine, _ in own))
-        subjects = list(dict.fromkeys(in_a_sentence(c.subject) for _, c in own if c.subject))
-        if not subjects:
+            own = subjects.setdefault(cause.why, {}).setdefault(engine, [])
+            own += filter(None, [in_a_sentence(cause.subject)])
+    for why, by_engine in subjects.items():
+        groups = _by_text((e, joined([*dict.fromkeys(own)])) for e, own in by_engine.items())
+        if engines := groups.pop("", None):
             verb = "is" if len(engines) == 1 else "are"
             yield f"{joined(engines)} {verb} undecided. {sentence(why)}"
-            continue
-        who = "any engine" if len(engines) == len(choice.engines) > 2 else joined(engines)
-        yield sentence(f"There is no verdict on {joined(subjects)} for {who}: {why}")
+        if groups:
+            where = (f"on {what} for {_who(choice, who)}" for what, who in groups.items())
+            yield sentence(f"There is no verdict {', or '.join(where)}: {why}")
     boots = [choice.engines[engine].more_boots or 0 for engine in undecided]
     if boots and all(boots):
         yield sentence(would_tell(max(boots)))
+
+
+def _who(choice: Choice, engines: list[str]) -> str:
+    return "any engine" if len(engines) == len(choice.engines) > 2 else joined(engines)
 
 
 def _cuts_of_other_methods(choice: Choice) -> Iterator[str]:

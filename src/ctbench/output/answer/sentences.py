@@ -13,7 +13,7 @@ from ctbench.hostutil.text import counted, in_a_sentence, joined
 TONES = ("best", "fits", "beaten", "undecided", "out")
 
 _MOST_LEADS = 2
-_DOMINATED = "beaten: another engine is better in something and worse in nothing"
+_DOMINATED = "beaten by another that is worse in nothing"
 
 
 class Headline(NamedTuple):

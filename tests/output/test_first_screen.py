@@ -217,3 +217,11 @@ def test_the_warnings_are_counted_and_the_details_give_them(tmp_path):
 def test_what_rounds_to_zero_has_no_sign(value):
     assert display.number(value, 2, signed=True) == display.number(value, 2) == "0.00"
     assert display.percent(value) == "0.0 %"
+
+
+def test_the_manual_shows_a_real_answer(monkeypatch):
+    monkeypatch.chdir(ROOT)
+    text = screen("tests/data/updates/results", "examples/device.toml", status=1)
+    shown = words((ROOT / "docs/choose.md").read_text("utf-8"))
+    rows = [words(line) for line in text.splitlines() if "ruled out" in line or "undecided" in line]
+    assert len(rows) == 5 and [row for row in rows if row not in shown] == []

@@ -142,3 +142,10 @@ def test_khugepaged_is_hurried_through_two_scans_and_then_gets_its_pace_back(tmp
     threading.Thread(target=scan, daemon=True).start()
     settling.finish_huge_pages(tmp_path)
     assert (scans.read_text(), pause.read_text()) == ("7\n", "10000\n")
+
+
+def test_a_leak_keeps_its_slope_though_the_window_gives_no_level(monkeypatch):
+    system = System(monkeypatch, lambda second: 50, mib=lambda second: 100 + 18 / 40 * second)
+    _, values = watched(system, "real", 40)
+    assert "missing" in values["workload.memory_corrected"]
+    assert round(values["workload.memory_rise"]["value"] * 40 / 86_400) == 18

@@ -58,7 +58,7 @@ def command(
     from ctbench.analysis.notices import facts
     from ctbench.formats.errors import InputError
     from ctbench.output import data, markdown, terminal
-    from ctbench.output.tables import engine_tables
+    from ctbench.output.tables import engine_tables, growth_table
 
     if baseline and earlier_paths:
         raise click.UsageError(
@@ -101,7 +101,8 @@ def command(
         _analysis.show_notices(findings.caveats)
     if not patterns and output_format != "csv":
         writes = engine_tables.of_writes(evidence) if everything else []
-        _analysis.show_tables([*writes, *engine_tables.of_update_data(evidence)], output_format)
+        lifetime = [*engine_tables.of_update_data(evidence), *growth_table.of_soak(evidence)]
+        _analysis.show_tables([*writes, *lifetime], output_format)
     _analysis.show_tables(counts, output_format)
     _analysis.show_notices(findings.notices)
     if not shown and not isolation and not counts:

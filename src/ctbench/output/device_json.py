@@ -1,6 +1,6 @@
 """Power cuts and the device, as parts of the JSON documents."""
 
-from ctbench.analysis.budget import cuts, device_check, device_needs, updates
+from ctbench.analysis.budget import cuts, device_check, device_needs, growth_check, updates
 from ctbench.analysis.budget.device import WEAR, DeviceSpec
 from ctbench.analysis.model.evidence import Evidence
 from ctbench.analysis.ranking.choice import Choice
@@ -50,4 +50,21 @@ def _figures(device: DeviceSpec, aspect: str, need: device_needs.Need) -> dict[s
         "unit": device_needs.UNITS[aspect],
         "words": clauses(known, need.lacks),
         **(life if aspect == WEAR else {}),
+        **({"growth": growth} if (growth := _growth(device, aspect, need)) else {}),
+    }
+
+
+def _growth(device: DeviceSpec, aspect: str, need: device_needs.Need) -> dict[str, object]:
+    """Empty where none was looked for."""
+    if not (soaked := need.soaked):
+        return {} if need.rise is None else {"by": "windows", "mib_per_day": need.rise}
+    return {
+        "by": "soak",
+        "mib_per_day": None if soaked.doubt else soaked.rate,
+        "low": soaked.interval.low,
+        "high": soaked.interval.high if soaked.is_whole else None,
+        "unseen": soaked.unseen,
+        "hours": soaked.hours,
+        "sources": {one.what: one.mib_a_day for one in (*soaked.sources, *soaked.limited)},
+        "full_after_days": growth_check.days_left(need, device.bound(aspect) or 0),
     }

@@ -240,6 +240,9 @@ def _device(section: _Section) -> DeviceSpec:
         "data_allowance": section.size("data_allowance", "50 MB", each="month"),
         "releases_kept": section.count("releases_kept"),
         "starts_per_day": section.number("starts_per_day", 0),
+        "restarts_per_day": section.number("restarts_per_day", 0),
+        "log_lines_per_day": section.number("log_lines_per_day", 0),
+        "uptime_days": section.number("uptime_days", 0.01, "day", "days"),
         "change": section.choice("change", update.TITLES),
         "means": section.choice("means", UPDATE_METHODS),
         "power_cuts_per_year": section.number("power_cuts_per_year", 0.001),
@@ -248,7 +251,10 @@ def _device(section: _Section) -> DeviceSpec:
     }
     needs = {
         "endurance": ("flash", "write_amplification") if cycles else (),
-        "years": () if given["flash"] and given["updates_per_month"] else ("endurance",),
+        "years": () if given["flash"] or given["ram"] else ("endurance",),
+        "uptime_days": ("ram",),
+        "restarts_per_day": () if given["flash"] else ("ram",),
+        "log_lines_per_day": () if given["flash"] else ("ram",),
         "releases_kept": ("flash", "updates_per_month"),
         "write_amplification": ("endurance",),
         "data_allowance": ("updates_per_month",),

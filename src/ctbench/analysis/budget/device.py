@@ -25,6 +25,9 @@ class DeviceSpec:
     data_allowance: Amount | None = None  # For a month.
     releases_kept: int | None = None  # Old ones, where the user's updater removes the rest.
     starts_per_day: float = 1
+    restarts_per_day: float = 0  # Of the application, with no reboot.
+    log_lines_per_day: float = 0  # Beyond those that it wrote in the soak.
+    uptime_days: float | None = None  # The longest between two reboots.
     change: str | None = None
     means: str = UPDATE_METHODS[0]
     power_cuts_per_year: float | None = None
@@ -52,6 +55,11 @@ class DeviceSpec:
         """Those of which it says enough for a figure, whether or not it limits them."""
         given = (self.ram, self.flash, self.endurance, self.updates_per_month)
         return [aspect for aspect, one in zip(TITLES, given, strict=True) if one]
+
+    def growing_days(self, aspect: str) -> float:
+        """How long something may grow. A reboot empties the memory."""
+        life = self.years * DAYS_A_YEAR if self.years else math.inf
+        return min(life, self.uptime_days) if aspect == RAM and self.uptime_days else life
 
     def bound(self, aspect: str, once_mib: float = 0) -> float | None:
         """In MiB; for wear each day, after what is written once; for data each month."""

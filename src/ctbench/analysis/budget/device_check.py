@@ -2,15 +2,14 @@
 
 from dataclasses import replace
 
-from ctbench.analysis.budget import device_needs, run_defects
+from ctbench.analysis.budget import device_needs, growth_check, run_defects
 from ctbench.analysis.budget.device import DATA, WEAR, DeviceSpec
 from ctbench.analysis.budget.device_needs import Need
 from ctbench.analysis.budget.outcome import Outcome, decided
 from ctbench.analysis.model.evidence import Defect
-from ctbench.hostutil import display, units
-from ctbench.hostutil.text import clauses, counted
-
-MOST_YEARS = 100
+from ctbench.hostutil import display, durations, units
+from ctbench.hostutil.durations import MOST_YEARS
+from ctbench.hostutil.text import clauses
 
 
 def judged(outcome: Outcome, device: DeviceSpec, need: Need, own: list[Defect]) -> Outcome:
@@ -22,6 +21,7 @@ def judged(outcome: Outcome, device: DeviceSpec, need: Need, own: list[Defect]) 
         outcome = _against_bound(outcome, need)
         if aspect == WEAR:
             outcome = replace(outcome, forecast=in_words(device, aspect, need))
+    outcome = growth_check.applied(outcome, device, need)
     return run_defects.applied(outcome, [*need.defects, *own])
 
 
@@ -55,12 +55,5 @@ def in_words(device: DeviceSpec, aspect: str, need: Need) -> str:
 
 
 def _lifetime(life: float, is_whole: bool) -> str:
-    if life > MOST_YEARS:
-        return f"over {MOST_YEARS} years{'' if is_whole else ' by the known writes alone'}"
-    about, days = "about" if is_whole else "at most", life * units.DAYS_A_YEAR
-    if life >= 1:
-        rounded = round(life, 1 if life < 10 else 0)
-        return f"{about} {rounded:g} {'year' if rounded == 1 else 'years'}"
-    if days >= 2 * units.DAYS_A_MONTH:
-        return f"{about} {round(days / units.DAYS_A_MONTH)} months"
-    return f"{about} {counted(round(days), 'day')}"
+    words = durations.lifetime(life * units.DAYS_A_YEAR, is_most=not is_whole)
+    return words if is_whole or life <= MOST_YEARS else f"{words} by the known writes alone"

@@ -5,8 +5,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from ctbench.analysis.budget import run_defects, updates
+from ctbench.analysis.budget import growth_rates, run_defects, updates
 from ctbench.analysis.budget.device import DATA, FLASH, RAM, WEAR, DeviceSpec
+from ctbench.analysis.budget.growth_rates import Soaked
 from ctbench.analysis.budget.outcome import Outcome
 from ctbench.analysis.compare.findings import Findings
 from ctbench.analysis.model import metrics
@@ -78,6 +79,9 @@ class Need:
     surplus_mib: float = 0
     defects: list[Defect] = field(default_factory=list)  # Of what it is made of.
     once_mib: float = 0
+    # What comes on top of the terms, day by day. Each is None where it was not looked for.
+    soaked: Soaked | None = None
+    rise: float | None = None  # In the windows, in MiB a day.
 
     @property
     def value(self) -> float:
@@ -116,7 +120,15 @@ class EngineNeeds:
     def of(self, aspect: str) -> Need:
         need = Need()
         {RAM: self._ram, FLASH: self._flash, WEAR: self._wear, DATA: self._data}[aspect](need)
+        if aspect in growth_rates.RESOURCES:
+            self._add_growth(need, aspect)
         return need
+
+    def _add_growth(self, need: Need, aspect: str) -> None:
+        need.rise = growth_rates.window_rise(self._evidence, self._engine, aspect)
+        need.soaked = growth_rates.soaked(self._evidence, self._engine, aspect, self._device)
+        if need.soaked and need.terms:
+            self._add(need, growth_rates.RESOURCES[aspect].bounded)
 
     def _ram(self, need: Need) -> None:
         is_searched = is_ram_searched(self._evidence)

@@ -27,7 +27,9 @@ def nothing_ran(evidence: Evidence, engine: str) -> Defect | None:
     names = [phases.CORRECTED.at(phase=phase).name]
     names += [workload.MESSAGES.name] if phase == "workload" else []
     samples = [sample for name in names for sample in evidence.of(engine, name)]
-    if samples and all(sample.status == "missing" for sample in samples):
+    # A window whose memory kept rising has no figure of it either, but it has one of its CPU.
+    has_window = evidence.of(engine, phases.CPU.at(phase=phase).name)
+    if samples and not has_window and all(sample.status == "missing" for sample in samples):
         return Defect("failed", f"nothing ran: {shortened(samples[0].note)}")
     return None
 

@@ -4,12 +4,12 @@ from collections.abc import Callable
 from functools import partial
 from typing import NamedTuple
 
-from ctbench.analysis.budget import cuts, device_check, device_needs
-from ctbench.analysis.budget.device import DATA, FLASH, RAM, TITLES, WEAR
+from ctbench.analysis.budget import cuts, device_check, device_needs, growth_rates
+from ctbench.analysis.budget.device import DATA, FLASH, RAM, TITLES, WEAR, DeviceSpec
 from ctbench.analysis.budget.device_needs import Need
 from ctbench.analysis.ranking.choice import Choice
 from ctbench.formats.cuts import NEEDING_A_VISIT
-from ctbench.hostutil import display
+from ctbench.hostutil import display, durations
 
 
 class Question(NamedTuple):
@@ -51,8 +51,8 @@ def _lifetime(choice: Choice, engine: str) -> str:
     years = device_check.years(choice.device, need) if choice.device and need.terms else None
     if years is None:
         return ""
-    if years > device_check.MOST_YEARS:
-        return "" if need.lacks else f">{device_check.MOST_YEARS}"
+    if years > durations.MOST_YEARS:
+        return "" if need.lacks else f">{durations.MOST_YEARS}"
     figure = display.number(years, 1 if years < 10 else 0)
     return f"≤{figure}" if need.lacks else figure
 
@@ -76,10 +76,16 @@ def _share_of_cuts(choice: Choice) -> str:
     return f"max {min(bounds):g} %" if bounds else ""
 
 
-def _growth(choice: Choice, engine: str) -> str:
-    own = (one for one in choice.findings.growth if one.engine == engine)
-    rates = [one.per_iteration for one in own if device_needs.is_the_products(one)]
-    return display.number(max(rates), signed=True) if rates else ""
+def _growth(aspect: str, choice: Choice, engine: str) -> str:
+    """Only a soak gives a figure. A window shows no more than that something rises."""
+    evidence = choice.findings.evidence
+    if soaked := growth_rates.soaked(evidence, engine, aspect, choice.device or DeviceSpec()):
+        if soaked.total:
+            return ("≥" if soaked.doubt else "") + display.number(soaked.total)
+        return "unclear" if soaked.doubt else "none"
+    own = (one for one in choice.findings.growth if one.engine == engine and aspect == RAM)
+    rises = any(map(device_needs.is_the_products, own))
+    return "rises" if rises or growth_rates.window_rise(evidence, engine, aspect) else ""
 
 
 QUESTIONS = (
@@ -88,5 +94,6 @@ QUESTIONS = (
     Question(TITLES[WEAR], "years", (WEAR,), _lifetime, _least_years),
     _size(DATA, "MiB/month"),
     Question("Power cuts", "harmful", (cuts.VISITS,), _cuts, _share_of_cuts),
-    Question("Growth", "MiB/iteration", (), _growth),
+    Question("RAM growth", "MiB/day", (), partial(_growth, RAM)),
+    Question("Flash growth", "MiB/day", (), partial(_growth, FLASH)),
 )

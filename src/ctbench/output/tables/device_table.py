@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 
-from ctbench.analysis.budget import device_check, device_needs, updates
+from ctbench.analysis.budget import device_check, device_needs, growth_check, updates
 from ctbench.analysis.budget.device import FLASH, RAM, TITLES, WEAR, DeviceSpec
 from ctbench.analysis.budget.device_needs import EngineNeeds, Need
 from ctbench.analysis.budget.outcome import Outcome
@@ -10,8 +10,9 @@ from ctbench.analysis.compare.findings import Findings
 from ctbench.analysis.model import metrics
 from ctbench.analysis.model.evidence import Evidence
 from ctbench.formats.suites import update
+from ctbench.hostutil import durations
 from ctbench.hostutil.text import clauses, counted
-from ctbench.output.tables import engine_tables
+from ctbench.output.tables import engine_tables, growth_table
 from ctbench.output.tables.table import Cell, EngineTable
 
 _SIZE_WORDS = {"holds": "fits", "broken": "does not fit"}
@@ -54,8 +55,9 @@ def assumptions(
     if device.flash:
         lines.append(
             f"Flash: {device.flash}, for the system and the images of {running}{peak}."
-            f"{_old_releases(device)} Your data and the boot partition are not included."
+            f"{_old_releases(device)} {_own_data(each)} and the boot partition are not included."
         )
+    lines += growth_table.assumptions(device, each)
     if device.endurance:
         cycles = f"{device.endurance} cycles of {device.flash}, levelled over all of it"
         starts = f"{device.starts_per_day:g} {'start' if device.starts_per_day == 1 else 'starts'}"
@@ -81,6 +83,12 @@ def assumptions(
     return lines
 
 
+def _own_data(each: Mapping[str, EngineNeeds]) -> str:
+    """A soak counts the data that the application adds."""
+    is_soaked = any(needs.of(FLASH).soaked for needs in each.values())
+    return "The data that you start with" if is_soaked else "Your data"
+
+
 def _old_releases(device: DeviceSpec) -> str:
     if not device.updates_per_month or device.old_releases is None:
         return ""
@@ -92,6 +100,9 @@ def _old_releases(device: DeviceSpec) -> str:
 
 def _entry(device: DeviceSpec, aspect: str, need: Need, outcome: Outcome | None) -> Cell:
     status = outcome.status if outcome else ""
+    if outcome and (days := growth_check.days_left(need, outcome.bound)) is not None:
+        life = durations.lifetime(days, is_most=bool(need.lacks))
+        return Cell(f"full after {life}", status, _STATUS_NOTES.get(status, ""))
     if not need.terms:
         return Cell("not known", status)
     words = device_check.in_words(device, aspect, need)

@@ -52,3 +52,5 @@ def intent(order: Order, plan: Plan, resumes: bool) -> Iterator[str]:
         yield f"  Governor:  {name}; yours is put back after each turn"
     if "headroom" in plan[planning.SUITES]:
         yield "  Headroom:  takes memory until something suffers, which may be a service of yours"
+    if "soak" in plan[planning.SUITES]:
+        yield "  Soak:      lets a leak take up to four fifths of the free memory and flash"

@@ -26,6 +26,7 @@ SECTIONS: tuple[Callable[[ReportInput], Section], ...] = (
     lifetime.update_costs,
     lifetime.power_cuts,
     lifetime.flash_writes,
+    lifetime.growth,
     overheads.resources,
     footprint.headroom,
     memory.by_owner,

@@ -5,7 +5,7 @@ from ctbench.formats.cuts import OUTCOMES, Cut
 from ctbench.formats.errors import shortened
 from ctbench.hostutil.text import printable
 from ctbench.output.report.blocks import Part, ReportInput, Section
-from ctbench.output.tables import engine_tables
+from ctbench.output.tables import engine_tables, growth_table
 from ctbench.output.tables.table import Cell, Table
 
 _UPDATES = (
@@ -16,6 +16,10 @@ _UPDATES = (
 _WRITES = (
     "What Linux wrote to the partitions of the system and the store, before a card's own write "
     "amplification. The daily figure is scaled up from one window, so it misses rarer writes."
+)
+_GROWTH = (
+    "What kept growing at a steady rate while the application stayed up, and whose it is. "
+    "A cache or a rotated log that levels off is not counted here."
 )
 
 
@@ -43,6 +47,11 @@ def flash_writes(report: ReportInput) -> Section:
     each = engine_tables.of_writes(report.findings.evidence)
     parts = [Part(text=" ".join(table.notes), tables=[table]) for table in each]
     return Section("Flash writes", _WRITES, parts)
+
+
+def growth(report: ReportInput) -> Section:
+    each = growth_table.of_soak(report.findings.evidence)
+    return Section("Growth", _GROWTH, [Part(tables=[table]) for table in each])
 
 
 def _moment(cut: Cut) -> str:

@@ -91,7 +91,7 @@ def test_21_gb_a_day_do_not_hold_on_a_4_gb_card(tmp_path):
     rises = window(flash_mib_a_second=21e9 / 2**20 / 86_400)
     statuses, screen = judged(results(tmp_path, rises), tmp_path)
     assert statuses == ("holds", "missing")
-    assert "the flash in use rose all through the window, at 20,027 MiB a day" in screen
+    assert "the flash in use rose all through the window, at 20027 MiB a day" in screen
 
 
 def test_a_rise_that_the_flash_has_room_for_holds(tmp_path):
@@ -142,6 +142,12 @@ def test_a_service_with_a_limit_is_killed_before_ram_runs_out(tmp_path):
     statuses, screen = judged(path, tmp_path)
     assert statuses[0] == "holds" and "runs out" not in screen
     assert "reaches its own memory limit after about 2 days" in screen
+
+
+def test_a_fit_says_what_the_soak_could_not_have_seen(tmp_path):
+    statuses, screen = judged(results(tmp_path, None, soaked()), tmp_path)
+    assert statuses == ("holds", "holds")
+    assert "soak of 6 hours would have missed less than 1.89 MiB a day in RAM" in screen
 
 
 def test_growth_for_each_health_check_is_multiplied_by_their_rate():

@@ -54,7 +54,7 @@ def _reach(soaked: Soaked, days: float) -> str:
     times = 24 * days / soaked.hours if soaked.hours else 0
     if times < 2:
         return f"the soak lasted {hours(soaked)}"
-    return f"that is {float(f'{times:.2g}'):,.0f} times as long as the soak of {hours(soaked)}"
+    return f"that is {float(f'{times:.2g}'):.0f} times as long as the soak of {hours(soaked)}"
 
 
 def hours(soaked: Soaked) -> str:
@@ -62,7 +62,7 @@ def hours(soaked: Soaked) -> str:
     return f"{rounded:g} {'hour' if rounded == 1 else 'hours'}"
 
 
-def _killed_services(soaked: Soaked) -> str:
+def killed_services(soaked: Soaked) -> str:
     return clauses(
         *(
             f"{one.what} leaks {_daily(one.mib_a_day)}, and reaches its own memory limit after "
@@ -76,7 +76,7 @@ def _with_soak(outcome: Outcome, device: DeviceSpec, need: Need, soaked: Soaked)
     aspect, bound = outcome.metric, outcome.bound
     days = device.growing_days(aspect)
     said = forecast(aspect, need, bound)
-    outcome = replace(outcome, forecast=clauses(said, _killed_services(soaked)))
+    outcome = replace(outcome, forecast=clauses(said, killed_services(soaked)))
     if soaked.rate and math.isinf(days):
         reason = "it grows without end, so give years in [device] to say how long it must last"
         return replace(outcome, status="missing", reason=reason, is_measurable=False)

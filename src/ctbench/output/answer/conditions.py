@@ -2,11 +2,12 @@
 
 from collections.abc import Iterator
 
-from ctbench.analysis.budget import cuts, device_needs, updates
+from ctbench.analysis.budget import cuts, device_needs, growth_check, growth_rates, updates
 from ctbench.analysis.budget.device import TITLES
 from ctbench.analysis.notices import facts
 from ctbench.analysis.ranking.choice import Choice
 from ctbench.formats.errors import shortened
+from ctbench.hostutil import display
 from ctbench.hostutil.text import counted, in_a_sentence, joined
 
 
@@ -23,7 +24,12 @@ def alarms(choice: Choice) -> list[str]:
 
 
 def notes(choice: Choice) -> list[str]:
-    return [*_scripted_updates(choice), *_unmet(choice), *_beyond_the_baseline(choice)]
+    return [
+        *_scripted_updates(choice),
+        *_unmet(choice),
+        *_growth(choice),
+        *_beyond_the_baseline(choice),
+    ]
 
 
 def _scripted_updates(choice: Choice) -> Iterator[str]:
@@ -41,6 +47,26 @@ def _unmet(choice: Choice) -> Iterator[str]:
         if own:
             more = f" (and {counted(len(own) - 1, 'more difference')})" if own[1:] else ""
             yield f"Under {engine}, {shortened(own[0], 120)}{more}."
+
+
+def _growth(choice: Choice) -> Iterator[str]:
+    """A limit that holds for years rests on a soak of hours."""
+    if not (device := choice.device):
+        return
+    for engine in choice.best[:1]:
+        aspects = [one for one in growth_rates.RESOURCES if one in device.aspects]
+        evidence = choice.findings.evidence
+        found = {one: growth_rates.soaked(evidence, engine, one, device) for one in aspects}
+        soaks = {aspect: soaked for aspect, soaked in found.items() if soaked}
+        for soaked in (one for one in soaks.values() if one.limited):
+            yield f"Under {engine}, {growth_check.killed_services(soaked)}."
+        if soaks:
+            unseen = [
+                f"{display.number(one.unseen)} MiB a day in {in_a_sentence(TITLES[aspect])}"
+                for aspect, one in soaks.items()
+            ]
+            length = growth_check.hours(next(iter(soaks.values())))
+            yield f"{engine}'s soak of {length} would have missed less than {joined(unseen)}."
 
 
 def _beyond_the_baseline(choice: Choice) -> Iterator[str]:

@@ -46,7 +46,7 @@ def add_tables(evidence: Evidence, tables: list[SamplesTable]) -> None:
     by_metric: dict[str, list[tuple[Path, Row]]] = {}
     for path, row in rows:
         word, _, difference = row.note.partition(": ")
-        if row.metric.casefold() == ABOUT_ENGINE and word == DIFFERS:
+        if row.metric.casefold() == ABOUT_ENGINE and word == DIFFERS and difference:
             evidence.add_difference(engines[row.engine.casefold()], difference)
         elif row.metric.casefold() == ABOUT_ENGINE:
             evidence.add_defect(engines[row.engine.casefold()], _defect(evidence, row))

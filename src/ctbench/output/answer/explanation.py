@@ -6,7 +6,7 @@ from ctbench.analysis.budget import cuts, updates
 from ctbench.analysis.ranking import alternatives
 from ctbench.analysis.ranking.choice import Choice
 from ctbench.analysis.ranking.fitting import would_tell
-from ctbench.hostutil.text import in_a_sentence, joined, sentence
+from ctbench.hostutil.text import in_a_sentence, joined, listed, sentence
 
 
 def explanation(choice: Choice, shown: Collection[str] = ()) -> list[str]:
@@ -52,12 +52,12 @@ def _reservations(choice: Choice) -> Iterator[str]:
 
 
 def _ruled_out(choice: Choice, shown: Collection[str]) -> Iterator[str]:
-    found = (
-        (engine, f"{cause.subject}: {cause.why}" if cause.subject else cause.why)
-        for engine in choice.having("ruled out")
-        for cause in choice.engines[engine].causes
-        if cause.metric not in shown or cause.says_more
-    )
+    found = []
+    for engine in choice.having("ruled out"):
+        causes = [c for c in choice.engines[engine].causes if c.metric not in shown or c.says_more]
+        whys = [f"{one.subject}: {one.why}" if one.subject else one.why for one in causes]
+        if whys:
+            found.append((engine, listed(whys, 3)))
     for why, engines in _by_text(found).items():
         verb = "is" if len(engines) == 1 else "are"
         if why.startswith("it cannot "):

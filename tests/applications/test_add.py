@@ -119,9 +119,9 @@ def test_flash_refuses_before_it_erases_and_adds_otherwise(tmp_path):
 
 
 def test_qemu_gives_the_guests_card_the_applications(tmp_path, monkeypatch):
-    from ctbench.targets import session
+    from ctbench.targets.rounds import Rounds
 
-    monkeypatch.setattr(session, "run", lambda *_: session.Result())
+    monkeypatch.setattr(Rounds, "run_plans", lambda _: None)
     built = archives.shootout_card(tmp_path / "a.wic", {"lxc": 2, "docker": 2}, {"Image": b"k"})
     plan = archives.plan(tmp_path, oci(Image()))
     done = ctbench("qemu", built, "-o", tmp_path / "out", "--keep", tmp_path, "--plan", plan)

@@ -73,6 +73,14 @@ def put(
                 boot.remove(name)
 
 
+def put_plan(boot: BootFiles, plan: str) -> None:
+    """For a card that holds the plan's applications already."""
+    with _uninterrupted():
+        boot.write(PLAN, plan.encode())
+        if boot.has(f"{PLAN}.txt"):
+            boot.remove(f"{PLAN}.txt")
+
+
 def _incoming(name: str) -> str:
     return f"{_INCOMING}/{name.rpartition('/')[2]}"
 

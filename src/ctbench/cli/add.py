@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from ctbench.cli import _cards
+from ctbench.cli import _budget, _cards
 from ctbench.formats.errors import InputError
 
 
@@ -12,6 +12,7 @@ from ctbench.formats.errors import InputError
 @click.argument("target", type=click.Path(exists=True, readable=False, path_type=Path))
 @click.option("--plan", metavar="FILE", help="The plan that names the applications.")
 @_cards.compose_option
+@_budget.option
 @_cards.architecture_option
 @click.option(
     "--remove-old-first",
@@ -24,6 +25,7 @@ def command(
     architecture: str | None,
     remove_old_first: bool,
     compose: Path | None,
+    budget_file: Path | None,
 ) -> None:
     """Put a plan and its applications on a mounted card, a device or an image file.
 
@@ -40,8 +42,10 @@ def command(
     from ctbench.cards.files import MountedPartition
     from ctbench.hostutil import space
 
-    if not (loaded := _cards.load_plan(plan, compose)):
-        raise click.UsageError("Missing option '--plan' or '--compose'.")
+    loaded = _cards.load_plan(plan, compose)
+    loaded, for_budget = _budget.planned_or_own(budget_file, loaded, plan)
+    if not loaded:
+        raise click.UsageError("Missing option '--plan', '--compose' or '--budget'.")
     boot = files.writable(target)
     if isinstance(boot, MountedPartition):
         rewritten = (boot.folder / contents.APPLICATIONS).resolve()
@@ -69,4 +73,7 @@ def command(
         click.echo(f"{name}: {manifest.architecture}, {space.gb(manifest.unpacked_bytes)} unpacked")
     for name, origin in prepared.stacked.stack.origins.items() if prepared.stacked else ():
         click.echo(f"{name}: {origin}")
-    click.echo(f"{target}: has the plan {plan or f'for {compose}'}")
+    click.echo(f"{target}: has the plan {plan or f'for {compose or budget_file}'}")
+    if for_budget:
+        _budget.describe_card(for_budget, target)
+        _budget.suggest_choose(for_budget, target)

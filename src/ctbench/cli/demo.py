@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from ctbench.cli import _cards
+from ctbench.cli import _budget, _cards
 from ctbench.targets.demo.packages import DEFAULT_ENGINES, OF_ENGINES
 
 _NOTICE = "These are Debian's engines, measured in a QEMU guest on this computer. It is not a Pi."
@@ -31,6 +31,8 @@ _REMEDY = "Run the same command again to retry from there, or add --fresh to sta
 @click.option("--all-engines", is_flag=True, help="Boot every engine, from a larger guest.")
 @click.option("--plan", metavar="FILE|PRESET", help="[default: smoke, with one iteration]")
 @_cards.compose_option
+@_budget.option
+@_budget.minutes_option
 @click.option(
     "--architecture",
     type=click.Choice(["amd64", "arm64"]),
@@ -60,6 +62,8 @@ def command(
     shell: bool,
     compose: Path | None,
     architecture: str | None,
+    budget_file: Path | None,
+    minutes: int,
 ) -> None:
     """Compare Debian's engines in QEMU, with no Yocto build and no board.
 
@@ -68,6 +72,7 @@ def command(
     \b
     Examples:
       ctbench demo
+      ctbench demo --compose compose.yaml --budget device.toml
       ctbench demo --yes -o results --engine baseline --engine lxc --plan smoke
       ctbench demo --all-engines --plan examples/mosquitto/ctbench.toml
       ctbench demo --architecture arm64 --compose compose.yaml
@@ -86,6 +91,7 @@ def command(
         dict.fromkeys([*engines, *OF_ENGINES] if all_engines else engines or DEFAULT_ENGINES)
     )
     loaded = planning.load(plan or str(flow.PLAN), compose)
+    loaded, for_budget = _budget.planned(budget_file, loaded, plan, is_adaptive=True)
     for_images = preparation.PROGRAMS if applications.needs_preparing(loaded) else ()
     if packages := host.missing_packages(*for_images, *guest.further_programs):
         click.echo(f"The demo needs these packages: {' '.join(packages)}", err=True)
@@ -94,14 +100,27 @@ def command(
         host.install(packages)
 
     options = flow.DemoOptions(
-        chosen, loaded, output, mirror or base.MIRROR, jobs, kvm, fresh, clock, memory, guest.debian
+        chosen,
+        loaded,
+        output,
+        mirror or base.MIRROR,
+        jobs,
+        kvm,
+        fresh,
+        clock,
+        memory,
+        guest.debian,
+        bool(for_budget),
     )
     if shell:
         click.echo("Booting a throwaway guest. Leave it with poweroff, or Ctrl-A X.", err=True)
         flow.shell(options)
         return
     with _cards.stoppable("The same command goes on from here."), ProgressLog() as progress_log:
-        result = flow.run(options, progress_log)
+        result = flow.run(options, progress_log, _budget.measuring(for_budget, minutes))
+    if for_budget:
+        _budget.end(for_budget, result, output, _REMEDY)
+        return
     try:
         if result.complete and "baseline" in chosen and len(chosen) > 1:
             click.echo(f"\n{_NOTICE}\n")

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import click
 
-from ctbench.cli import _cards
+from ctbench.cli import _budget, _cards
 from ctbench.formats.errors import InputError
 
 
@@ -15,6 +15,7 @@ from ctbench.formats.errors import InputError
 @click.argument("device", type=click.Path(readable=False, path_type=Path))
 @_cards.plan_option
 @_cards.compose_option
+@_budget.option
 @_cards.architecture_option
 @click.option("-y", "--yes", is_flag=True, help="Do not ask. Every refusal still holds.")
 @click.option("--discard-results", is_flag=True, help="Overwrite results that were not collected.")
@@ -26,6 +27,7 @@ def command(
     yes: bool,
     discard_results: bool,
     compose: Path | None,
+    budget_file: Path | None,
 ) -> None:
     """Write an image to a card or a file, verify it, and put the plan on it.
 
@@ -47,6 +49,7 @@ def command(
     from ctbench.hostutil import programs
 
     loaded = _cards.load_plan(plan, compose)
+    loaded, for_budget = _budget.planned_or_own(budget_file, loaded, plan)
     image.boot_extent(source)  # Refuses what is no image, such as the .bmap.
     if device.exists() and device.samefile(source):
         raise InputError("This is the image itself.", "Name a card, or another file.", device)
@@ -59,6 +62,8 @@ def command(
     with ExitStack() as stack:
         with _cards.stoppable("Nothing was changed."):
             added = stack.enter_context(fitting.fitted(loaded, [source], _cards.say, architecture))
+        if for_budget:
+            _budget.describe_card(for_budget, source)
         if chosen.size and not yes:
             _cards.confirm(f"Erase everything on {device} ({chosen.description})?")
         # Preparing and asking may have taken long, and cards get swapped and mounted.
@@ -66,5 +71,9 @@ def command(
             raise InputError("It changed while ctbench was waiting.", "Run this again.", device)
         with _cards.stoppable("A card that was partly written must be flashed again."):
             flashing.flash(source, blocks, chosen, loaded.text if loaded else None, added.files)
-    with_plan = f"the plan {plan or f'for {compose}'}" if loaded else "the image's own plan"
+    with_plan = (
+        f"the plan {plan or f'for {compose or budget_file}'}" if loaded else "the image's own plan"
+    )
     click.echo(f"{device}: written and verified, with {with_plan}")
+    if for_budget:
+        _budget.suggest_choose(for_budget, device)

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import click
 
-from ctbench.cli import _analysis, _cards
+from ctbench.cli import _analysis, _budget, _cards
 from ctbench.formats.errors import InputError
 from ctbench.formats.plan import Plan
 from ctbench.hostutil import durations
@@ -17,6 +17,7 @@ _USUAL_FREE_MIB = 768
 @click.command()
 @click.argument("source", metavar="FILE", required=False)
 @_cards.compose_option
+@_budget.option
 @click.option(
     "--architecture",
     type=_cards.ARCHITECTURES,
@@ -38,6 +39,7 @@ def command(
     free: int | None,
     compose: Path | None,
     architecture: str,
+    budget_file: Path | None,
 ) -> None:
     """Check a plan, and print the time and space it will take.
 
@@ -47,7 +49,7 @@ def command(
     \b
     Examples:
       ctbench plan /media/BOOT/ctbench/ctbench.toml
-      ctbench plan --compose compose.yaml
+      ctbench plan --compose compose.yaml --budget device.toml
     """
     from ctbench.formats import planning, settings
     from ctbench.formats.apps import applications
@@ -55,7 +57,9 @@ def command(
 
     if source and not compose and source.lower().endswith((".yaml", ".yml")):
         compose, source = Path(source), None
-    if not (plan := _cards.load_plan(source, compose)):
+    plan = _cards.load_plan(source, compose)
+    plan, for_budget = _budget.planned_or_own(budget_file, plan, source)
+    if not plan:
         raise click.UsageError("Missing argument 'FILE'.")
     of_stack = []
     if plan[applications.COMPOSE]:
@@ -84,6 +88,10 @@ def command(
         click.echo(f"{name:<13}{said}")
     for line in of_stack:
         click.echo(line)
+    if for_budget:
+        from ctbench.targets.budget_plan import TargetTraits
+
+        click.echo("\n".join(["", *_budget.lines(for_budget, TargetTraits())]))
     if keys:
         click.echo()
         for key, value in plan.public().items():

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import click
 
-from ctbench.cli import _cards
+from ctbench.cli import _budget, _cards
 from ctbench.formats.errors import InputError
 
 _REMEDY = "Check that this is a ctbench image. With --keep, the card stays for a closer look."
@@ -19,6 +19,8 @@ _REMEDY = "Check that this is a ctbench image. With --keep, the card stays for a
 )
 @_cards.plan_option
 @_cards.compose_option
+@_budget.option
+@_budget.minutes_option
 @_cards.clock_option
 @click.option(
     "--cpus", type=click.IntRange(1, 8), help="Per guest.  [default: 1 if counted, else 2]"
@@ -27,7 +29,7 @@ _REMEDY = "Check that this is a ctbench image. With --keep, the card stays for a
     "--memory", type=click.IntRange(128), default=1024, show_default=True, help="MiB per guest."
 )
 @click.option(
-    "--jobs", type=click.IntRange(1), default=1, show_default=True, help="Guests at a time."
+    "--jobs", type=click.IntRange(1), help="Guests at a time.  [default: by the cores and memory]"
 )
 @click.option("--keep", type=_cards.FOLDER, help="Keep the cards here, and go on from them.")
 def command(
@@ -37,9 +39,11 @@ def command(
     clock: str | None,
     cpus: int | None,
     memory: int,
-    jobs: int,
+    jobs: int | None,
     keep: Path | None,
     compose: Path | None,
+    budget_file: Path | None,
+    minutes: int,
 ) -> None:
     """Boot images in QEMU until their plans end, then collect the results.
 
@@ -51,20 +55,22 @@ def command(
     Examples:
       ctbench qemu build/tmp/deploy/images/qemuarm64/*.rootfs.wic.xz -o results --plan smoke
       ctbench qemu ctbench-image-lxc-qemuarm64.rootfs.wic.xz -o results --keep cards
+      ctbench qemu *.rootfs.wic.xz -o results --compose compose.yaml --budget device.toml
     """
     from ctbench.applications import fitting
-    from ctbench.formats import planning
+    from ctbench.hostutil import capacity
     from ctbench.hostutil.progress import ProgressLog
-    from ctbench.targets import session
     from ctbench.targets.qemu import clocks, images
+    from ctbench.targets.rounds import Rounds
 
     given = _cards.load_plan(plan, compose)
+    given, for_budget = _budget.planned_or_own(budget_file, given, plan, is_adaptive=True)
     names = images.names(list(sources))
     again = "The same command goes on from here." if keep else "--keep would let it be resumed."
     with _cards.stoppable(again), ProgressLog() as progress_log, ExitStack() as stack:
         architectures = set()
         for name, source in zip(names, sources, strict=True):
-            progress_log.say(f"{name}: checking {source}")
+            progress_log.note(f"{name}: checking {source}")
             architectures.add(images.check(source))
         if len(architectures) > 1:
             cause = f"The images are for {' and '.join(sorted(architectures))}."
@@ -83,12 +89,23 @@ def command(
         guests, size = [], images.Size(cpus or images.Size.cpus, memory, counted)
         for name, source in zip(names, sources, strict=True):
             disk, log = folder / f"{name}.img", output / f"{name}.console.log"
-            progress_log.say(f"{name}: {'going on from' if disk.exists() else 'copying to'} {disk}")
+            progress_log.note(
+                f"{name}: {'going on from' if disk.exists() else 'copying to'} {disk}"
+            )
             images.copy(source, disk)
             clocks.note(disk, counted)
             guests.append(images.guest(name, disk, log, size, given, added.files))
-        on_cards = [given] if given else [images.own_plan(source) for source in sources]
-        longest = max(on_cards, key=lambda plan: planning.estimate(plan).seconds)
-        result = session.run(guests, longest, jobs, output, progress_log, counted)
+        plans = {
+            name: given or images.own_plan(card) for name, card in zip(names, cards, strict=True)
+        }
+        jobs = jobs or capacity.guests(images.cores(size, sources), memory)
+        rounds = Rounds(
+            guests, plans, jobs, output, progress_log, "counted" if counted else "emulated"
+        )
+        _budget.measuring(for_budget, minutes)(rounds)
+    result = rounds.session.result
+    if for_budget:
+        _budget.end(for_budget, result, output, _REMEDY)
+        return
     _cards.exit_if(result.troubles(_REMEDY))
     _cards.suggest_compare(output)

@@ -8,12 +8,13 @@ from typing import TYPE_CHECKING
 
 import click
 
-from ctbench.cli import _cards
+from ctbench.cli import _budget, _cards
 from ctbench.formats.errors import InputError
 from ctbench.formats.remote import ENGINES
 
 if TYPE_CHECKING:
     from ctbench.formats.plan import Plan
+    from ctbench.targets.budget_plan import BudgetPlan
     from ctbench.targets.session import Result
     from ctbench.targets.ssh.device import SshTarget
     from ctbench.targets.ssh.flow import Preflight
@@ -44,6 +45,7 @@ _GOES_ON = (
 )
 @click.option("--plan", metavar="FILE|PRESET", help="[default: three boots of a few minutes]")
 @_cards.compose_option
+@_budget.option
 @click.option(
     "--check", is_flag=True, help="Change nothing; say what is missing, or would be done."
 )
@@ -64,6 +66,7 @@ def command(
     no_reboot: bool,
     yes: bool,
     ssh_config: Path | None,
+    budget_file: Path | None,
 ) -> None:
     """Measure the engines on a running device, and leave it as it was.
 
@@ -85,6 +88,7 @@ def command(
     if check and restore:
         raise click.UsageError("--check changes nothing, and --restore does. Give one of them.")
     loaded = planning.load(plan or str(flow.PLAN), compose)
+    loaded, for_budget = _budget.planned(budget_file, loaded, plan, harmless=True)
     if not restore:
         flow.require_harmless(loaded)
     user = flow.User(_cards.say, _ask_password if sys.stdin.isatty() else None)
@@ -97,13 +101,23 @@ def command(
             return
         options = flow.SshOptions(loaded, list(engines), not no_reboot, output)
         preflights = [flow.preflight(client, options, user, files) for client in clients]
+        if for_budget:
+            _describe(for_budget, check)
         devices = _agreed(preflights, check, yes)
         result = _run(devices, loaded, output)
     try:
-        for device in devices:
-            _compare(device)
+        are_good = [_conclude(device, for_budget) for device in devices]
     finally:
         _cards.exit_if(result.troubles(_GOES_ON))
+    if for_budget and not all(are_good):
+        raise SystemExit(1)
+
+
+def _describe(for_budget: "BudgetPlan", check: bool) -> None:
+    from ctbench.targets.budget_plan import TargetTraits
+
+    for line in _budget.lines(for_budget, TargetTraits(is_owners_system=True)):
+        click.echo(line, err=not check)
 
 
 def _ask_password(question: str) -> str:
@@ -131,14 +145,14 @@ def _agreed(preflights: list["Preflight"], check: bool, yes: bool) -> list["SshT
 
 def _run(devices: list["SshTarget"], plan: "Plan", output: Path, measures: bool = True) -> "Result":
     from ctbench.hostutil.progress import ProgressLog
-    from ctbench.targets import session
     from ctbench.targets.forecast import Forecast
+    from ctbench.targets.session import Session
 
     engines = {device.name: len(device.order["engines"]) for device in devices}
     rounds = devices[0].order["rounds"] if measures else 0
     forecast = Forecast(plan, engines, len(devices), rounds=rounds)
     with ProgressLog() as progress_log:
-        return session.run(devices, plan, len(devices), output, progress_log, forecast=forecast)
+        return Session(devices, plan, len(devices), output, progress_log, forecast=forecast).run()
 
 
 def _restore(clients: Iterable["RpcClient"], plan: "Plan", output: Path) -> None:
@@ -151,13 +165,18 @@ def _restore(clients: Iterable["RpcClient"], plan: "Plan", output: Path) -> None
         _cards.say(f"{device.name}: the measurement has ended, and ctbench is removed.")
 
 
-def _compare(device: "SshTarget") -> None:
+def _conclude(device: "SshTarget", for_budget: "BudgetPlan | None") -> bool:
+    """Says whether there was something to show, and with a budget whether an engine fits."""
     if not device.outcome or device.outcome.status == "broken":
-        return
+        return False
     click.echo(f"\n{device.name}, in {device.folder}:\n")
     try:
-        _cards.compare(device.collect(device.folder).runs)
+        runs = device.collect(device.folder).runs
+        if for_budget:
+            return _budget.answer(for_budget, runs, device.folder)
+        _cards.compare(runs)
     except (InputError, click.UsageError, SystemExit) as error:  # The others' still follow.
         _cards.say(f"There is nothing to compare. {error if isinstance(error, InputError) else ''}")
-        return
+        return False
     _cards.suggest_report(device.folder)
+    return True

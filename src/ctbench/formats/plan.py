@@ -149,6 +149,13 @@ class Plan:
         if not self.states(setting):
             self._values[setting.key] = value
 
+    def with_text(self, text: str, values: Mapping[Setting[Any], object]) -> "Plan":
+        """A copy, whose `text` is this one's but for these values."""
+        other = Plan(self._values, self._settings, self._source, self.path)
+        other._values |= {setting.key: value for setting, value in values.items()}
+        other.text, other._files = text, self._files
+        return other
+
     def error(self, key: str, cause: str, remedy: str) -> InputError:
         return InputError(cause, remedy, self.path, _line_of(key, self._source))
 

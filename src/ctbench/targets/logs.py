@@ -25,6 +25,12 @@ def progress_in(line: str) -> Progress | None:
         return None
 
 
+def alerts_in(event: Progress) -> list[str]:
+    said = [f"failed: {event['failure']}"] if "failure" in event else []
+    said += [event["warning"]] if "warning" in event else []
+    return [plain(f"in {event['stage']}: {words}") for words in said]
+
+
 def tail(log: Path) -> str:
     """The last lines of a log, ready to follow an error message."""
     lines = plain(log.read_text(encoding="utf-8", errors="replace")).splitlines()

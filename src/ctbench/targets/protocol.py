@@ -34,6 +34,7 @@ class Timeouts:
 class Watcher(Protocol):
     progress: Progress | None  # The latest. The agent of an older image tells none.
     outcome: Ending | None
+    alerts: list[str]  # Failures and warnings. Whoever shows one takes it out.
 
     def poll(self) -> list[str]:
         """What the agent has said since the last call. Call it until `outcome` is set."""

@@ -20,9 +20,11 @@ def requested(tmp_path, monkeypatch):
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
     monkeypatch.setattr(host, "missing_packages", list)
 
+    unread = Result(unread={"lxc": "none"})
+
     def request(*options):
         seen = []
-        monkeypatch.setattr(flow, "run", lambda one, _: seen.append(one) or Result(unread=["none"]))
+        monkeypatch.setattr(flow, "run", lambda one, *_: seen.append(one) or unread)
         ctbench("demo", "-o", tmp_path, *options)
         return seen[0]
 

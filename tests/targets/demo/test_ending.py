@@ -20,7 +20,7 @@ def test_the_table_is_of_this_demo_alone(tmp_path, monkeypatch, status, exit_cod
     (tmp_path / "log").write_text("last words\n")
     outcome = (Guest("docker", tmp_path / "card", [], tmp_path / "log"), Ending(status, "it hung"))
     monkeypatch.setattr(host, "missing_packages", list)
-    monkeypatch.setattr(flow, "run", lambda *_: Result([outcome], runs))
+    monkeypatch.setattr(flow, "run", lambda *_: Result({"docker": outcome}, {"all": runs}))
     done = ctbench("demo", "-o", tmp_path)
     assert done.exit_code == exit_code, done.stderr
     assert ("not a Pi" in done.stdout, "docker" in done.stdout) == (compares, compares)

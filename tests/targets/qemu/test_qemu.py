@@ -1,5 +1,6 @@
 """`ctbench qemu` with the real QEMU. A few instructions stand in for the kernel and the agent."""
 
+import json
 import lzma
 import os
 import signal
@@ -18,6 +19,7 @@ from ctbench.targets.qemu import images, machine
 pytestmark = cards.needs("qemu-system-aarch64", "mcopy", "sfdisk")
 
 DONE = "ctbench: [boot 1/1] idle, iteration 1/1\r\nctbench: finished: done\r\n"
+SETUP = {"stage": "setup", "phase": "setup", "done": 0, "total": 1}
 NAME = "ctbench-image-lxc-qemuarm64.rootfs.wic"
 
 
@@ -50,7 +52,8 @@ def test_images_run_on_copies_and_are_collected(tmp_path):
     out = tmp_path / "out, here"
     done = ctbench("qemu", plain, packed, "-o", out, "--plan", "hour", "--jobs", 2)
     assert (done.exit_code, done.stdout) == (0, ""), done.stderr
-    assert "left] docker: [boot 1/1] idle, iteration 1/1" in done.stderr
+    assert "left] docker: collected 1 run" in done.stderr
+    assert "iteration 1/1" not in done.stderr
     assert {path.name for path in out.iterdir()} == {"lxc", "lxc.console.log", "docker.console.log"}
     assert (out / "lxc/0002-5f3a/records.jsonl").read_bytes() == b"one\n"
     assert plain.read_bytes() == before
@@ -95,14 +98,14 @@ def test_a_bad_end_is_status_1_and_is_still_collected(tmp_path, console, powers_
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
 def test_an_interruption_leaves_the_results_and_no_process(tmp_path, number):
-    source = built(tmp_path, "ctbench: [setup] waiting\n", powers_off=False)
+    source = built(tmp_path, f"ctbench-progress {json.dumps(SETUP)}\n", powers_off=False)
     with subprocess.Popen(
         [sys.executable, "-m", "ctbench", "qemu", source, "-o", tmp_path / "out"],
         stderr=subprocess.PIPE,
         text=True,
         start_new_session=True,
     ) as process:
-        assert any("[setup] waiting" in line for line in process.stderr)
+        assert any("lxc: setup" in line for line in process.stderr)
         process.send_signal(number)
         assert process.wait(60) == 130
     with pytest.raises(ProcessLookupError):

@@ -7,7 +7,7 @@ from typing import NamedTuple, TypeVar, cast, get_args
 
 import msgspec
 
-from ctbench.analysis.model import corrections, older_runs, record_limits
+from ctbench.analysis.model import corrections, host_rounds, older_runs, record_limits
 from ctbench.analysis.model.catalogue import current_name
 from ctbench.cards import layout
 from ctbench.formats import cuts, results
@@ -40,6 +40,7 @@ class Run:
     differing_copy: Path | None = None
     derived: set[str] = field(default_factory=set)  # Metrics that its agent did not give itself.
     build: str = ""  # Its configuration's label, where several stand side by side.
+    host_round: results.RoundPosition | None = None
 
     def every(self, shape: type[R]) -> list[R]:
         """Its records of one kind, the meter's too."""
@@ -107,8 +108,8 @@ class Run:
 
     @property
     def place(self) -> CardPosition | None:
-        """On a card with several engines."""
-        stated = self.first.get("shootout") if self.first else None
+        """In the rounds of a card with several engines, or in those that the host kept."""
+        stated = self.first.get("shootout", self.host_round) if self.first else None
         return CardPosition(stated["seed"], stated["round"], stated["position"]) if stated else None
 
     @property
@@ -136,7 +137,7 @@ def load_runs(folder: Path) -> list[Run]:
 
 def load_run(folder: Path) -> Run:
     """Reads one run, with the values of its `power.jsonl` merged into their iterations."""
-    run = Run(folder, [])
+    run = Run(folder, [], host_round=host_rounds.read(folder))
     if (folder / RECORDS_FILE).exists():
         run.records = _read(run, RECORDS_FILE)
         older_runs.withhold_private(run.records)

@@ -27,7 +27,8 @@ def cards(runs: list[Run]) -> list[CardRounds]:
         finished = {run.engine for run in last if run.status != "interrupted"}
         # The card skips an engine that it has given up on, and that has its own warning.
         latest = {run.engine: run for _, run in own}
-        due = [engine for engine, run in latest.items() if not _given_up(run)]
+        # The host leaves an engine out of later rounds on purpose.
+        due = [engine for engine, run in latest.items() if not (_given_up(run) or run.host_round)]
         absent = [engine for engine in due if engine not in finished] if rounds else []
         found.append(CardRounds(seed, {n: list(engines) for n, engines in rounds.items()}, absent))
     return found

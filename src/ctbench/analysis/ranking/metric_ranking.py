@@ -11,7 +11,7 @@ from ctbench.analysis.model.reasons import NoVerdict
 from ctbench.analysis.stats.comparison import Comparison, compare
 from ctbench.analysis.stats.margins import Margin, margin_for
 from ctbench.analysis.stats.no_verdict import why_no_verdict
-from ctbench.analysis.stats.statistics import CONFIDENCE, more_boots, t_quantile
+from ctbench.analysis.stats.statistics import more_boots, t_quantile, tail
 from ctbench.hostutil.units import Amount
 
 # `split`: two figures of one thing disagree. `open`: the boots so far cannot tell.
@@ -154,8 +154,8 @@ def _bears(lead: Comparison, tries: int) -> bool:
     """Whether the verdict stands when the interval is widened by Bonferroni's correction."""
     if tries == 1 or lead.metric.is_exact or not lead.interval or not lead.difference:
         return True
-    freedom, tail = min(lead.engine.n, lead.baseline.n) - 1, (1 - CONFIDENCE) / 2
-    wider = t_quantile(freedom, 1 - tail / tries) / t_quantile(freedom)
+    freedom = min(lead.engine.n, lead.baseline.n) - 1
+    wider = t_quantile(freedom, 1 - tail() / tries) / t_quantile(freedom)
     reach = abs(lead.difference) - min(map(abs, lead.interval))
     if wider * reach >= abs(lead.difference):
         return False

@@ -2,13 +2,17 @@
 
 import math
 from bisect import bisect_left
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
 from typing import NamedTuple
 
 from scipy.special import betaincinv, stdtrit
 
 CONFIDENCE = 0.95
 MOST_BOOTS = 100
+
+_confidence = ContextVar("confidence", default=CONFIDENCE)
 
 
 class Interval(NamedTuple):
@@ -32,6 +36,21 @@ class MeanEstimate(NamedTuple):
     @property
     def squared_error(self) -> float:
         return self.variance / self.n
+
+
+@contextmanager
+def at_confidence(level: float) -> Iterator[None]:
+    """Every interval of a mean or a difference has this level meanwhile."""
+    token = _confidence.set(level)
+    try:
+        yield
+    finally:
+        _confidence.reset(token)
+
+
+def tail() -> float:
+    """The chance that the truth lies beyond one given end of an interval."""
+    return (1 - _confidence.get()) / 2
 
 
 def average(values: Sequence[float]) -> float:
@@ -69,9 +88,9 @@ def percent_interval(engine: MeanEstimate, baseline: MeanEstimate) -> Interval |
 
 def share_interval(hits: float, tries: int) -> Interval:
     """Clopper and Pearson's exact interval for a binomial share."""
-    tail = (1 - CONFIDENCE) / 2
-    low = float(betaincinv(hits, tries - hits + 1, tail)) if hits else 0.0
-    high = float(betaincinv(hits + 1, tries - hits, 1 - tail)) if hits < tries else 1.0
+    beyond = (1 - CONFIDENCE) / 2
+    low = float(betaincinv(hits, tries - hits + 1, beyond)) if hits else 0.0
+    high = float(betaincinv(hits + 1, tries - hits, 1 - beyond)) if hits < tries else 1.0
     return Interval(low, high)
 
 
@@ -104,5 +123,5 @@ def _degrees_of_freedom(a: MeanEstimate, b: MeanEstimate) -> float:
     return min(welch, 2 * (fewest - 1))
 
 
-def t_quantile(degrees_of_freedom: float, share: float = (1 + CONFIDENCE) / 2) -> float:
-    return float(stdtrit(degrees_of_freedom, share))
+def t_quantile(degrees_of_freedom: float, share: float | None = None) -> float:
+    return float(stdtrit(degrees_of_freedom, share or 1 - tail()))

@@ -4,6 +4,7 @@ import hashlib
 import shutil
 import subprocess
 import time
+from collections.abc import Callable
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -11,12 +12,15 @@ from pathlib import Path
 from ctbench.applications.preparation import Prepared, prepared
 from ctbench.formats import planning
 from ctbench.formats.plan import Plan
-from ctbench.hostutil import space
+from ctbench.formats.results import Cpu
+from ctbench.hostutil import capacity, space
 from ctbench.hostutil.progress import ProgressLog
-from ctbench.targets import session
+from ctbench.targets.adaptive import USUAL_BOOTS
 from ctbench.targets.demo import base, guests, host, lock, overlay
 from ctbench.targets.demo.packages import OF_ENGINES, OF_SUITES
 from ctbench.targets.forecast import Forecast
+from ctbench.targets.rounds import Rounds
+from ctbench.targets.session import Result
 
 PLAN = Path(__file__).with_name("demo.toml")
 
@@ -36,6 +40,7 @@ class DemoOptions:
     clock: str | None = None  # Counted by default, if the guests are emulated anyway.
     memory_mib: int = guests.MEMORY_MIB
     architecture: str = field(default_factory=lambda: host.architecture().debian)
+    is_adaptive: bool = False
 
     @property
     def packages(self) -> set[str]:
@@ -46,18 +51,25 @@ class DemoOptions:
         )
 
 
-def run(options: DemoOptions, progress_log: ProgressLog) -> session.Result:
+def run(
+    options: DemoOptions, progress_log: ProgressLog, measure: Callable[[Rounds], None]
+) -> Result:
     # First, so that a bad archive is refused before minutes go into the guest.
     with prepared(options.plan, options.architecture, progress_log.say) as applications:
-        return _run(options, applications, progress_log)
+        return _run(options, applications, progress_log, measure)
 
 
-def _run(options: DemoOptions, applications: Prepared, progress_log: ProgressLog) -> session.Result:
+def _run(
+    options: DemoOptions,
+    applications: Prepared,
+    progress_log: ProgressLog,
+    measure: Callable[[Rounds], None],
+) -> Result:
     options.output.mkdir(parents=True, exist_ok=True)
     jobs = options.jobs or _default_jobs(options, emulated=True)
-    forecast = Forecast(
-        options.plan, dict.fromkeys(options.engines, 1), jobs, options.clock != "host"
-    )
+    boots = min(options.plan.boots, USUAL_BOOTS) if options.is_adaptive else None
+    each_once = dict.fromkeys(options.engines, 1)
+    forecast = Forecast(options.plan, each_once, jobs, options.clock != "host", boots)
     system = base.cached(options.packages, options.architecture)
     progress_log.expect(system.seconds_to_build() + forecast.seconds_left(0))
     base.ensure(system, progress_log, options.mirror)
@@ -85,8 +97,12 @@ def _run(options: DemoOptions, applications: Prepared, progress_log: ProgressLog
             factory.guest(engine, options.output / f"{engine}.console.log")
             for engine in options.engines
         ]
-        result = session.run(booted, options.plan, jobs, options.output, progress_log, counted)
-        if result.complete:
+        cpu: Cpu = "virtual" if kvm else "counted" if counted else "emulated"
+        plans = dict.fromkeys(options.engines, options.plan)
+        rounds = Rounds(booted, plans, jobs, options.output, progress_log, cpu)
+        measure(rounds)
+        result = rounds.session.result
+        if result.complete and not result.is_out_of_time:
             shutil.rmtree(folder)
     return result
 
@@ -119,10 +135,11 @@ def _make_cards(
     result_bytes = planning.estimate(options.plan).result_bytes
     for engine in options.engines:
         if engine in missing:
-            progress_log.say(f"{engine}: making its card")
+            progress_log.note(f"{engine}: making its card")
             factory.make_card(engine, options.plan.text, files, result_bytes, applications)
         else:
             progress_log.say(f"{engine}: going on from where the last demo stopped")
+            factory.guest(engine, Path()).set_plan(options.plan.text)  # In place of a round's.
 
 
 def _remove_abandoned_cards(keep: Path) -> None:
@@ -136,5 +153,4 @@ def _remove_abandoned_cards(keep: Path) -> None:
 
 def _default_jobs(options: DemoOptions, emulated: bool) -> int:
     # Under KVM times get a verdict, so each guest has a whole core, not one of its two threads.
-    by_cores = host.cores() if emulated else host.cores() // 2
-    return max(1, min(by_cores, host.memory_mib() // (2 * options.memory_mib)))
+    return capacity.guests(1 if emulated else 2, options.memory_mib)

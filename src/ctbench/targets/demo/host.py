@@ -66,14 +66,6 @@ def kvm_machine(kernel: Path) -> Machine | None:
     return machine if usable and boots_within(machine, kernel, _KVM_PROBE_S) else None
 
 
-def cores() -> int:
-    return len(os.sched_getaffinity(0))
-
-
-def memory_mib() -> int:
-    return os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") >> 20
-
-
 def cache() -> Path:
     folder = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "ctbench")
     folder.mkdir(parents=True, exist_ok=True)

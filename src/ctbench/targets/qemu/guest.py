@@ -11,6 +11,7 @@ from typing import BinaryIO
 from ctbench.cards import collection, contents, fat
 from ctbench.formats import card
 from ctbench.formats.progress import Progress
+from ctbench.formats.results import RESULTS_FOLDER
 from ctbench.targets import logs
 from ctbench.targets.protocol import Ending, Timeouts, Verdict
 from ctbench.targets.qemu.counting import Counter, counter_for
@@ -36,6 +37,13 @@ class Guest:
     def put(self, plan: str, applications: contents.Applications | None = None) -> None:
         """With no checks: the card is a copy that nothing else uses."""
         contents.put(fat.BootPartition(self.disk), plan, applications)
+
+    def set_plan(self, plan: str) -> None:
+        """Its applications stay."""
+        contents.put_plan(fat.BootPartition(self.disk), plan)
+
+    def has_results(self) -> bool:
+        return fat.BootPartition(self.disk).has(f"{card.FOLDER}/{RESULTS_FOLDER}")
 
     @contextmanager
     def run(self, timeouts: Timeouts) -> Iterator["Console"]:
@@ -67,6 +75,7 @@ class Console:
         self._failure = self._last_message = ""
         self.progress: Progress | None = None
         self.outcome: Ending | None = None
+        self.alerts: list[str] = []
         self._log, self._timeouts = log, timeouts
         self._unfinished_line = b""
         self._verdict: Verdict | None = None
@@ -102,6 +111,7 @@ class Console:
             self._panics += 1
         if progress := logs.progress_in(line):
             self.progress = progress
+            self.alerts += logs.alerts_in(progress)
             # Later failures often only follow from the first.
             self._failure = self._failure or logs.plain(progress.get("failure", ""))
             return None

@@ -2,6 +2,7 @@
 
 import re
 import struct
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -17,6 +18,7 @@ from ctbench.targets.qemu.machine import EMULATED_ARM, Machine, drive, has_board
 
 _PROGRAM = EMULATED_ARM.program
 _PI = Machine(_PROGRAM, ("-M", "raspi4b"), "ttyAMA0")
+_PI_CORES = 4
 
 _VIRT_KERNEL, _PI_KERNEL = boards.ARM_64.kernels[0], boards.PI_4.kernels[0]
 _PI_ARGUMENTS = (
@@ -92,6 +94,11 @@ def check(source: Path) -> str:
 def is_for_pi(source: Path) -> bool:
     with fat.readable(source) as boot:
         return boot.has(_PI_KERNEL)
+
+
+def cores(size: Size, sources: Sequence[Path]) -> int:
+    """Those of this computer that one guest can keep busy."""
+    return 1 if size.counted else _PI_CORES if any(map(is_for_pi, sources)) else size.cpus
 
 
 def own_plan(source: Path) -> Plan:

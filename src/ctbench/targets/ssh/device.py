@@ -18,7 +18,7 @@ from ctbench.formats.errors import InputError
 from ctbench.formats.progress import Progress
 from ctbench.formats.remote import News, Order
 from ctbench.formats.results import RECORDS_FILE
-from ctbench.targets.logs import plain, progress_in
+from ctbench.targets.logs import alerts_in, plain, progress_in
 from ctbench.targets.protocol import Ending, Timeouts
 from ctbench.targets.ssh.link import Unreachable
 from ctbench.targets.ssh.rpc_client import RpcClient
@@ -45,6 +45,7 @@ class SshTarget:
         self.log = self.folder / "device.log"
         self.outcome: Ending | None = None
         self.progress: Progress | None = None
+        self.alerts: list[str] = []
         self._card: dict[str, Path | bytes] = {}
         self._lines: SimpleQueue[str] = SimpleQueue()
         self._abandoned = threading.Event()
@@ -103,7 +104,7 @@ class SshTarget:
             if news["state"] == "paused":
                 if (pauses := pauses + 1) > self.order["retries"] + 1:
                     return Ending("broken", f"the measurement stopped {pauses} times in a row")
-                self._lines.put("it was interrupted, and has started as usual; going on")
+                self.alerts.append("it was interrupted, and has started as usual; going on")
                 self._start_or_cancel()
                 continue
             self.progress = news["progress"]
@@ -129,10 +130,7 @@ class SshTarget:
         if news["log"]:
             self.log.write_text(plain(self._log_text), encoding="utf-8")
         for event in filter(None, map(progress_in, news["log"].splitlines())):
-            if "failure" in event:
-                self._lines.put(plain(f"in {event['stage']}: failed: {event['failure']}"))
-            if "warning" in event:
-                self._lines.put(plain(f"in {event['stage']}: {event['warning']}"))
+            self.alerts += alerts_in(event)
         self._store(news["files"])
         return news
 
@@ -148,8 +146,7 @@ class SshTarget:
             collected = collection.collect(Path(scratch), self.folder)
         for run in collected.runs:
             self._runs.setdefault(run, run not in collected.known)
-        for warning in collected.warnings:
-            self._lines.put(warning)
+        self.alerts += collected.warnings
 
     def _call(self, call: Callable[[], T]) -> T:
         def once() -> T:

@@ -1,0 +1,27 @@
+"""Sets keys of a plan, both in its values and in the text that goes onto a card."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import tomlkit
+
+from ctbench.formats import planning
+from ctbench.formats.plan import Plan, Setting
+
+
+def changed(plan: Plan, values: Mapping[Setting[Any], object]) -> Plan:
+    """A copy. The user's comments stay."""
+    differing = {setting: value for setting, value in values.items() if plan[setting] != value}
+    if differing and not plan.states(planning.SUITES):
+        # Some keys imply a suite, so to change them would change what is measured.
+        differing.setdefault(planning.SUITES, plan[planning.SUITES])
+    text = plan.text
+    for setting, value in differing.items():
+        document = tomlkit.parse(text)
+        *tables, key = setting.key.split(".")
+        table: Any = document
+        for name in tables:
+            table = table.setdefault(name, tomlkit.table())
+        table[key] = value
+        text = tomlkit.dumps(document)
+    return plan.with_text(text, differing)

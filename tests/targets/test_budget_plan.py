@@ -120,7 +120,7 @@ def test_a_misspelt_metric_is_refused_before_anything_runs(chosen):
 )
 def test_a_key_is_set_however_the_plan_writes_its_table(tmp_path, text):
     (tmp_path / "a.toml").write_bytes(text.encode())
-    values = {workload.SECONDS: 61, settings.BOOTS: 9, update.KINDS: ["plain"]}
+    values = {workload.SECONDS: 61, settings.BOOTS: 9, settings.COOL_SECONDS: 1}
     plan = plan_edits.changed(planning.load(str(tmp_path / "a.toml")), values)
     (tmp_path / "b.toml").write_bytes(plan.text.encode())
     again = planning.load(str(tmp_path / "b.toml"))

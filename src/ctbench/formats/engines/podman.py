@@ -63,8 +63,8 @@ SPEC = EngineSpec(
     kernel_options=docker.SPEC.kernel_options,
     needs_controllers=True,
     client="podman",
-    # netavark only recommends nftables, but makes no bridge without it.
-    debian_packages=("podman", "crun", "netavark", "nftables"),
+    # netavark only recommends nftables and aardvark-dns, but needs them for a bridge and for names.
+    debian_packages=("podman", "crun", "netavark", "nftables", "aardvark-dns"),
     programs=("podman",),
     owner_units=("podman.*", "podman-*"),
     owner_programs=("podman", "podman-compose"),

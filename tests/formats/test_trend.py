@@ -50,9 +50,12 @@ def test_a_leak_that_is_missed_is_below_what_is_said_to_go_unseen(shape):
     assert sum(one.shape == "level" and one.unseen < LEAK for one in every) <= len(SEEDS) / 100
 
 
-def test_a_leak_that_begins_late_is_not_called_level():
+@pytest.mark.parametrize("start", [0.25, 0.3, 0.4, 0.5, 0.55, 0.7])
+def test_a_leak_that_shows_late_gets_its_true_rate_or_none(start):
     times = [number / 64 for number in range(64)]
-    assert trend.fit(times, [max(0, 20 * (time - 0.6)) for time in times], 0.25).shape == "unclear"
+    found = trend.fit(times, [max(0, 20 * (time - start)) for time in times], 0.25)
+    assert found.shape == ("steady" if start < 0.6 else "unclear")
+    assert found.rate == pytest.approx(20, rel=0.05)
 
 
 def test_no_kept_window_of_a_real_guest_has_a_rise():

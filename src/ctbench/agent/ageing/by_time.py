@@ -1,6 +1,6 @@
 """Lets hours pass with the application up, and samples rarely."""
 
-import random
+import os
 import time
 
 from ctbench.agent.ageing.history import History
@@ -39,7 +39,7 @@ def age(bench: Bench, running: RunningApplication, holdings: Holdings, room: Roo
     said = 0.0
     for number in range(soak.SAMPLES):
         # Uneven, or a cycle in step with the samples would look like a slow rise.
-        due = (number + random.random()) / soak.SAMPLES
+        due = (number + os.urandom(1)[0] / 256) / soak.SAMPLES
         while (passed := time.monotonic() - start) < due * length and room.spent() < due:
             if passed - said >= _SAY_SECONDS:
                 said = passed

@@ -53,8 +53,14 @@ def fit(xs: Sequence[float], ys: Sequence[float], least: float) -> Trend:
     thirds = sorted(_line(edge[start : start + 4]).slope for start in (0, 3, 6))
     early, late = _line(edge[:5]).slope, _line(edge[5:]).slope
 
+    # A leak first fills the free parts of its heap, and so may show only after a while.
+    half = len(every) // 2
+    if half >= FEWEST_SAMPLES and early < _SLOWING * late and _late_rate(points, least / 2):
+        later = fit(xs[half:], ys[half:], least)
+        if later.shape == "steady":
+            return later
     if line.slope * span < least or thirds[0] < _LEAST_SHARE * line.slope:
-        # It may have begun late, or be what remains of a rise that slows down.
+        # It may have begun only just now, or be what remains of a rise that slows down.
         rate = _late_rate(points, least)
         return Trend("unclear" if rate else "level", rate, 0, _FOUND_SURELY * unseen)
     if after := _after_stop(points, line.slope):

@@ -110,7 +110,13 @@ def estimate(chosen: Plan) -> PlanEstimate:
     each, count = boot_seconds(chosen), cuts.total(chosen)
     seconds = each["setup"] + chosen.boots * each["measure"] + count * each["cut"]
     size = sum(_RECORD_BYTES + one * _BYTES_A_SECOND for one in _suite_seconds(chosen))
+    size -= resting_seconds(chosen) * _BYTES_A_SECOND
     return PlanEstimate(seconds, round(chosen.boots * size) + count * _CUT_BYTES)
+
+
+def resting_seconds(chosen: Plan) -> float:
+    """Of a measuring boot."""
+    return sum(_SUITES[name].resting_seconds(chosen) for name in chosen[SUITES])
 
 
 def _suite_seconds(chosen: Plan) -> list[float]:

@@ -44,7 +44,7 @@ def age(bench: Bench, running: RunningApplication, holdings: Holdings, room: Roo
             if passed - said >= _SAY_SECONDS:
                 said = passed
                 bench.say(f"soak: {passed / 3600:.2f} of {length / 3600:g} hours")
-            time.sleep(min(due * length - passed, 1 + passed / 50, _SAY_SECONDS))
+            time.sleep(min(due * length - passed, 1 + passed / 50, _SAY_SECONDS / 3))
         history.add(passed, holdings.read())
         for name, container in running.lasting.items():
             if not set(first[name]) & set(cgroups.own_processes(container)):

@@ -30,7 +30,7 @@ def measure(bench: Bench) -> Reading:
         holdings = Holdings(bench, containers)
         timed = _owned(by_time.age(bench, running, holdings, room), holdings)
         work = {name: done - before[name] for name, done in running.counters().items()}
-        running.prove(work, time.monotonic() - timed.days[-1] * DAY_SECONDS / 10)
+        running.prove(work, time.monotonic() - timed.days[-1] * DAY_SECONDS / 2)
 
         checked = [one for one in containers.values() if one.service.health.command]
         checks_per_day = sum(DAY_SECONDS / one.service.health.interval_s for one in checked)

@@ -204,7 +204,7 @@ def check(plan: Plan, suites: Collection[str]) -> None:
     if plan[NEXT]:
         _check_next(plan)
         wanted.append(NEXT.key)
-    name_a_suite = 'Name "application" or "headroom" in suites, above the first [table].'
+    name_a_suite = 'Name "application", "headroom" or "soak" in suites, above the first [table].'
     if plan[COMPOSE] and not wanted:
         raise plan.error("suites", "No suite would run the compose file.", name_a_suite)
     for name in names(plan):

@@ -23,6 +23,8 @@ class SuiteSpec(NamedTuple):
     # While there is room beside those that decide, these speak for it, by their places.
     typical: Mapping[int, MetricSpec] = {}
     energy_each: MetricSpec | None = None  # For each unit of its work.
+    # The part of `seconds` in which it hardly samples, and which a counted clock mostly skips.
+    resting_seconds: Callable[[Plan], float] = lambda plan: 0
 
 
 @cache

@@ -104,12 +104,16 @@ ROOM = MetricSpec(
 _CHECK_SECONDS, _LINE_SECONDS, _SAMPLE_SECONDS = 0.3, 0.001, 8
 
 
+def resting_seconds(plan: Plan) -> float:
+    return 3600 * plan[HOURS]
+
+
 def seconds(plan: Plan) -> float:
     start = application.overhead_seconds(plan)
     events = _CHECK_SECONDS * plan[HEALTH_CHECKS] + _LINE_SECONDS * plan[LOG_LINES]
     kinds = sum(bool(plan[count]) for count in (HEALTH_CHECKS, LOG_LINES, RESTARTS))
     sampling = kinds * EVENT_SAMPLES * _SAMPLE_SECONDS
-    return 3600 * plan[HOURS] + start * (1 + plan[RESTARTS]) + events + sampling
+    return resting_seconds(plan) + start * (1 + plan[RESTARTS]) + events + sampling
 
 
 # Last, since it leaves the caches empty and the logs full.
@@ -119,4 +123,5 @@ SPEC = SuiteSpec(
     (HOURS, HEALTH_CHECKS, LOG_LINES, RESTARTS),
     (*RAM.metrics, *FLASH.metrics, ROOM, LASTED),
     {20: RAM.per_day, 21: FLASH.per_day},
+    resting_seconds=resting_seconds,
 )

@@ -29,7 +29,7 @@ _EXTRAS_MIB = 2048
 
 _CONFIGURE = Path(__file__).with_name("configure.sh")
 _SYSTEM = """dbus dosfstools iproute2 iptables kmod procps python3 python3-jeepney python3-serial
-    systemd systemd-container systemd-sysv tiny-initramfs udev uidmap"""
+    rsync systemd systemd-container systemd-sysv tiny-initramfs udev uidmap"""
 _INITRD = (
     "mktirfs -o /boot/ctbench-initrd -m no -M no"
     " --include-modules=virtio_pci,virtio_blk,ext4 $(ls /lib/modules)"
@@ -65,6 +65,11 @@ class Base:
     @property
     def root(self) -> Path:
         return self.folder / "root.ext4"
+
+    @property
+    def packages(self) -> set[str]:
+        """Those that were asked for by name."""
+        return _packages(self.extras, self.architecture.debian)
 
     def seconds_to_build(self) -> float:
         if self.root.exists():
@@ -103,8 +108,12 @@ def _root_mib(extras: Collection[str]) -> int:
     return _ROOT_MIB + (_EXTRAS_MIB if extras else 0)
 
 
+def _packages(extras: Collection[str], architecture: str) -> set[str]:
+    return {*_default_packages(), *extras, f"linux-image-cloud-{architecture}"}
+
+
 def _bootstrap_options(extras: Collection[str], architecture: str) -> list[str]:
-    packages = {*_default_packages(), *extras, f"linux-image-cloud-{architecture}"}
+    packages = _packages(extras, architecture)
     return [
         *("--variant=essential", "--format=tar", f"--architectures={architecture}"),
         f"--include={','.join(sorted(packages))}",

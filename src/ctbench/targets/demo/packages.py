@@ -10,7 +10,6 @@ OF_ENGINES = {
 DEFAULT_ENGINES = tuple(name for name, spec in engine_specs().items() if spec.in_every_demo)
 
 OF_SUITES = {
-    "update": ["rsync"],
     "cpu": ["sysbench"],
     "memory": ["mbw"],
     "disk": ["bonnie++", "sysbench"],

@@ -61,7 +61,7 @@ class AdaptiveRounds:
     def _boot_in_time(self, wanted: dict[str, int]) -> bool:
         rounds = self._rounds
         for number in range(1, max(wanted.values()) + 1):
-            due = [row for row in wanted if rounds.boots[row] < number]
+            due = [row for row in wanted if rounds.boots[row] < number <= wanted[row]]
             is_late = time.monotonic() + rounds.round_seconds(due) > self._deadline
             if due and is_late and number > sequential.FEWEST_BOOTS:
                 rounds.session.result.is_out_of_time = True

@@ -21,6 +21,7 @@ LOOKS = (1, 2, 3, 4, 6, 8)
 MOST_BOOTS = 10
 FEWEST_BOOTS = 2  # For an engine that no exact figure rules out.
 
+_BASELINE_BOOTS = 3  # Enough for the report, unless a limit is on the overhead.
 _CONFIDENCE = 0.99
 _EXACT = (device.FLASH, device.DATA)
 
@@ -42,8 +43,12 @@ def next_boots(choice: Choice, boots: Mapping[str, int], most: int) -> dict[str,
         return {}
     fewest = min(boots[engine] for engine in going_on)
     wanted = min([most, *(count for count in LOOKS if count > fewest)])
-    going_on += filter(choice.findings.evidence.is_baseline, boots)
-    return {engine: wanted for engine in going_on if boots[engine] < wanted}
+    counts = dict.fromkeys(going_on, wanted)
+    is_needed = any(outcome.limit.rule == "max_overhead" for outcome in choice.outcomes)
+    for engine in boots:
+        if engine == choice.baseline or choice.findings.evidence.is_baseline(engine):
+            counts[engine] = wanted if is_needed else min(wanted, _BASELINE_BOOTS)
+    return {engine: count for engine, count in counts.items() if boots[engine] < count}
 
 
 def candidates(choice: Choice) -> list[str]:

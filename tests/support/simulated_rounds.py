@@ -1,6 +1,7 @@
 """Made-up boots of engines whose true costs are known. Nothing here was measured."""
 
 import random
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -79,7 +80,7 @@ class Boots:
 def adaptive(made_up):
     boots = dict.fromkeys(made_up.truth, 1)
     while wanted := sequential.next_boots(
-        sequential.look(lambda: made_up.choice(boots)), boots, sequential.MOST_BOOTS
+        sequential.look(partial(made_up.choice, boots)), boots, sequential.MOST_BOOTS
     ):
         boots |= wanted
     return boots

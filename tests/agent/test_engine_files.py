@@ -43,11 +43,6 @@ def test_flatpak_says_what_it_cannot_honour():
     assert "every device" in said
 
 
-def test_only_an_engine_with_hardened_settings_is_filed_apart():
-    titles = [engines.load(name)(Recorder(), hardened=True).title for name in ("baseline", "lxc")]
-    assert titles == ["baseline", "lxc-hardened"]
-
-
 def test_an_alpine_like_root_is_folded_into_a_runtime(tmp_path):
     for name in ("bin/busybox", "lib/ld-musl.so.1", "usr/lib/libz.so.1", "etc/app.conf", "opt/x"):
         (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)

@@ -18,17 +18,19 @@ from ctbench.agent.commands import Commands
 from ctbench.agent.failures import StepFailed
 from ctbench.agent.instruments import governor
 from ctbench.agent.instruments.gauges import Gauges
-from ctbench.agent.lifecycle import boot
+from ctbench.agent.lifecycle import boot, rows
 from ctbench.agent.lifecycle.archive import Archive
 from ctbench.agent.lifecycle.failure_logs import FailureLogs
 from ctbench.agent.lifecycle.run import Runner
 from ctbench.agent.lifecycle.status import Status
 from ctbench.agent.services.applications import Application, RunningApplication
+from ctbench.agent.variants.trial import VariantTrial
 from ctbench.agent.windows.sampler import Sampler
 from ctbench.formats import planning
 from ctbench.formats.errors import InputError
 from ctbench.formats.plan import PRIVATE_DIGEST
 from ctbench.formats.results import PRIVATE_FILE
+from ctbench.formats.variants import Variant
 from ctbench.workloads.tally import Tally
 
 PLAIN = 'preset = "smoke"\niterations = 1\nsuites = ["storage"]\n'
@@ -126,7 +128,7 @@ def plan_of(folder, text):
 
 
 def begun(folder, plan, commands):
-    header = boot.header("measure", "baseline", 1, boot.identify(plan, "p"), plan, commands)
+    header = boot.header("measure", "baseline", 1, rows.identify(plan, "p"), plan, commands)
     return header, Archive(folder / "root/baseline", folder / "card/baseline").begin(header)
 
 
@@ -146,7 +148,13 @@ def test_a_failed_run_tells_no_secret(engine, said, tmp_path, capsys, monkeypatc
     plan, commands = plan_of(tmp_path, PLAN), StandInSystem(1)
     header, log = begun(tmp_path, plan, commands)
     bench = Bench(plan, engine(commands), commands, Gauges(tmp_path), Sampler(), None)
-    Runner(header, bench, log, Status(tmp_path / "card", "baseline", use_led=False)).measure()
+    Runner(
+        header,
+        bench,
+        log,
+        Status(tmp_path / "card", "baseline", use_led=False),
+        VariantTrial(Variant("baseline"), "", bench.engine),
+    ).measure()
 
     console = "".join(capsys.readouterr())
     assert f"failed: {said}" in console

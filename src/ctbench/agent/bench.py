@@ -10,6 +10,7 @@ from ctbench.agent.instruments.power_sensor import Sensor
 from ctbench.agent.windows.sampler import Sampler
 from ctbench.formats.plan import Plan
 from ctbench.formats.results import Cpu
+from ctbench.formats.variants import Variant
 
 
 class Bench(NamedTuple):
@@ -22,3 +23,4 @@ class Bench(NamedTuple):
     cpu: Cpu = "real"
     say: Callable[[str], None] = lambda message: None  # For a long suite, between its windows.
     iteration: int = 1
+    variant: Variant = Variant("")

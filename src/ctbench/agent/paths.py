@@ -9,6 +9,7 @@ OWN_SYSTEM = Path("/etc/ctbench/own-system")
 
 STATE = Path("/var/lib/ctbench")
 VOLUME = STATE / "vol"
+LOADS = STATE / "loads"
 WORKLOAD_LOG = VOLUME / "logfile.txt"
 
 RUNTIME = Path("/run/ctbench")

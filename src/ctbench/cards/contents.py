@@ -5,8 +5,7 @@ import tempfile
 import threading
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
-from itertools import chain
-from pathlib import Path, PurePath
+from pathlib import Path
 
 from ctbench.cards.files import BootFiles
 from ctbench.formats import card, planning
@@ -121,7 +120,9 @@ def applications_on(boot: BootFiles) -> list[str]:
         ours += _planned(boot)
     # In this order, since a manifest that is left alone can be told by what it says.
     files = (stem + suffix for stem in dict.fromkeys(ours) for suffix in (".tar.gz", ".json"))
-    of_stack = (PurePath(name).name for name in chain(*stacks.EVERY))
+    of_stack = (
+        name for name in sorted(names) if stacks.is_ours(f"{card.APPLICATIONS_FOLDER}/{name}")
+    )
     return [f"{APPLICATIONS}/{name}" for name in (*files, *of_stack) if name in names]
 
 

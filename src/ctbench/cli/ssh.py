@@ -10,7 +10,7 @@ import click
 
 from ctbench.cli import _budget, _cards
 from ctbench.formats.errors import InputError
-from ctbench.formats.remote import ENGINES
+from ctbench.formats.remote import ENGINES, rows
 
 if TYPE_CHECKING:
     from ctbench.formats.plan import Plan
@@ -148,7 +148,7 @@ def _run(devices: list["SshTarget"], plan: "Plan", output: Path, measures: bool 
     from ctbench.targets.forecast import Forecast
     from ctbench.targets.session import Session
 
-    engines = {device.name: len(device.order["engines"]) for device in devices}
+    engines = {device.name: len(rows(device.order)) for device in devices}
     rounds = devices[0].order["rounds"] if measures else 0
     forecast = Forecast(plan, engines, len(devices), rounds=rounds)
     with ProgressLog() as progress_log:

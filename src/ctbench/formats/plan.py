@@ -1,5 +1,6 @@
 """The plan: a TOML file of settings over a preset. docs/plan.md describes every key."""
 
+import copy
 import json
 import re
 import tomllib
@@ -115,10 +116,16 @@ class Plan:
         self._values, self._defaults = {**fixed, **values}, defaults
         self.text, self.path = text, path
         self._source = text
+        self.overlay = ""  # The variant whose compose file is laid over the plan's, if any.
         self._files: dict[str, Path] = {}
 
     def __getitem__(self, setting: Setting[T]) -> T:
         return cast(T, self._values[setting.key])
+
+    def with_overlay(self, variant: str) -> "Plan":
+        other = copy.copy(self)
+        other.overlay = variant
+        return other
 
     def names(self, table: str) -> list[str]:
         """Those that the user gave to the tables below `table`, in the plan's order."""

@@ -61,6 +61,11 @@ class Order(TypedDict):
     turn_s: float  # What a measuring turn should take.
     household: ExistingServices
     setups: NotRequired[dict[str, Setup]]  # From format 2.
+    rows: NotRequired[list[str]]  # The keys of the engines and their variants, which take turns.
+
+
+def rows(order: Order) -> list[str]:
+    return order.get("rows", order["engines"])
 
 
 class Survey(TypedDict):

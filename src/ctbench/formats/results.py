@@ -125,6 +125,7 @@ class Settings(TypedDict):
 
     type: Literal["settings"]
     settings: dict[str, str]
+    proofs: NotRequired[dict[str, str]]  # For each key of a variant, what showed that it holds.
 
 
 class Leftover(TypedDict):

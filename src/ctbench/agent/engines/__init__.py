@@ -5,6 +5,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
+from ctbench.agent import paths
 from ctbench.agent.commands import Commands
 from ctbench.agent.engines._private import PrivateStore
 from ctbench.agent.instruments.log_files import LogFiles
@@ -36,16 +37,12 @@ class Engine(ABC):
     has_volumes = False
     resolves_names = False  # On its bridge, so that services need no hosts file to find each other.
     has_own_kernel = False  # So the host's devices and sockets are out of its reach.
-    can_harden = True
+    has_mounted_store = False  # A variant's own, which lies over the usual one.
 
     def __init__(self, commands: Commands, hardened: bool = False) -> None:
-        self.commands, self.hardened = commands, hardened and self.can_harden
+        self.commands, self.hardened = commands, hardened and self.spec.can_harden
         self.name, self.networks, self.units = self.spec.name, self.spec.networks, self.spec.units
-
-    @property
-    def title(self) -> str:
-        """What its results are filed under."""
-        return f"{self.name}-hardened" if self.hardened else self.name
+        self.notes = paths.STATE / self.name  # What the agent knows of its store.
 
     def network(self, wanted: str) -> Network:
         return next((one for one in self.networks if one == wanted), self.networks[0])

@@ -13,7 +13,6 @@ from ctbench.formats.engines.baseline import SPEC
 
 class Baseline(Daemonless):
     spec = SPEC
-    can_harden = False
 
     def describe(self) -> dict[str, str]:
         return {"storage driver": "folder", "seccomp": "none"}

@@ -23,7 +23,6 @@ _NINE_P = "trans=virtio,version=9p2000.L,cache=loose,msize=262144"
 class Kvm(_bridge.Bridged):
     spec = SPEC
     has_own_kernel = True
-    can_harden = False
 
     def prepare(self) -> None:
         if not Path("/dev/kvm").exists():

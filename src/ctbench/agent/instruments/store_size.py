@@ -6,7 +6,6 @@ from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from ctbench.agent import paths
 from ctbench.agent.engines import Engine
 
 
@@ -28,7 +27,7 @@ def payload_mib(engine: Engine) -> float:
 
 
 def _payload_note(engine: Engine) -> Path:
-    return paths.STATE / engine.name / "payload-mib.txt"
+    return engine.notes / "payload-mib.txt"
 
 
 def allocated_mib(folders: Iterable[Path], without: Collection[Path] = ()) -> float:

@@ -86,6 +86,14 @@ class Archive:
                 runs.append(PastRun(cast(Header, header), status or None, kinds, has_cut))
         return sorted(runs, key=lambda run: run.header["counter"])
 
+    def last_failure(self) -> str:
+        """The first one of the last run, in words."""
+        for name in self._names()[-1:]:
+            lines = _intact(self._root_copy / name) + _intact(self._card_copy / name)
+            for line in filter(_FAILURE_KIND.search, lines):
+                return "{kind}: {detail}".format_map(records.decode(line).records[0]["failure"])
+        return ""
+
     def has_run(self, boot_id: str) -> bool:
         return any(name.endswith(boot_id[:8]) for name in self._names())
 

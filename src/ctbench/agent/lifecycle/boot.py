@@ -1,28 +1,31 @@
 """One boot from start to end: reads the plan and the stored runs, and does what is next."""
 
 from contextlib import suppress
-from functools import partial
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from ctbench.agent import deadlines, engines, failures, paths
+from ctbench.agent import deadlines, failures, paths
 from ctbench.agent.bench import Bench
 from ctbench.agent.commands import Commands
 from ctbench.agent.failures import StepFailed
 from ctbench.agent.instruments import governor, machine
 from ctbench.agent.instruments.gauges import Gauges
-from ctbench.agent.lifecycle import schedule, turn
-from ctbench.agent.lifecycle.archive import Archive, write_durably
+from ctbench.agent.lifecycle import rows, turn
+from ctbench.agent.lifecycle.archive import write_durably
+from ctbench.agent.lifecycle.rows import Row
 from ctbench.agent.lifecycle.run import Runner
 from ctbench.agent.lifecycle.status import Status
-from ctbench.agent.services.payload import Payload, application_checksums
+from ctbench.agent.services.payload import application_checksums, variant_digests
 from ctbench.agent.site import Site
+from ctbench.agent.variants import stores, system
 from ctbench.agent.windows.sampler import Sampler
-from ctbench.formats import card, cuts, planning, results, settings
+from ctbench.formats import card, planning, results, settings
 from ctbench.formats.errors import InputError
 from ctbench.formats.measuring import counting
 from ctbench.formats.plan import Plan
+from ctbench.formats.progress import Progress
 from ctbench.formats.suites import workload
+from ctbench.formats.variants import planned
 from ctbench.version import __version__
 
 INCOMPLETE_COPY = "one copy of the results is incomplete"
@@ -39,6 +42,7 @@ def read_plan(folder: Path) -> Plan:
     try:
         plan = planning.load_from_card(folder)
         application_checksums(plan)  # Raises for one that is not on the card.
+        variant_digests(plan)
     except InputError as error:
         with suppress(OSError):
             write_durably(note, f"{error}\nThen boot the card again.\n".encode())
@@ -58,81 +62,100 @@ def follow(
 ) -> BootEnd:
     """On a card with several engines, it measures only up to the round that it was `given`."""
     commands, site = Commands(plan[settings.DEADLINE]), site or Site()
-    engine = engines.load(engine_name)(commands, plan[settings.HARDENED])
-    site.confine(engine)
-    below = Path(results.RESULTS_FOLDER, engine.title)
-    archive = Archive(paths.STATE / below, folder / below)
+    chosen = planned.row_called(plan, given.row or engine_name) if given else None
+    variants = [chosen] if chosen else planned.rows(plan, [engine_name])
+    if not variants:
+        return BootEnd("done", f"the plan's key only names no row of {engine_name}", True)
+    boots = given.round if given else plan.boots
+    every = [Row(variant, plan, folder, boots, commands, site) for variant in variants]
     status.say("reading the card")
     try:
         with deadlines.within(10 * commands.seconds, "reading the card"):
-            unsaved = archive.repair()
-            payload = Payload(engine, commands, plan)
+            row = rows.noted(every)
+            row.archive.repair()
+            if not row.next_step().progress:
+                row = rows.due({one: one.next_step() for one in every}) or row
     except (StepFailed, OSError) as error:  # No program has been given the application yet.
         return BootEnd("failed", "{kind}: {detail}".format_map(failures.quote(error)))
-    identity = identify(plan, payload.digest)
-    identity["board"] = site.board()
 
-    def what_next() -> schedule.NextStep:
-        history, retries = archive.history(), plan[settings.RETRIES]
-        boots = given.round if given else plan.boots
-        asked = partial(schedule.next_step, history, identity, payload.is_stored, boots, retries)
-        if (step := asked(plan[cuts.COUNT])).action != "cut":
-            return step
-        from ctbench.agent.updates import choice  # Only now, since the agent's memory is measured.
-
-        return asked(0) if choice.why_no_cuts(plan, engine.spec) else step
-
-    step = what_next()
-    if step.progress:
-        role = step.progress["phase"]
+    if progress := row.next_step().progress:
+        has_run = any(one.archive.has_run(machine.boot_id()) for one in every)
         is_shared = given and not given.is_rebooted
-        if role != "setup" and archive.has_run(machine.boot_id()) and not is_shared:
+        if ((has_run and progress["phase"] != "setup") or system.is_changed()) and not is_shared:
             return BootEnd("reboot", "this boot has had its run")
-        interrupted = any(run.status is None for run in archive.history()[-1:])
-        first = header(role, engine.title, archive.next_counter(), identity, plan, commands)
-        if given:
-            first["shootout"] = {
-                "seed": given.seed,
-                "round": given.round,
-                "position": given.position,
-            }
-        log = site.begin(archive, first)
-        paths.RUNTIME.mkdir(exist_ok=True)
-        paths.ATTEMPT_COUNTED.touch()
-        status.running(given.progress if given else step.progress)
+        if progress["phase"] == "setup":
+            stores.remove_others(commands, variant_digests(plan))
+        shown = given.progress if given else rows.progress_among(every, row, progress)
+        _run(row, progress["phase"], shown, status, given, site)
+    return _ending(every, row)
 
-        cpu = first["reality"]["cpu"]
-        bench = Bench(plan, engine, commands, Gauges(), Sampler(), None, cpu, status.say)
-        run = Runner(first, bench, log, status)
-        with governor.restored():
-            if role == "setup":
-                run.set_up(payload, interrupted)
-            elif role == "cut":
-                own = (one for one in archive.history() if one.header["identity"] == identity)
-                run.cut(payload, sum(one.has_cut for one in own))
-            else:
-                run.measure()
-        if role == "setup" and run.failures:
-            cause = "{kind}: {detail}".format_map(run.failures[0])
-            return BootEnd("failed", f"the self-test failed; a new boot tries again. {cause}")
-        unsaved, step = archive.repair(), what_next()
 
-    if step.progress:
-        return BootEnd("reboot", f"next is {step.message}")
-    if unsaved:
-        return BootEnd("failed", incomplete_copy(unsaved[0]), step.is_complete)
-    return BootEnd("done" if step.action == "done" else "failed", step.message, step.is_complete)
+def _run(
+    row: Row,
+    role: results.Role,
+    progress: Progress,
+    status: Status,
+    given: turn.Turn | None,
+    site: Site,
+) -> None:
+    plan, commands, history = row.plan, row.engine.commands, row.history()
+    interrupted = any(run.status is None for run in history[-1:])
+    cuts_made = sum(run.has_cut for run in history if run.header["identity"] == row.identity)
+    del history  # The agent's memory is measured.
+    first = header(role, row.variant.row, row.archive.next_counter(), row.identity, plan, commands)
+    if row.variant.name:
+        first["variant"] = planned.record(row.variant, row.trial.digest)
+    if given:
+        first["shootout"] = {"seed": given.seed, "round": given.round, "position": given.position}
+    log = site.begin(row.archive, first)
+    paths.RUNTIME.mkdir(exist_ok=True)
+    paths.ATTEMPT_COUNTED.touch()
+    status.running(progress)
+
+    cpu = first["reality"]["cpu"]
+    bench = Bench(plan, row.engine, commands, Gauges(), Sampler(), None, cpu, status.say)
+    bench = bench._replace(variant=row.variant)
+    run = Runner(first, bench, log, status, row.trial)
+    with governor.restored():
+        if not run.apply_variant():
+            return
+        if role == "setup":
+            run.set_up(row.payload, interrupted)
+        elif role == "cut":
+            run.cut(row.payload, cuts_made)
+        else:
+            run.measure()
+    system.release(row.variant, commands)
+
+
+def _ending(every: list[Row], last: Row) -> BootEnd:
+    """A row that fails its self-test does not hold the others up."""
+    unsaved = [failure for row in every for failure in row.archive.repair()]
+    failed = [row for row in every if row.failed_self_test()]
+    steps = {row: row.next_step() for row in every if row not in failed}
+    following = rows.due(steps)
+
+    def of(row: Row, message: str) -> str:
+        return f"{row.variant.row}: {message}" if len(every) > 1 else message
+
+    if len(every) > 1 and (following or failed):
+        rows.note(following or next((row for row in failed if row is not last), failed[0]))
+    if following:
+        return BootEnd("reboot", f"next is {of(following, steps[following].message)}")
+    is_complete = not failed and all(step.is_complete for step in steps.values())
+    if unsaved and not failed:
+        return BootEnd("failed", incomplete_copy(unsaved[0]), is_complete)
+    again = "the self-test failed; a new boot tries again."
+    troubles = [of(row, f"{again} {row.archive.last_failure()}") for row in failed]
+    troubles += [of(row, step.message) for row, step in steps.items() if step.action != "done"]
+    if troubles:
+        return BootEnd("failed", "; ".join(troubles), is_complete)
+    return BootEnd("done", "; ".join(of(row, step.message) for row, step in steps.items()), True)
 
 
 def incomplete_copy(failure: results.Failure) -> str:
     remedy = "Make room and boot again: the other copy has every record"
     return f"{INCOMPLETE_COPY} ({failure['kind']}: {failure['detail']}). {remedy}"
-
-
-def identify(plan: Plan, payload: str) -> results.Identity:
-    return results.Identity(
-        payload=payload, plan=plan.digest(), kernel=machine.kernel(), board=machine.serial_number()
-    )
 
 
 def header(

@@ -23,8 +23,9 @@ _LONGEST_LOG = 100_000
 
 
 class FailureLogs:
-    def __init__(self, plan: Plan, log: RunLog) -> None:
-        self._log, self._has_application = log, applications.is_named(plan)
+    def __init__(self, plan: Plan, log: RunLog, has_secret: bool = False) -> None:
+        """A variant that `has_secret` is treated as an application is."""
+        self._log, self._has_application = log, has_secret or applications.is_named(plan)
         self._since = time.time()
         self._entries = 0
 

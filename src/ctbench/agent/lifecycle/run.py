@@ -19,6 +19,7 @@ from ctbench.agent.lifecycle.summary import SummaryFile
 from ctbench.agent.services import applications, builtin_app, tool_exec
 from ctbench.agent.services.payload import Payload
 from ctbench.agent.suites import Suite
+from ctbench.agent.variants.trial import VariantTrial
 from ctbench.agent.windows import spans
 from ctbench.formats import cuts, results, settings
 from ctbench.formats.apps.applications import is_named
@@ -35,6 +36,7 @@ from ctbench.formats.results import (
     Settings,
 )
 from ctbench.formats.suites import calibration, update
+from ctbench.formats.variants import planned
 
 # A step may run this many commands to their deadlines, on top of its planned time.
 _DEADLINES_A_STEP = 12
@@ -44,13 +46,23 @@ _SHORT_WINDOW_SECONDS = 1
 
 
 class Runner:
-    def __init__(self, header: results.Header, bench: Bench, log: RunLog, status: Status) -> None:
+    def __init__(
+        self, header: results.Header, bench: Bench, log: RunLog, status: Status, trial: VariantTrial
+    ) -> None:
         self._header, self._bench, self._log, self._status = header, bench, log, status
         self._plan, self._engine = bench.plan, bench.engine
+        self._trial = trial
         self._summary = SummaryFile(header)
         self._prepared = False
-        self._failure_logs = FailureLogs(bench.plan, log)
+        self._failure_logs = FailureLogs(bench.plan, log, planned.may_hold_secret(trial.variant))
         self.failures: list[Failure] = []
+
+    def apply_variant(self) -> bool:
+        """If it fails, the run has ended."""
+        self._attempt("variant", self._trial.apply)
+        if self.failures:
+            self._end()
+        return not self.failures
 
     def set_up(self, payload: Payload, after_interruption: bool) -> None:
         if payload.is_stored:
@@ -75,7 +87,9 @@ class Runner:
         iterations = self._plan[settings.ITERATIONS]
         for suite in suites.selected(self._plan, "start"):
             self._suite(suite, 1, suite.name)
-        self._attempt("settings", self._record_settings)
+        if not self._prove_settings():
+            self._end()
+            return
         self._mark("before")
         for iteration in range(1, iterations + 1):
             for suite in suites.selected(self._plan, "iteration"):
@@ -108,6 +122,8 @@ class Runner:
         elif not trial.is_rehearsed:
             self._status.say("rehearsing the update")
             self._step(cuts.REHEARSAL, 1, trial.rehearse, 2 * seconds)
+        if self._trial.variant.name and not self.failures:
+            self._prove_settings()
         is_last = done >= self._plan[cuts.COUNT]
         if not self.failures:
             self._attempt(cuts.NAME, trial.finish if is_last else arm, seconds)
@@ -135,7 +151,8 @@ class Runner:
         selftest.check_kernel(self._engine)
         selftest.check_cgroups(self._engine)
         self._record_settings()
-        required_settings.check(self._engine.describe())
+        if not self._trial.variant.configures_engine:
+            required_settings.check(self._engine.describe())
         reading = Reading(values={})
         if not payload.is_stored:
             with store_growth(self._bench, doses):
@@ -149,6 +166,8 @@ class Runner:
         own_kernel = self._engine.has_own_kernel
         with tool_exec.opened(self._bench) if own_kernel else builtin_app.running(self._bench):
             pass
+        if self._trial.variant.configures_engine:
+            self._record_settings(with_container=True)
         if is_named(self._plan) and not applications.refusal(self._bench):
             self._status.say("testing each application")
             with applications.running(self._bench, warm_up=False):
@@ -171,7 +190,11 @@ class Runner:
         governor.apply(self._plan)
         if self._plan[settings.SENSOR] and not self._bench.sensor:
             self._bench = self._bench._replace(sensor=self._find_sensor())
-        self._engine.prepare()
+        try:
+            self._engine.prepare()
+        except StepFailed as error:
+            is_new = self._header["role"] == "setup" and error.kind == "command"
+            raise (is_new and self._trial.refusal()) or error from None
         if builtin_app.network(self._bench) == "bridge":
             self._engine.prepare_bridge()
         self._prepared = True
@@ -190,14 +213,23 @@ class Runner:
             raise StepFailed.own("missing-sensor", f"there is no INA2xx power sensor; {remedy}")
         return sensor
 
-    def _record_settings(self) -> None:
+    def _prove_settings(self) -> bool:
+        """False where a variant's do not hold, so that its row would show the defaults."""
+        before = len(self.failures)
+        self._attempt("settings", self._record_settings)
+        return len(self.failures) == before or not self._trial.variant.name
+
+    def _record_settings(self, with_container: bool = False) -> None:
         self._prepare()
         described = self._engine.describe() | {
             "network": builtin_app.network(self._bench),
             "governor": governor.current(),
             "cores": str(self._bench.sampler.cores),
         }
-        self._log.append(Settings(type="settings", settings=described))
+        record = Settings(type="settings", settings=described)
+        if self._trial.variant.name:
+            record["proofs"] = self._trial.prove(self._bench if with_container else None)
+        self._log.append(record)
 
     def _suite(self, suite: Suite, iteration: int, title: str) -> None:
         def measure() -> Reading:
@@ -227,7 +259,8 @@ class Runner:
             record["values"] = {n: counting.in_instructions(v) for n, v in record["values"].items()}
         self._log.append(record)
         self._summary.add(record)
-        self._status.say(f"saved record {self._log.saved} of {self._engine.title}/{self._log.name}")
+        run = f"{self._header['engine']}/{self._log.name}"
+        self._status.say(f"saved record {self._log.saved} of {run}")
 
     def _attempt(self, name: str, work: Callable[[], None], seconds: float = 0) -> None:
         if failure := self._failure_of(name, work, seconds):

@@ -24,6 +24,7 @@ class Turn(NamedTuple):
     progress: Progress
     choosing_s: float  # The selector's own time, which no engine's own image has.
     is_rebooted: bool = True  # Or it shares its boot with other turns.
+    row: str = ""  # The key of the engine or the variant whose turn it is.
 
 
 # `lost` is for a turn that left no report.

@@ -16,6 +16,7 @@ from ctbench.formats import results
 from ctbench.formats.apps import applications
 from ctbench.formats.plan import Plan
 from ctbench.formats.remote import Order
+from ctbench.formats.variants import planned
 
 _NOBODY = 65534  # The apps suite runs its servers so.
 
@@ -46,16 +47,18 @@ class _ExistingSystem(Site):
         return WatchedLog(archive.begin(header), existing["doors"])
 
 
-def main(engine: str) -> None:
+def main(row: str) -> None:
     order, given = rounds.read_order(), turn.read()
     assert given
-    status = Status(remote_paths.CARD, engine, use_led=False)
+    status = Status(remote_paths.CARD, row, use_led=False)
     try:
         plan = boot.read_plan(remote_paths.CARD)
-        mounts.name_accounts(_accounts(plan))
+        variant = planned.row_called(plan, row)
+        assert variant
+        mounts.name_accounts(_accounts(planned.plan_of(plan, variant)))
         sandbox.make()  # For the baseline too, so that its cost is in no engine's overhead.
         outcome = boot.follow(
-            plan, remote_paths.CARD, engine, status, given, _ExistingSystem(order)
+            plan, remote_paths.CARD, variant.engine, status, given, _ExistingSystem(order)
         )
     except Exception as error:
         outcome = boot.BootEnd("failed", "{kind}: {detail}".format_map(failures.describe(error)))

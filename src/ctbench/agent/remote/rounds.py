@@ -7,7 +7,7 @@ from ctbench.agent.lifecycle import turn
 from ctbench.agent.remote import remote_paths, systemd
 from ctbench.agent.selector.ledger import Ledger, Slot
 from ctbench.formats.progress import Progress
-from ctbench.formats.remote import BASELINE, Order, State
+from ctbench.formats.remote import BASELINE, Order, State, rows
 
 
 def read_order() -> Order:
@@ -37,11 +37,11 @@ class Rounds:
         order = self._order
         if remote_paths.CALLED_OFF.exists() or BASELINE in self._given_up():
             return None
-        engines, seed = order["engines"], order["seed"]
+        engines, seed = rows(order), order["seed"]
         return self.ledger.next_slot(engines, seed, order["rounds"], order["retries"])
 
     def progress(self, slot: Slot) -> Progress:
-        return slot.progress(self._order["rounds"], len(self._order["engines"]))
+        return slot.progress(self._order["rounds"], len(rows(self._order)))
 
     def close(self, report: turn.Report | None = None) -> None:
         """Ends the turn that was begun, if any. With no report, it was lost."""
@@ -49,7 +49,7 @@ class Rounds:
 
     def troubles(self) -> list[str]:
         skipped, found = self._given_up(), []
-        for engine in self._order["engines"]:
+        for engine in rows(self._order):
             for last in self.ledger.outcomes(engine)[-1:]:
                 if engine in skipped:
                     found.append(f"{engine} was skipped: {last['message']}")
@@ -58,4 +58,4 @@ class Rounds:
         return found
 
     def _given_up(self) -> list[str]:
-        return self.ledger.given_up(self._order["engines"], self._order["retries"])
+        return self.ledger.given_up(rows(self._order), self._order["retries"])

@@ -7,13 +7,13 @@ the owner's folders, ports or peers are left out.
 import json
 import re
 import tomllib
-from collections.abc import Collection, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
 from ctbench.agent.remote import existing_services, remote_paths, systemd
 from ctbench.agent.remote.systemd import COMMANDS
 from ctbench.formats.remote import Setup
+from ctbench.formats.variants import documents
 
 Settings = dict[str, Any]
 
@@ -91,7 +91,7 @@ def of_daemon(engine: str, root: Path, options: str, info: Settings | None) -> S
     files[f"{folder}/daemon.json"] = json.dumps(settings)
     if engine == "docker":
         containerd = _picked(_parsed(root / "etc/containerd/config.toml"), _OF_CONTAINERD)
-        files["containerd/config.toml"] = _toml(containerd)
+        files["containerd/config.toml"] = documents.toml(containerd)
     return Setup(store=store, files=files, live_restore=bool(settings.get("live-restore")))
 
 
@@ -147,13 +147,13 @@ def of_podman(root: Path) -> Setup:
         "runroot": str(remote_paths.PODMANS_RUN_ROOT),
     }
     files = {
-        "containers/storage.conf": _toml({"storage": storage}),
+        "containers/storage.conf": documents.toml({"storage": storage}),
         "containers/policy.json": json.dumps({"default": [{"type": "insecureAcceptAnything"}]}),
     }
     profile = settings.get("containers", {}).pop("seccomp_profile", "")
     if (file := _below(root, profile or "/etc/containers/seccomp.json")).is_file():
         files["containers/seccomp.json"] = file.read_text()
-    files["containers/containers.conf"] = _toml(settings)
+    files["containers/containers.conf"] = documents.toml(settings)
     return Setup(store=driver, files=files, live_restore=False)
 
 
@@ -196,27 +196,3 @@ def _picked(settings: Settings, keys: str) -> Settings:
                 target = target.setdefault(table, {})
             target[name] = source[name]
     return picked
-
-
-def _toml(settings: Settings) -> str:
-    return "".join(_toml_lines(settings))
-
-
-def _toml_lines(table: Mapping[str, Any], above: Collection[str] = ()) -> Iterator[str]:
-    if above:
-        yield f"[{'.'.join(map(json.dumps, above))}]\n"
-    for key, value in table.items():
-        if not isinstance(value, dict):
-            yield f"{json.dumps(key)} = {_toml_value(value)}\n"
-    for key, value in table.items():
-        if isinstance(value, dict):
-            yield from _toml_lines(value, (*above, key))
-
-
-def _toml_value(value: object) -> str:
-    if isinstance(value, list):
-        return f"[{', '.join(map(_toml_value, value))}]"
-    if isinstance(value, dict):
-        pairs = (f"{json.dumps(key)} = {_toml_value(one)}" for key, one in value.items())
-        return f"{{{', '.join(pairs)}}}"
-    return json.dumps(value, ensure_ascii=False)

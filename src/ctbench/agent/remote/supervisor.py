@@ -83,6 +83,7 @@ def _run_turn(slot: Slot, order: Order, schedule: Rounds) -> None:
     """In a process of its own, which is as new for each engine, and may crash."""
     place = (order["seed"], slot.round, slot.position, schedule.progress(slot))
     given = turn.Turn(os.urandom(8).hex(), *place, choosing_s=0, is_rebooted=order["reboots"])
+    given = given._replace(row=slot.engine)
     schedule.ledger.begin(slot, given.attempt)
     turn.give(given)
     properties = (*_AS_THE_AGENT, f"StandardOutput=append:{remote_paths.LOG}")

@@ -6,20 +6,21 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Literal
 
-from ctbench.agent import engines, paths
+from ctbench.agent import paths
 from ctbench.agent.commands import Commands
 from ctbench.agent.failures import StepFailed
 from ctbench.agent.instruments import machine
-from ctbench.agent.lifecycle import boot, turn
+from ctbench.agent.lifecycle import boot, rows, turn
 from ctbench.agent.lifecycle.archive import Archive
 from ctbench.agent.lifecycle.status import Status
 from ctbench.agent.selector import safety_net
 from ctbench.agent.selector.disk import Disk
 from ctbench.agent.selector.ledger import Ledger, Slot
-from ctbench.agent.services.payload import application_checksums
+from ctbench.agent.services.payload import application_checksums, variant_digests
 from ctbench.formats import results, settings
 from ctbench.formats.errors import InputError
 from ctbench.formats.plan import Plan
+from ctbench.formats.variants import Variant, planned
 
 # What the init script is to do.
 Action = Literal["switch", "reboot", "poweroff", "halt"]
@@ -32,6 +33,7 @@ class Selector:
     def __init__(self, commands: Commands, started_s: float) -> None:
         self._commands, self._started_s, self._disk = commands, started_s, Disk(commands)
         self._status = Status(paths.CARD, "all engines", use_led=True)
+        self._rows: dict[str, Variant] = {}  # By their keys, which the ledger calls engines.
 
     def decide(self) -> Action:
         with self._disk.boot_partition(), self._disk.own_root_writable():
@@ -39,11 +41,13 @@ class Selector:
                 plan = boot.read_plan(paths.CARD)
             except InputError as error:
                 return self._end(False, str(error), power_off=True)
-            key = (plan.digest(), plan[settings.HARDENED], plan[settings.SEED])
-            ledger = Ledger(_LEDGER, (*key, application_checksums(plan), machine.serial_number()))
+            key: tuple[object, ...] = (plan.digest(), plan[settings.HARDENED], plan[settings.SEED])
+            key += (application_checksums(plan), machine.serial_number())
+            ledger = Ledger(_LEDGER, (*key, *variant_digests(plan).items()))
+            self._rows = {row.key: row for row in planned.rows(plan, self._disk.engines)}
             seed = ledger.seed(plan[settings.SEED] or int.from_bytes(os.urandom(4)))
             self._close_last_turn(ledger, plan)
-            slot = ledger.next_slot(self._disk.engines, seed, plan.boots, plan[settings.RETRIES])
+            slot = ledger.next_slot([*self._rows], seed, plan.boots, plan[settings.RETRIES])
             if not slot:
                 return self._finish(ledger, plan)
             ledger.begin(slot, machine.boot_id())
@@ -53,23 +57,25 @@ class Selector:
         if not (attempt := ledger.unanswered()):
             return
         engine = attempt["engine"]
+        row = planned.row_called(plan, engine)
+        assert row  # The ledger's key covers the variants.
         try:
-            with self._disk.root(engine) as root:
+            with self._disk.root(row.engine) as root:
                 outcome = turn.reported(root, attempt["attempt"]) or _SILENT
         except StepFailed as error:
             outcome = turn.lost(f"its root cannot be mounted: {error.detail}")
         ledger.close(outcome)
         if ledger.given_up([engine], plan[settings.RETRIES]):
             tries = len(ledger.failures_in_a_row(engine))
-            self._record_failure(engine, plan, f"skipped after {tries} tries: {outcome['message']}")
+            self._record_failure(row, plan, f"skipped after {tries} tries: {outcome['message']}")
 
-    def _record_failure(self, engine: str, plan: Plan, detail: str) -> None:
-        self._status.say(f"{engine} is {detail}")
-        title = engines.load(engine)(self._commands, plan[settings.HARDENED]).title
+    def _record_failure(self, row: Variant, plan: Plan, detail: str) -> None:
+        self._status.say(f"{row.key} is {detail}")
+        title = row.row
         archive = Archive(
             *(top / results.RESULTS_FOLDER / title for top in (paths.STATE, paths.CARD))
         )
-        identity, counter = boot.identify(plan, "unknown"), archive.next_counter()
+        identity, counter = rows.identify(plan, "unknown"), archive.next_counter()
         log = archive.begin(boot.header("setup", title, counter, identity, plan, self._commands))
         log.append(
             results.Problem(type="problem", failure={"kind": "failed-root", "detail": detail})
@@ -77,23 +83,24 @@ class Selector:
         log.append(results.End(type="end", status="failed", end_s=round(time.monotonic(), 3)))
 
     def _hand_over(self, slot: Slot, seed: int, plan: Plan, failed_before: bool) -> Action:
-        progress = slot.progress(plan.boots, len(self._disk.engines))
-        stage = progress["stage"]
+        progress = slot.progress(plan.boots, len(self._rows))
+        stage, engine = progress["stage"], self._rows[slot.engine].engine
         self._status.say(f"[{stage}] switching roots")
         try:
             if failed_before:
-                self._disk.mend_root(slot.engine)
-            self._disk.mount_root(slot.engine)
+                self._disk.mend_root(engine)
+            self._disk.mount_root(engine)
         except StepFailed as error:
             self._status.say(f"[{stage}] {error.detail}")
             return "reboot"
         safety_net.arm(plan[settings.DEADLINE])
         spent = time.monotonic() - self._started_s
-        turn.give(turn.Turn(machine.boot_id(), seed, slot.round, slot.position, progress, spent))
+        place = (seed, slot.round, slot.position, progress)
+        turn.give(turn.Turn(machine.boot_id(), *place, spent, row=slot.engine))
         return "switch"
 
     def _finish(self, ledger: Ledger, plan: Plan) -> Action:
-        every = self._disk.engines
+        every = [*self._rows]
         skipped = ledger.given_up(every, plan[settings.RETRIES])
         troubles = []
         for engine in every:

@@ -18,7 +18,7 @@ from ctbench.agent.instruments import cgroups
 from ctbench.agent.instruments.flash import Flash
 from ctbench.agent.services import liveness, peers, placement
 from ctbench.agent.services.containers import Container, host_address
-from ctbench.formats.apps import applications, stacks
+from ctbench.formats.apps import applications
 from ctbench.formats.apps.services import Service
 from ctbench.formats.plan import Plan
 from ctbench.formats.suites.application import WARMUP_SECONDS
@@ -45,7 +45,8 @@ def of_plan(plan: Plan) -> Application:
     services = applications.services(plan)
     loads = {service.name: f"load_{service.name}" for service in services if service.load}
     counters = {name: partial(peers.total, source) for name, source in loads.items()}
-    files = plan.path.parent / stacks.FILES if plan[applications.COMPOSE] else None
+    archive = plan.path.parent / applications.stack_names(plan).files
+    files = archive if plan[applications.COMPOSE] else None
     return Application(
         services, counters, [*loads], [*loads.values()], is_itemised=True, files=files
     )
@@ -58,7 +59,7 @@ def refusal(bench: Bench) -> str:
 
 def load_root(image: str) -> Path:
     """A copy of the image outside any engine, in which its load runs."""
-    return paths.STATE / "loads" / image
+    return paths.LOADS / image
 
 
 class RunningApplication:

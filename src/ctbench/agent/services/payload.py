@@ -5,6 +5,7 @@ import os
 import shutil
 import stat
 import zlib
+from collections.abc import Sequence
 from pathlib import Path
 
 from ctbench.agent import paths
@@ -22,6 +23,7 @@ from ctbench.formats import card
 from ctbench.formats.apps import applications, stacks
 from ctbench.formats.apps.services import IN_PAYLOAD, Service
 from ctbench.formats.plan import Plan
+from ctbench.formats.variants import Variant, planned
 
 # Out of the system's storage, but at hand for refilling a damaged store.
 _KEPT = paths.STATE / "shipped-payload.tar"
@@ -38,15 +40,17 @@ class Payload:
 
     def __init__(self, engine: Engine, commands: Commands, plan: Plan) -> None:
         self._engine, self._commands, self._plan = engine, commands, plan
-        self._receipt = paths.STATE / engine.name / "stored.txt"
+        self._receipt = engine.notes / "stored.txt"
         self.archive = _find_archive(commands)
         if not _DIGEST.exists() or len(_DIGEST.read_bytes().strip(b"\0")) != 64:
             write_durably(_DIGEST, _sha256(self.archive).encode())
-        self._checksums = application_checksums(plan)
+        # A variant's compose file is part of its own digest, so that all rows have one identity.
+        self._checksums = application_checksums(plan.with_overlay(""))
+        self._images = plan.path.parent / applications.stack_names(plan).images
         self.digest = "+".join([_DIGEST.read_text(), *(c[:12] for c in self._checksums.values())])
         services = applications.services(plan)
         self._loads = sorted({service.image for service in services if service.load})
-        self._stack = stacks.read(plan.path.parent) if plan[applications.COMPOSE] else None
+        self._stack = applications.read_stack(plan) if plan[applications.COMPOSE] else None
         if engine.spec.refusal(services):
             self._stack, self._loads = None, []
         self._contents = repr((self.digest, list(self._checksums), self._loads)).encode()
@@ -74,7 +78,7 @@ class Payload:
         for image in applications.with_archives(self._plan):
             self._engine.take_in(self._archive_of(image), image)
         if self._stack:
-            self._engine.take_in_stack(folder / stacks.IMAGES, self._stack.layers)
+            self._engine.take_in_stack(self._images, self._stack.layers)
         # Last, so that files which it shares with the application count as the application's.
         with noting_payload(self._engine):
             self._engine.take_in(self.archive, IN_PAYLOAD)
@@ -85,8 +89,7 @@ class Payload:
         for image in self._loads:
             root = load_root(image)
             if self._stack:
-                archive = self._plan.path.parent / stacks.IMAGES
-                unpack(self._commands, archive, root, self._stack.layers[image])
+                unpack(self._commands, self._images, root, self._stack.layers[image])
             else:
                 unpack(self._commands, self._archive_of(image), root)
             _make_devices(self._commands, root)
@@ -106,10 +109,11 @@ class Payload:
         is_apart = all(store.is_relative_to(paths.STATE) for store in self._engine.stores)
         if self.archive == _KEPT or paths.OWN_SYSTEM.exists() or is_apart:
             self._engine.reset()
+            stores = self._engine.stores
+            if self._engine.has_mounted_store:
+                stores = tuple(entry for store in stores for entry in store.glob("*"))
             # A folder that is still mounted stays; the intake and the test that follow will tell.
-            if said := self._commands.run(
-                "rm", "-rf", *self._engine.stores, check=False, patience=5
-            ):
+            if said := self._commands.run("rm", "-rf", *stores, check=False, patience=5):
                 print(f"{card.CONSOLE_PREFIX}while emptying the store: {said[-600:]}", flush=True)
 
     def verify(self, bench: Bench) -> None:
@@ -137,6 +141,19 @@ def application_checksums(plan: Plan) -> dict[str, str]:
     for names in applications.releases(plan):  # The old one is among the others already.
         found[applications.NEXT.key] = stacks.read(folder, names).digest
     return found
+
+
+def variant_digests(plan: Plan, variants: Sequence[Variant] = ()) -> dict[str, str]:
+    """By their keys. By default, of all that the plan has."""
+
+    def digest(variant: Variant) -> str:
+        if not variant.compose:
+            return variant.digest()
+        own = planned.plan_of(plan, variant)
+        applications.services(own)  # Raises for a table that names none of them.
+        return variant.digest(applications.read_stack(own).digest)
+
+    return {variant.key: digest(variant) for variant in variants or planned.variants(plan)}
 
 
 def _find_archive(commands: Commands) -> Path:

@@ -12,8 +12,7 @@ from ctbench.agent.instruments.flash import Flash, journal_place
 from ctbench.agent.services import applications
 from ctbench.agent.services.containers import Container
 from ctbench.agent.windows import settling, spans, window
-from ctbench.formats.apps import stacks
-from ctbench.formats.apps.applications import COMPOSE
+from ctbench.formats.apps.applications import COMPOSE, read_stack
 from ctbench.formats.measuring import phases, wear
 from ctbench.formats.measuring.metrics import MetricSpec, Values
 from ctbench.formats.results import Kind, Reading
@@ -52,7 +51,7 @@ def measure(bench: Bench) -> Reading:
     reading["raw"]["ready_s"] = running.ready_s
     reading["values"] |= application.READY.of(running.all_ready_s)
     reading["values"] |= start_and_stop(flash, "application")
-    origins = stacks.read(plan.path.parent).origins if plan[COMPOSE] else {}
+    origins = read_stack(plan).origins if plan[COMPOSE] else {}
     reading["facts"] |= {f"image of {name}": origin for name, origin in origins.items()}
     if not running.application.senders:
         reading["facts"][application.LOAD] = application.AT_REST

@@ -50,7 +50,8 @@ def _obstacle(bench: Bench, shell: tool_exec.Shell, place: str, needed: int) -> 
     if place == "layer":
         mounts = shell.output(["grep", "^", "/proc/mounts"])
         if re.search(r"^\S+ / (tmpfs|\S+ ro)", mounts, re.MULTILINE):
-            return f"under {bench.engine.title} the root is read-only or in memory"
+            name = f"{bench.engine.name}-hardened" if bench.engine.hardened else bench.engine.name
+            return f"under {name} the root is read-only or in memory"
     return shell.run(["mkdir", "-p", str(_FOLDERS[place] / _FILES)]).error
 
 

@@ -12,6 +12,14 @@ from ctbench.formats.suites.storage import PAYLOAD, STORE, SYSTEM, TOTAL
 
 # What the run itself writes, and what changes from boot to boot.
 _NOT_SYSTEM = (paths.STATE, *map(Path, ("/boot", "/tmp", "/var/cache", "/var/log", "/var/tmp")))
+# ctbench-image.bbclass writes here, for each runtime that only variants use, the list of its files.
+_FOR_VARIANTS = Path("/etc/ctbench/for-variants")
+
+
+def _unused(bench: Bench) -> list[Path]:
+    """An image made for this row alone would not have them."""
+    lists = (one for one in _FOR_VARIANTS.glob("*") if one.name != bench.variant.runtime)
+    return [Path(line) for one in lists for line in one.read_text().splitlines()]
 
 
 def measure(bench: Bench) -> Reading:
@@ -22,7 +30,7 @@ def measure(bench: Bench) -> Reading:
         reason = "this root file system holds more than one engine"
         values |= SYSTEM.lacking(reason) | TOTAL.lacking(reason)
     else:
-        system = allocated_mib([Path("/")], without=[*stores, *_NOT_SYSTEM])
+        system = allocated_mib([Path("/")], without=[*stores, *_NOT_SYSTEM, *_unused(bench)])
         values |= SYSTEM.of(system) | TOTAL.of(system + store)
     if is_named(bench.plan) and (payload := payload_mib(bench.engine)):
         values |= PAYLOAD.of(payload)

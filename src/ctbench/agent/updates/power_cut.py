@@ -84,6 +84,7 @@ class PowerCutTrial:
         self._change = "library" if "library" in changes else changes[0]
         self._updater = bench.engine.updater(choice.kinds(bench.plan, bench.engine.spec)[0])
         self._subject = [payload.digest, self._change, self._updater.kind]
+        self._subject += [bench.variant.key, bench.variant.digest()] if bench.variant.name else []
         self._held = ExitStack()
 
     @property

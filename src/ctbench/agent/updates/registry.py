@@ -111,6 +111,7 @@ class PodmanRegistry(Registry):
             file.write_text(
                 f'[storage]\ndriver = "{store["graphDriverName"]}"\n'
                 f'graphroot = "{store["graphRoot"]}"\nrunroot = "{store["runRoot"]}"\n'
+                f"transient_store = {json.dumps(store.get('transientStore', False))}\n"
                 "[storage.options.pull_options]\n"
                 f'enable_partial_images = "{json.dumps(self.kind == "delta")}"\n'
             )

@@ -113,7 +113,16 @@ def with_archives(plan: Plan) -> list[str]:
 def releases(plan: Plan) -> tuple[stacks.Names, ...]:
     """The old and the new one of an update, if the plan names the next release."""
     old = stacks.COMPOSED if plan[COMPOSE] else stacks.LAYERED
-    return (old, stacks.NEXT) if plan[NEXT] else ()
+    return (stack_names(plan, old), stack_names(plan, stacks.NEXT)) if plan[NEXT] else ()
+
+
+def stack_names(plan: Plan, names: stacks.Names = stacks.COMPOSED) -> stacks.Names:
+    """Those of the row that is measured."""
+    return stacks.of_variant(names, plan.overlay) if plan.overlay else names
+
+
+def read_stack(plan: Plan) -> stacks.Stack:
+    return stacks.read(plan.path.parent, stack_names(plan))
 
 
 def archive_path(name: str) -> str:
@@ -142,7 +151,7 @@ def read_manifest(folder: Path, name: str) -> Manifest:
 def services(plan: Plan) -> list[Service]:
     """Those of a plan that lies on a card, beside its manifests, in their order of starting."""
     if plan[COMPOSE]:
-        return amended(plan, stacks.read(plan.path.parent).services)
+        return amended(plan, read_stack(plan).services)
     listed = names(plan)
     return amended(plan, [_service(plan, name, listed[:n]) for n, name in enumerate(listed)])
 

@@ -1,6 +1,7 @@
 """A compose file as it lies on the card: resolved into services, with their images and files."""
 
 import json
+import re
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -28,8 +29,19 @@ def _named(stem: str) -> Names:
 COMPOSED, LAYERED, NEXT = EVERY = tuple(map(_named, ("compose", "update-from", "update-to")))
 IMAGES, FILES, MANIFEST = COMPOSED
 LABEL = "ctbench-stack"  # On each of those images.
+_VARIANT = "variant-"
 
 ADD_AGAIN = "On your computer, run: ctbench add CARD --plan PLAN"
+
+
+def of_variant(names: Names, variant: str) -> Names:
+    """For the same release with the variant's compose file laid over it."""
+    return Names(*(name.replace(".", f".{_VARIANT}{variant}.", 1) for name in names))
+
+
+def is_ours(path: str) -> bool:
+    """Whether a file below the plan's folder is one of a stack's."""
+    return any(re.sub(rf"\.{_VARIANT}[^.]+", "", path) in names for names in EVERY)
 
 
 class Stack(NamedTuple):
@@ -59,6 +71,7 @@ def read(folder: Path, names: Names = COMPOSED) -> Stack:
         return Stack(**fields | {"services": [*map(service_from, fields["services"])]})
     except FileNotFoundError:
         what = "The compose file" if names == COMPOSED else "A release for the update"
+        what = "A variant's compose file" if _VARIANT in path.name else what
         raise InputError(f"{what} is not on the card.", ADD_AGAIN, path) from None
     except (ValueError, KeyError, TypeError, AttributeError):
         raise InputError("This manifest is damaged.", ADD_AGAIN, path) from None

@@ -38,6 +38,8 @@ class Tuning(NamedTuple):
     takes: tuple[str, ...] = ()  # Of a variant's keys `settings`, `runtime` and `containerd`.
     # The keys that a variant adds to each of the engine's files, by the file's path.
     files: Callable[[Variant], Mapping[str, Document]] = lambda variant: {}
+    # What the keys are laid over where there is no such file yet.
+    new_files: Mapping[str, Document] = {}
     # Why a key cannot be set, if so, as the rest of a sentence about it.
     refusal: Callable[[Place], str] = lambda place: ""
     # The beginnings of the keys that need no store of their own.

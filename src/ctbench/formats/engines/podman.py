@@ -4,11 +4,17 @@ from collections.abc import Iterator
 
 from ctbench.formats.apps.services import Service
 from ctbench.formats.engines import EngineSpec, Tuning, Upkeep, docker
-from ctbench.formats.variants import Document, Variant, documents
+from ctbench.formats.variants import Document, Option, Variant, documents
 from ctbench.formats.variants.documents import Place
 
 CONTAINERS_FILE, STORAGE_FILE = "/etc/containers/containers.conf", "/etc/containers/storage.conf"
 _LOG_OPTIONS = ("--log-opt=max-size=", "--log-opt=tag=")
+# A storage.conf must state these, which are the defaults where there is none.
+_USUAL_STORAGE = {
+    "driver": "overlay",
+    "graphroot": "/var/lib/containers/storage",
+    "runroot": "/run/containers/storage",
+}
 _PLACES = ("graphroot", "runroot", "imagestore", "static_dir", "tmp_dir", "volume_path")
 
 
@@ -39,6 +45,31 @@ def _refusal(place: Place) -> str:
     return ""
 
 
+_CATALOGUE = (
+    Option(
+        Variant("podman", "crun", runtime="crun"),
+        drawback="crun is one more package, where runc is Podman's runtime now",
+        source="https://github.com/containers/crun#performance",
+    ),
+    Option(
+        Variant("podman", "transient-store", {"storage": {"transient_store": True}}),
+        drawback="containers do not outlast a reboot, so each boot creates them, as Quadlet does",
+        source="podman(1), --transient-store",
+    ),
+    Option(
+        Variant("podman", "no-health-events", {"engine": {"healthcheck_events": False}}),
+        drawback="`podman events` no longer tells of health checks",
+        source="containers.conf(5), healthcheck_events",
+        group="events",
+    ),
+    Option(
+        Variant("podman", "no-events", {"engine": {"events_logger": "none"}}),
+        drawback="`podman events` stops working, and so does `podman logs --follow` with journald",
+        source="containers.conf(5), events_logger",
+        group="events",
+    ),
+)
+
 SPEC = EngineSpec(
     "podman",
     order=30,
@@ -54,7 +85,9 @@ SPEC = EngineSpec(
     tuning=Tuning(
         takes=("settings", "runtime"),
         files=_files,
+        new_files={STORAGE_FILE: {"storage": _USUAL_STORAGE}},
         refusal=_refusal,
+        catalogue=_CATALOGUE,
         sharing_store=(
             *("runtime", "settings.containers.log_"),
             *("settings.engine.events_", "settings.engine.healthcheck_events"),

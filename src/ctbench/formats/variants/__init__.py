@@ -28,12 +28,17 @@ class Variant(NamedTuple):
     @property
     def key(self) -> str:
         """What a schedule calls it, whatever the plan's key `hardened` says."""
-        return f"{self.engine}-{self.name}" if self.name else self.engine
+        return f"{self.engine}-{self.short_name}" if self.name else self.engine
+
+    @property
+    def short_name(self) -> str:
+        """A table's name may begin with its engine's, so that two engines can each have `lean`."""
+        return self.name.removeprefix(f"{self.engine}-")
 
     @property
     def row(self) -> str:
         """What its results are filed under."""
-        is_implied = self.hardened and self.name != HARDENED
+        is_implied = self.hardened and self.short_name != HARDENED
         return f"{self.key}-{HARDENED}" if is_implied else self.key
 
     @property
@@ -59,3 +64,4 @@ class Option(NamedTuple):
     source: str
     # Of two options in one group, such as two log drivers, only one can be kept.
     group: str = ""
+    is_for_power_cuts: bool = False  # What it may help shows in nothing else.

@@ -39,10 +39,11 @@ def configuration_files(
 
 def engine_files(variant: Variant, existing: Callable[[str], str]) -> dict[str, str]:
     """The variant's keys are laid over those that each file has."""
-    files = {}
-    for path, keys in engine_specs()[variant.engine].tuning.files(variant).items():
+    files, tuning = {}, engine_specs()[variant.engine].tuning
+    for path, keys in tuning.files(variant).items():
         if keys:
-            whole = documents.merged(parsed(path, existing(path)), keys)
+            below = parsed(path, existing(path)) or tuning.new_files.get(path, {})
+            whole = documents.merged(below, keys)
             is_json = path.endswith(".json")
             files[path] = json.dumps(whole, indent=2) + "\n" if is_json else documents.toml(whole)
     return files

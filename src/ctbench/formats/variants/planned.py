@@ -4,12 +4,25 @@ import math
 import re
 import tomllib
 from collections.abc import Callable, Iterable
+from pathlib import PurePath
 from typing import Any
 
 from ctbench.formats import settings
 from ctbench.formats.apps.applications import COMPOSE as PLANS_COMPOSE
 from ctbench.formats.engines import EngineSpec, engine_names, engine_specs
-from ctbench.formats.plan import VARIANTS, Plan, Setting, choice, flag, private, text, texts, whole
+from ctbench.formats.plan import (
+    VARIANTS,
+    WITHHELD,
+    Plan,
+    Setting,
+    choice,
+    flag,
+    private,
+    text,
+    texts,
+    whole,
+)
+from ctbench.formats.results import VariantRecord
 from ctbench.formats.variants import HARDENED, Variant, documents
 
 
@@ -46,11 +59,17 @@ _FIELDS: tuple[Setting[Any], ...] = (
 )
 SETTINGS = (ONLY, *_FIELDS)
 
+_OF_THE_SYSTEM = ("environment.", "zram_mib", "persistent_journal")
+_PUBLIC = (
+    r"compose|GO(GC|MEMLIMIT|MAXPROCS|DEBUG)|exec-opts|storage-opts|mountopt|max-file|compress"
+    r"|(.*[-_])?(runtime|driver|backend|logger|manager|level|plugins|size|mode)"
+)
+
 
 def variants(plan: Plan) -> list[Variant]:
     """Those of the plan's tables, in its order."""
     return [
-        _hardened_if_asked(
+        hardened_if_asked(
             plan,
             Variant(name=name, **{one.key.split(".")[2]: plan.of(name, one) for one in _FIELDS}),
         )
@@ -74,14 +93,50 @@ def row_called(plan: Plan, name: str) -> Variant | None:
 def _every_row(plan: Plan, engines: Iterable[str]) -> list[Variant]:
     named, found = variants(plan), []
     for engine in engines:
-        found.append(_hardened_if_asked(plan, Variant(engine)))
+        found.append(hardened_if_asked(plan, Variant(engine)))
         found += [one for one in named if one.engine == engine]
     return found
 
 
-def _hardened_if_asked(plan: Plan, variant: Variant) -> Variant:
-    is_asked = plan[settings.HARDENED] or variant.name == HARDENED
+def hardened_if_asked(plan: Plan, variant: Variant) -> Variant:
+    is_asked = plan[settings.HARDENED] or variant.short_name == HARDENED
     return variant._replace(hardened=is_asked and engine_specs()[variant.engine].can_harden)
+
+
+def plan_of(plan: Plan, variant: Variant) -> Plan:
+    """As that row sees it."""
+    return plan.with_overlay(variant.name if variant.compose else "")
+
+
+def needs_own_store(variant: Variant) -> bool:
+    """Unless each of its keys is known to leave no trace in a store."""
+    sharing = (*_OF_THE_SYSTEM, *engine_specs()[variant.engine].tuning.sharing_store)
+    keys = (".".join(place) for place, _ in documents.leaves(variant.changes()))
+    return not all(key.startswith(sharing) for key in keys)
+
+
+def stores(plan: Plan, engine: str) -> int:
+    """How many the engine's rows need."""
+    own = [needs_own_store(one) for one in rows(plan, [engine])]
+    return sum(own) + (not all(own))
+
+
+def record(variant: Variant, digest: str) -> VariantRecord:
+    leaves = documents.leaves(variant.changes())
+    keys = {documents.dotted(place): shown(place, value) for place, value in leaves}
+    return VariantRecord(engine=variant.engine, name=variant.name, digest=digest, keys=keys)
+
+
+def may_hold_secret(variant: Variant) -> bool:
+    return WITHHELD in record(variant, "")["keys"].values()
+
+
+def shown(place: documents.Place, value: object) -> str:
+    """As TOML. A text is withheld, unless its key is known to hold no password or token."""
+    if place == ("compose",):
+        value = PurePath(str(value)).name  # Nothing of its place, as with the plan's own.
+    is_public = isinstance(value, int | float) or re.fullmatch(_PUBLIC, place[-1])
+    return documents.toml_value(value) if is_public else WITHHELD
 
 
 def table(variant: Variant) -> str:
@@ -114,11 +169,15 @@ def _faults(plan: Plan, variant: Variant, spec: EngineSpec) -> Iterable[tuple[st
     others = (name for name in engine_names() if len(name) > len(spec.name))
     if any(f"{variant.key}-".startswith(f"{name}-") for name in others):
         yield "", f"{variant.key} would pass for another engine.", rename
-    if variant.name == HARDENED and not spec.can_harden:
+    if [one.key for one in variants(plan)].count(variant.key) > 1:
+        yield "", f"Two variants would have the row {variant.key}.", rename
+    if variant.short_name == HARDENED and not spec.can_harden:
         yield "", f"{spec.name} has no hardened settings.", "Name another engine."
-    if variant.name == HARDENED and plan[settings.HARDENED]:
+    if variant.short_name == HARDENED and plan[settings.HARDENED]:
         yield "", "The plan hardens every engine already.", "Remove this table, or that key."
-    if variant.name.endswith(f"-{HARDENED}") or (variant.name == HARDENED and variant.changes()):
+    if variant.short_name.endswith(f"-{HARDENED}") or (
+        variant.short_name == HARDENED and variant.changes()
+    ):
         yield "", f"The name {HARDENED} is that of a built-in variant.", rename
     if variant.compose and not plan[PLANS_COMPOSE]:
         cause = "The plan has no compose file for this one to be laid over."
@@ -132,4 +191,4 @@ def _faults(plan: Plan, variant: Variant, spec: EngineSpec) -> Iterable[tuple[st
             yield f".{key}", cause, f"Remove it. It is for {', '.join(takers)}."
     for place, _ in documents.leaves(variant.changes()):
         if refusal := spec.tuning.refusal(place):
-            yield f".{place[0]}", f"{documents.dotted(place)} {refusal}.", "Remove it."
+            yield f".{'.'.join(place)}", f"{documents.dotted(place)} {refusal}.", "Remove it."

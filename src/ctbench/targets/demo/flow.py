@@ -13,11 +13,12 @@ from ctbench.applications.preparation import Prepared, prepared
 from ctbench.formats import planning
 from ctbench.formats.plan import Plan
 from ctbench.formats.results import Cpu
+from ctbench.formats.variants import planned
 from ctbench.hostutil import capacity, space
 from ctbench.hostutil.progress import ProgressLog
 from ctbench.targets.adaptive import USUAL_BOOTS
 from ctbench.targets.demo import base, guests, host, lock, overlay
-from ctbench.targets.demo.packages import OF_ENGINES, OF_SUITES
+from ctbench.targets.demo.packages import OF_ENGINES, OF_SUITES, RUNTIMES
 from ctbench.targets.forecast import Forecast
 from ctbench.targets.rounds import Rounds
 from ctbench.targets.session import Result
@@ -44,10 +45,11 @@ class DemoOptions:
 
     @property
     def packages(self) -> set[str]:
-        """What the guest needs for these engines and for the plan's suites."""
+        """What the guest needs for these engines, and for the plan's suites and variants."""
         return set().union(
             *(OF_ENGINES[engine] for engine in self.engines),
             *(OF_SUITES.get(suite, []) for suite in self.plan[planning.SUITES]),
+            {row.runtime for row in planned.rows(self.plan, self.engines)} & RUNTIMES,
         )
 
 
@@ -68,8 +70,8 @@ def _run(
     options.output.mkdir(parents=True, exist_ok=True)
     jobs = options.jobs or _default_jobs(options, emulated=True)
     boots = min(options.plan.boots, USUAL_BOOTS) if options.is_adaptive else None
-    each_once = dict.fromkeys(options.engines, 1)
-    forecast = Forecast(options.plan, each_once, jobs, options.clock != "host", boots)
+    rows = {engine: len(planned.rows(options.plan, [engine])) for engine in options.engines}
+    forecast = Forecast(options.plan, rows, jobs, options.clock != "host", boots)
     system = base.cached(options.packages, options.architecture)
     progress_log.expect(system.seconds_to_build() + forecast.seconds_left(0))
     base.ensure(system, progress_log, options.mirror)

@@ -8,6 +8,8 @@ OF_ENGINES = {
     if spec.debian_packages is not None
 }
 DEFAULT_ENGINES = tuple(name for name, spec in engine_specs().items() if spec.in_every_demo)
+# A variant's OCI runtime is installed if it is one of these.
+RUNTIMES = {"crun", "runc"}
 
 OF_SUITES = {
     "cpu": ["sysbench"],

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 
 from ctbench.formats import planning, settings
 from ctbench.formats.plan import Plan
-from ctbench.formats.remote import Blocker, Order, Survey
+from ctbench.formats.remote import Blocker, Order, Survey, rows
 from ctbench.hostutil import durations
 from ctbench.targets.forecast import Forecast
 from ctbench.targets.logs import plain
@@ -29,7 +29,7 @@ def lacking(needs: Iterable[Blocker]) -> Iterator[str]:
 
 
 def intent(order: Order, plan: Plan, resumes: bool) -> Iterator[str]:
-    existing, engines = order["household"], order["engines"]
+    existing, engines = order["household"], rows(order)
     turns = len(engines) * (order["rounds"] + 1)
     forecast = Forecast(plan, {order["board"]: len(engines)}, 1, rounds=order["rounds"])
     time = durations.rough(forecast.seconds_left(0))

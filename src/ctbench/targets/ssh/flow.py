@@ -4,7 +4,7 @@ import hashlib
 import json
 import os
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack
 from dataclasses import dataclass
 from functools import partial
@@ -14,9 +14,11 @@ from ctbench.applications import room
 from ctbench.applications.preparation import Prepared, prepared
 from ctbench.formats import boards, card, cuts, faults, planning, remote, rpc, settings
 from ctbench.formats.apps import stacks
+from ctbench.formats.apps.applications import stack_names
 from ctbench.formats.errors import InputError
 from ctbench.formats.plan import Plan
 from ctbench.formats.remote import Blocker, Order, Survey
+from ctbench.formats.variants import planned
 from ctbench.targets.ssh import confirmation, facts
 from ctbench.targets.ssh.device import SshTarget, retrying
 from ctbench.targets.ssh.link import SshConnection, UnknownKey, Unreachable
@@ -107,10 +109,11 @@ def preflight(client: RpcClient, options: SshOptions, user: User, files: ExitSta
     lines = [*confirmation.found(host, found)]
     if found["state"] == "absent":
         each = _BYTES_AN_ENGINE + (room.COPIES + 1) * added.unpacked_bytes
-        needed = _BYTES + added.packed_bytes + len(order["engines"]) * each
+        needed = _BYTES + added.packed_bytes + _stores(order, plan) * each
         needs += [*found["needs"], *client.facts.room(needed)]
+        needs += _of_variants(options, found["engines"])
     elif found["order"]["key"] != order["key"]:
-        begun = ", ".join(found["order"]["engines"])
+        begun = ", ".join(remote.rows(found["order"]))
         cause = f"Another measurement has begun there ({begun}), with another plan or options."
         remedy = "Give the command that began it. Or --restore collects it, and ends it."
         needs.append(Blocker(cause=cause, remedy=remedy))
@@ -150,6 +153,20 @@ def _require_name(board: str, client: RpcClient) -> None:
         raise InputError("It gave no usable name.", "Set its host name.", client.link.host)
 
 
+def _stores(order: Order, plan: Plan) -> int:
+    return sum(planned.stores(plan, engine) for engine in order["engines"])
+
+
+def _of_variants(options: SshOptions, engines: list[str]) -> Iterator[Blocker]:
+    for row in planned.rows(options.plan, engines):
+        if row.persistent_journal:
+            cause = f"{row.key} would take the device's journal away from where you keep it."
+            yield Blocker(cause=cause, remedy="Remove persistent_journal, or use a ctbench image.")
+        if row.zram_mib and not options.reboots:
+            cause = f"The zram of {row.key} lasts until the next reboot."
+            yield Blocker(cause=cause, remedy="Leave out --no-reboot, or remove zram_mib.")
+
+
 def _order(found: Survey, options: SshOptions, added: Prepared) -> Order:
     plan = options.plan
     rounds = plan.boots if options.reboots else 1
@@ -158,12 +175,19 @@ def _order(found: Survey, options: SshOptions, added: Prepared) -> Order:
     # The plan's digest leaves out `update.to`, since a path says nothing of what lies there.
     if following := added.files.get(f"{card.FOLDER}/{stacks.NEXT.manifest}"):
         digests.append(json.loads(following.read_bytes())["digest"])
-    asked = (plan.digest(), plan[settings.HARDENED], digests, sorted(found["engines"]))
+    rows = planned.rows(plan, found["engines"])
+    for row in (row for row in rows if row.name):
+        manifest = added.files.get(
+            f"{card.FOLDER}/{stack_names(planned.plan_of(plan, row)).manifest}"
+        )
+        digests.append(row.digest(json.loads(manifest.read_bytes())["digest"] if manifest else ""))
+    asked = (plan.digest(), plan[settings.HARDENED], digests, sorted(row.key for row in rows))
     return Order(
         format=remote.FORMAT,
         key=hashlib.sha256(repr((*asked, rounds, options.reboots)).encode()).hexdigest(),
         board=found["board"],
         engines=found["engines"],
+        rows=[row.key for row in rows],
         rounds=rounds,
         retries=plan[settings.RETRIES],
         seed=plan[settings.SEED] or int.from_bytes(os.urandom(4)),

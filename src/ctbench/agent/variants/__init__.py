@@ -1,0 +1,1 @@
+"""Puts a variant into effect for one boot, and proves that it is."""

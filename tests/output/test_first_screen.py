@@ -225,3 +225,10 @@ def test_the_manual_shows_a_real_answer(monkeypatch):
     shown = words((ROOT / "docs/choose.md").read_text("utf-8"))
     rows = [words(line) for line in text.splitlines() if "ruled out" in line or "undecided" in line]
     assert len(rows) == 5 and [row for row in rows if row not in shown] == []
+
+
+def test_a_narrow_terminal_loses_no_question_and_no_figure(monkeypatch):
+    monkeypatch.setenv("COLUMNS", "50")
+    text = screen(KEPT[3], EXAMPLE, status=1)
+    assert all(part in text for part in ("12293 ✕", "max 47.7", "0.254 ✓", "8/20"))
+    assert max(map(len, text.splitlines()[:-1])) <= 50

@@ -32,7 +32,10 @@ def print_first_screen(answer: Answer, console: Console) -> None:
         console.print(Text(" ".join(answer.notes)))
 
     table = _that_fit(candidates(choice), console.width)
-    console.print(_laid_out(table), crop=False)
+    for place, columns in enumerate(_side_by_side(table, console.width)):
+        if place:
+            console.print()
+        console.print(_laid_out(replace(table, columns=columns)))
     if table.key:
         console.print(Text(table.key, "dim"))
     console.print()
@@ -59,14 +62,20 @@ def where_the_rest_is(warnings: int) -> str:
 
 
 def _that_fit(table: Candidates, width: int) -> Candidates:
-    """Every question, and as many metrics as there is room for."""
-    used = sum(_first_widths(table)) + _GAP
-    columns: list[Column] = []
+    """Every question, and as many metrics as there is room for beside them."""
+    first, *_ = _side_by_side(table, width)
+    return replace(table, columns=[one for one in table.columns if one.is_question or one in first])
+
+
+def _side_by_side(table: Candidates, width: int) -> list[list[Column]]:
+    """The columns, in groups that each fit the width."""
+    room = width - sum(_first_widths(table)) - _GAP
+    groups: list[list[Column]] = [[]]
     for column in table.columns:
-        used += _GAP + _width(column)
-        if column.is_question or used <= width or not columns:
-            columns.append(column)
-    return replace(table, columns=columns)
+        if groups[-1] and sum(_GAP + _width(one) for one in (*groups[-1], column)) > room:
+            groups.append([])
+        groups[-1].append(column)
+    return groups
 
 
 def _first_widths(table: Candidates) -> tuple[int, int]:

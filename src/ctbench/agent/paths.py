@@ -6,6 +6,8 @@ CARD = Path("/boot/ctbench")
 SHIPPED_PAYLOAD = Path("/usr/share/ctbench/payload.tar")
 # Only where this is may the agent wipe a store or cut the power.
 OWN_SYSTEM = Path("/etc/ctbench/own-system")
+# On a Debian root with several engines: the packages that only the others need, one a line.
+OTHER_PACKAGES = Path("/etc/ctbench/other-packages")
 
 STATE = Path("/var/lib/ctbench")
 VOLUME = STATE / "vol"

@@ -7,7 +7,10 @@ import click
 from ctbench.cli import _budget, _cards
 from ctbench.targets.demo.packages import DEFAULT_ENGINES, OF_ENGINES
 
-_NOTICE = "These are Debian's engines, measured in a QEMU guest on this computer. It is not a Pi."
+_NOTICE = (
+    "These are Debian's engines, measured in a QEMU guest on this computer. It is not a Pi.\n"
+    "Sizes are those of Debian's packages, and a Yocto image is smaller."
+)
 _REMEDY = "Run the same command again to retry from there, or add --fresh to start anew."
 
 
@@ -119,6 +122,7 @@ def command(
     with _cards.stoppable("The same command goes on from here."), ProgressLog() as progress_log:
         result = flow.run(options, progress_log, _budget.measuring(for_budget, minutes))
     if for_budget:
+        click.echo(f"\n{_NOTICE}")
         _budget.end(for_budget, result, output, _REMEDY)
         return
     try:

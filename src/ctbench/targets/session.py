@@ -21,7 +21,7 @@ _BUSY_SECOND_S = 50
 
 @dataclass
 class Result:
-    """Each mapping is by the target's name, and holds the latest."""
+    """Each mapping is by the target's name."""
 
     outcomes: dict[str, tuple[Target, Ending]] = field(default_factory=dict)
     collected: dict[str, list[Path]] = field(default_factory=dict)
@@ -31,6 +31,11 @@ class Result:
     @property
     def runs(self) -> list[Path]:
         return [run for runs in self.collected.values() for run in runs]
+
+    def add(self, target: Target, ending: Ending) -> None:
+        """A later round may leave out the row that failed, and its good end hides nothing."""
+        if ending.status != "done" or target.name not in self.outcomes:
+            self.outcomes[target.name] = target, ending
 
     @property
     def complete(self) -> bool:
@@ -103,7 +108,7 @@ class Session:
                         stages[name] = stage
                         self.progress_log.note(f"{name}: {stage or 'ending'}")
                     if outcome:
-                        self.result.outcomes[name] = self.targets[name], outcome
+                        self.result.add(self.targets[name], outcome)
                         del active[name]
                         ending = self.forecast.end_round if is_a_round else self.forecast.finish
                         ending(name, time.monotonic())

@@ -67,6 +67,14 @@ def test_dockers_daemon_shows_in_idle_memory(demo, installed):
     assert cost["docker"] > max(cost["lxc"], cost["flatpak"], 0) + 10
 
 
+def test_each_engine_has_a_size_of_its_own(demo, folder):
+    def size(engine):
+        values = (record.get("values", {}) for record in records_in(folder / "results" / engine))
+        return next(own["storage.system"]["value"] for own in values if "storage.system" in own)
+
+    assert size("baseline") + 5 < size("lxc") < size("docker") - 100
+
+
 def test_nothing_else_runs_in_the_guest(tmp_path):
     script = """echo "running: $(ps --ppid 1 -o comm= | sort | xargs)"
     echo "links: $(ls /sys/class/net)"

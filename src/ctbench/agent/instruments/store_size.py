@@ -4,6 +4,7 @@ import os
 import stat
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager, suppress
+from functools import cache
 from pathlib import Path
 
 from ctbench.agent.engines import Engine
@@ -28,6 +29,16 @@ def payload_mib(engine: Engine) -> float:
 
 def _payload_note(engine: Engine) -> Path:
     return engine.notes / "payload-mib.txt"
+
+
+def files_of_packages(names: Iterable[str], lists: Path = Path("/var/lib/dpkg/info")) -> list[Path]:
+    """Where these Debian packages' files really lie. Their folders may hold others' files too."""
+    wanted = set(names)
+    own = (file for file in lists.glob("*.list") if file.stem.partition(":")[0] in wanted)
+    listed = (os.path.split(line) for file in own for line in file.read_text().splitlines())
+    real = cache(os.path.realpath)
+    found = (Path(real(folder), name) for folder, name in listed)
+    return [path for path in found if not path.is_dir()]
 
 
 def allocated_mib(folders: Iterable[Path], without: Collection[Path] = ()) -> float:

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from ctbench.agent import paths
 from ctbench.agent.bench import Bench
-from ctbench.agent.instruments.store_size import allocated_mib, payload_mib
+from ctbench.agent.instruments.store_size import allocated_mib, files_of_packages, payload_mib
 from ctbench.formats.apps.applications import is_named
 from ctbench.formats.results import Reading
 from ctbench.formats.suites.storage import PAYLOAD, STORE, SYSTEM, TOTAL
@@ -26,12 +26,18 @@ def measure(bench: Bench) -> Reading:
     stores = bench.engine.store_folders()
     store = allocated_mib(stores)
     values = STORE.of(store)
-    if os.environ.get("CTBENCH_SHARED_ROOT"):
+    others = paths.OTHER_PACKAGES.read_text().split() if paths.OTHER_PACKAGES.exists() else None
+    if os.environ.get("CTBENCH_SHARED_ROOT") and others is None:
         reason = "this root file system holds more than one engine"
         values |= SYSTEM.lacking(reason) | TOTAL.lacking(reason)
     else:
-        system = allocated_mib([Path("/")], without=[*stores, *_NOT_SYSTEM, *_unused(bench)])
+        foreign = files_of_packages(others) if others else []
+        left_out = [*stores, *_NOT_SYSTEM, *_unused(bench), *foreign]
+        system = allocated_mib([Path("/")], without=left_out)
         values |= SYSTEM.of(system) | TOTAL.of(system + store)
     if is_named(bench.plan) and (payload := payload_mib(bench.engine)):
         values |= PAYLOAD.of(payload)
-    return {"values": values, "raw": {"stores": [str(path) for path in stores]}}
+    reading = Reading(values=values, raw={"stores": [str(path) for path in stores]})
+    if others is not None:
+        reading["facts"] = {"system's size": "Debian's packages, less those of other engines"}
+    return reading

@@ -17,7 +17,7 @@ from ctbench.formats.variants import planned
 from ctbench.hostutil import capacity, space
 from ctbench.hostutil.progress import ProgressLog
 from ctbench.targets.adaptive import USUAL_BOOTS
-from ctbench.targets.demo import base, guests, host, lock, overlay
+from ctbench.targets.demo import base, guests, host, installed, lock, overlay
 from ctbench.targets.demo.packages import OF_ENGINES, OF_SUITES, RUNTIMES
 from ctbench.targets.forecast import Forecast
 from ctbench.targets.rounds import Rounds
@@ -138,7 +138,9 @@ def _make_cards(
     for engine in options.engines:
         if engine in missing:
             progress_log.note(f"{engine}: making its card")
-            factory.make_card(engine, options.plan.text, files, result_bytes, applications)
+            runtimes = [row.runtime for row in planned.rows(options.plan, [engine])]
+            own = files | installed.note_for(factory.base, engine, runtimes)
+            factory.make_card(engine, options.plan.text, own, result_bytes, applications)
         else:
             progress_log.say(f"{engine}: going on from where the last demo stopped")
             factory.guest(engine, Path()).set_plan(options.plan.text)  # In place of a round's.

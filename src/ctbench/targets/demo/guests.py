@@ -25,9 +25,15 @@ _BOOT_MIB = 128
 # Each costs a boot millions of instructions, and no engine needs it.
 _UNUSED = (
     "initcall_blacklist=jent_mod_init,init_kprobe_trace,trace_eval_init",
+    "initcall_blacklist=bpf_dummy_struct_ops_init,bpf_tcp_ca_kfunc_init",
+    # With no key, the modules' signatures are not checked. The built images have none either.
+    "initcall_blacklist=load_system_certificate_list",
+    "cryptomgr.notests",
     "modprobe.blacklist=ata_piix,ata_generic,i2c_piix4",
     "systemd.mask=dev-hugepages.mount",
     "systemd.mask=sys-kernel-config.mount",
+    "systemd.mask=sys-kernel-debug.mount",
+    "systemd.mask=sys-kernel-tracing.mount",
     "systemd.mask=systemd-journal-catalog-update.service",
     "systemd.mask=systemd-udev-load-credentials.service",
 )

@@ -1,9 +1,10 @@
 """A stack as ctbench runs it under Docker, beside the real `docker compose up`, in one guest.
 
-Usage: python benchmarks/compose_up.py FOLDER DOCKER_IMAGE COMPOSE_FOR_ARM64
+Usage: python benchmarks/compose_up.py FOLDER PLAN COMPOSE_PROGRAM
 
-Make the images of examples/gateway for arm64 first. Compose's program is a file of Debian 13's
-package docker-compose:arm64. Each way runs under the load, after a restart of Docker.
+PLAN is such as examples/telemetry/ctbench.toml, with its images made for this computer's processor.
+COMPOSE_PROGRAM is the file docker-compose, version 2.24 or later. The guest is the demo's, and its
+log goes into FOLDER. Each way runs under the load, after a restart of Docker.
 """
 
 import json
@@ -14,9 +15,9 @@ import time
 from contextlib import contextmanager
 from pathlib import Path
 
-EXAMPLE = Path(__file__).parents[1] / "examples/gateway"
-ON_DEVICE = Path("/opt/gateway")
-WARMUP_SECONDS, SECONDS = 10, 20
+ON_DEVICE = Path("/opt/project")
+WARMUP_SECONDS, SECONDS = 3, 15
+SETTINGS = ("Memory", "ReadonlyRootfs", "SecurityOpt", "GroupAdd", "Sysctls", "Ulimits", "ShmSize")
 MARK = "ctbench: row "
 UNIT = f"""[Service]
 ExecStart=
@@ -25,27 +26,31 @@ WatchdogSec=0
 """
 
 
-def on_host(folder: Path, source: Path, compose: Path) -> None:
-    from ctbench.cards import image
-    from ctbench.targets.demo import overlay
+def on_host(folder: Path, plan_file: Path, compose: Path) -> None:
+    from ctbench.applications import preparation
+    from ctbench.formats import planning
+    from ctbench.hostutil.progress import ProgressLog
+    from ctbench.targets.demo import base, guests, host, overlay
+    from ctbench.targets.protocol import Timeouts
 
-    folder.mkdir(parents=True, exist_ok=True)
-    card = folder / "docker.img"
-    image.unpack(source, card)
-    project = ("compose.yaml", "mosquitto.conf", "bridge/bridge.py")
-    given = {name: EXAMPLE / name for name in project}
-    given |= {f"images/{file.name}": file for file in (EXAMPLE / "images").iterdir()}
+    plan, project = planning.load(str(plan_file)), plan_file.parent
+    given = {f"images/{one.name}": one for one in (project / "images").iterdir()}
+    given |= {str(one.relative_to(project)): one for one in project.rglob("*") if one.is_file()}
     given |= {"docker-compose": compose, "compose_up.py": Path(__file__)}
-    files: overlay.Overlay = {
-        f"{ON_DEVICE}/{name}": one.read_bytes() for name, one in given.items()
-    }
+    files = overlay.agent() | {f"{ON_DEVICE}/{n}": one.read_bytes() for n, one in given.items()}
     files["/etc/systemd/system/ctbench-agent.service.d/beside.conf"] = UNIT.encode()
-    overlay.apply(files, card, image.partitions(card)[1].start)
-    # It ends with a complaint, since this guest saves no results.
-    boot = ("qemu", card, "-o", folder, "--plan", EXAMPLE / "ctbench.toml")
-    subprocess.run([sys.executable, "-m", "ctbench", *boot], stderr=subprocess.DEVNULL)
-    card.unlink()
-    for line in (folder / "docker.console.log").read_text(errors="replace").splitlines():
+    with ProgressLog() as progress_log:
+        system = base.ensure(base.cached(), progress_log)
+    factory = guests.GuestFactory(system, system.machine(kvm=False), folder, counted=True)
+    with preparation.prepared(plan, host.architecture().debian, print) as prepared:
+        factory.make_card("docker", plan.text, files, applications=prepared)
+    guest = factory.guest("docker", folder / "docker.console.log")
+    with guest.run(Timeouts(first_line=1800)) as running:
+        while not running.outcome:
+            time.sleep(1)
+            running.poll()
+    guest.disk.unlink()
+    for line in guest.log.read_text(errors="replace").splitlines():
         if MARK in line:
             print(line.partition(MARK)[2])
 
@@ -55,12 +60,13 @@ def on_device() -> None:
     from ctbench.agent.bench import Bench
     from ctbench.agent.commands import Commands
     from ctbench.agent.instruments.gauges import Gauges
-    from ctbench.agent.services import applications, peers
+    from ctbench.agent.services import applications, devices, peers
     from ctbench.agent.services.payload import Payload
     from ctbench.agent.windows import window
     from ctbench.agent.windows.sampler import Sampler
     from ctbench.formats import planning
     from ctbench.formats.apps import stacks
+    from ctbench.formats.apps.applications import STAND_INS, services
 
     plan, commands = planning.load_from_card(paths.CARD), Commands(300)
     engine = engines.load("docker")(commands)
@@ -74,13 +80,33 @@ def on_device() -> None:
         commands.run("docker", "load", f"--input={archive}")
     (ON_DEVICE / "docker-compose").chmod(0o755)
     compose = (ON_DEVICE / "docker-compose", f"--project-directory={ON_DEVICE}")
+    os.environ.setdefault("HOME", "/root")
+
+    def prepare_host() -> None:
+        """What the device's owner would have done: make the data folders, and connect the ports."""
+        model = json.loads(commands.run(*compose, "config", "--format=json"))["services"]
+        mounts = (one for service in model.values() for one in service.get("volumes", ()))
+        for source in (Path(one["source"]) for one in mounts if one["type"] == "bind"):
+            if not source.exists() and source.parent != Path("/etc"):
+                source.mkdir(parents=True)
+                source.chmod(0o777)
+        # A pseudo-terminal opens only as a mount, not as a device.
+        lines = ["services:"]
+        for name, one in applications.RunningApplication(bench).containers.items():
+            if one.service.devices:
+                volumes = json.dumps([f"{node}:{inside}" for node, inside in one.nodes])
+                lines.append(f"  {name}: {{devices: !reset [], volumes: {volumes}}}")
+        if lines[1:]:
+            (ON_DEVICE / "compose.override.yaml").write_text("\n".join(lines))
 
     @contextmanager
     def by_compose():
-        commands.run(*compose, "up", "--detach", "--wait", "--pull=never")
-        with peers.serving(commands, *applications.RunningApplication(bench).load_options()):
-            yield
-        commands.run(*compose, "down", "--volumes", "--timeout=0")
+        with devices.providing(services(plan), plan[STAND_INS]):
+            prepare_host()
+            commands.run(*compose, "up", "--detach", "--wait", "--pull=never")
+            with peers.serving(commands, *applications.RunningApplication(bench).load_options()):
+                yield
+            commands.run(*compose, "down", "--volumes", "--timeout=0")
 
     def by_ctbench():
         return applications.running(bench, warm_up=False)
@@ -100,7 +126,9 @@ def on_device() -> None:
                 "health": state.get("Health", {}).get("Status"),
                 "mounts": sorted((m["Destination"], m["RW"]) for m in one["Mounts"]),
                 "ports": {p: to[0]["HostPort"] for p, to in (limits["PortBindings"] or {}).items()},
-                "memory": limits["Memory"],
+                "addresses": [n["IPAddress"] for n in one["NetworkSettings"]["Networks"].values()],
+                "stop_signal": one["Config"].get("StopSignal"),
+                **{key: limits.get(key) for key in SETTINGS if limits.get(key)},
             }
 
     for way in (by_ctbench, by_compose):

@@ -81,7 +81,7 @@ def test_services_find_each_other_by_name(engine, db, host):
         for name, network in (("web", "bridge"), ("db", "bridge"), ("radio", "host"))
     ]
     placed = placement.containers(engines.load(engine)(Commands(1)), services, apart=True)
-    rows = map(str.split, placed["web"].folders[-1].on_host.read_text().splitlines())
+    rows = map(str.split, placed["web"].hosts_file.read_text().splitlines())
     found = {name: address for address, *names in rows for name in names}
     assert (found.get("db"), found["radio"]) == (db, host)
 

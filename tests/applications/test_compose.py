@@ -86,6 +86,7 @@ def stores(tmp_path, monkeypatch):
         save = f'exec cp {place}/{name}.tar "$3"'
         (place / name).write_text(f'#!/bin/sh\n[ "$1" = save ] && {save}\n{other}\n')
         (place / name).chmod(0o755)
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
     monkeypatch.setenv("PATH", f"{place}{os.pathsep}{os.environ['PATH']}")
     return place
 
@@ -119,10 +120,11 @@ def test_a_whole_file_is_honoured_and_the_rest_is_named(tmp_path):
     assert (web.limits, web.dropped_capabilities) == (Limits(64, 0.5), ("ALL",))
     assert web.devices == (("/dev/ttyUSB0", "/dev/meter"),)
     assert web.tmpfs == (("/tmp", "size=1m,mode=1777"),)
-    assert [option for _, option in web.docker_options] == [
-        "--log-opt=max-size=1m",
-        "--group-add=20",
-    ]
+    assert (web.docker_options, web.groups) == (
+        (("logging.options", "--log-opt=max-size=1m"),),
+        (20,),
+    )
+    assert web.host_mounts == (("/run/dbus", "/host/run/dbus", False),)
 
     at = {mount.target: mount for mount in web.mounts}
     assert list(at) == ["/cache", "/conf", "/data", "/run/inner", "/run/secrets/key"]
@@ -140,7 +142,7 @@ def test_a_whole_file_is_honoured_and_the_rest_is_named(tmp_path):
     assert stack.origins["web-ui"] == f"app sha256:{digest}"
     assert {"from-dot-env", "from-env-file", "from-secret\n"} < set(stack.private)
     told = "\n".join(said)
-    assert "web-ui runs without blkio_config.weight, io.balena.features.dbus" in told
+    assert "web-ui runs without blkio_config.weight: ctbench does not yet" in told
     assert "profiles debug" in told and "measured: labels" in told and "from-" not in told
 
 
@@ -158,8 +160,13 @@ def test_the_digest_follows_what_runs_and_not_where_it_lay(tmp_path):
     [
         (one("image: absent, pull_policy: never"), ["no image absent", "docker save"]),
         (one("build: ."), ["builds nothing", "docker compose build"]),
-        (one("image: app, volumes: [/etc/ssl:/ssl]"), ["/etc/ssl (one)", "./copy:/ssl"]),
-        (one("image: app, volumes: [./away:/a]"), ["outside the project"]),
+        (
+            one("image: app, secrets: [a]") + "\nsecrets: {a: {file: away/x}}",
+            ["outside the project"],
+        ),
+        (one("image: app, platform: linux/amd64"), ["linux/amd64", "cannot run"]),
+        (one("image: app, sysctls: {vm.swappiness: 1}"), ["vm.swappiness"]),
+        (one("image: app, security_opt: ['seccomp=none.json']"), ["seccomp profile none.json"]),
         (one("image: app, user: nobody"), ["'nobody' is not in"]),
         (one("image: app, scale: 2"), ["2 copies"]),
         (one("image: app, imag: x"), ["Compose refuses it", "imag"]),
@@ -254,7 +261,7 @@ def registry(tmp_path):
 
 
 @cards.needs("docker-registry")
-def test_a_registry_gives_the_image_with_its_health_check(tmp_path, registry):
+def test_a_registry_gives_the_image_with_its_health_check(tmp_path, registry, stores):
     pushed = {"arm": IMAGES["app:latest"], "pc": Image(architecture="amd64")}
     for tag, image in pushed.items():
         (tmp_path / "pushed").write_bytes(named({"x:1": image}))
@@ -264,5 +271,19 @@ def test_a_registry_gives_the_image_with_its_health_check(tmp_path, registry):
     with prepared(project(tmp_path, one(f"image: '{registry}/app:arm'"))) as (stack, _, _):
         assert stack.services[0].health.command == ("ping",)
         assert stack.origins["one"].endswith(hashlib.sha256(pushed["arm"].config).hexdigest())
-    for tag, reason in (("pc", "for amd64 alone"), ("none", "manifest unknown")):
-        assert reason in refusal("plan", project(tmp_path, one(f"image: '{registry}/app:{tag}'")))
+    for tag, reason in (("pc", "for linux/amd64 alone"), ("none", "manifest unknown")):
+        assert reason in refusal(
+            "plan", "--architecture=arm64", project(tmp_path, one(f"image: '{registry}/app:{tag}'"))
+        )
+
+    # The next request fails once, and a second download would fail for good.
+    (stores / "skopeo").write_text(f"""#!/bin/sh
+case "$*" in
+    copy*docker://*) exit 1 ;;
+    *docker://*) mkdir {stores}/failed 2> /dev/null && echo "503 Service Unavailable" >&2 && exit 1
+esac
+exec {shutil.which("skopeo")} "$@"
+""")
+    (stores / "skopeo").chmod(0o755)
+    with prepared(project(tmp_path, one(f"image: '{registry}/app:arm'"))) as (again, _, _):
+        assert again.digest == stack.digest and (stores / "failed").exists()

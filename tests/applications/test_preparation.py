@@ -16,6 +16,7 @@ from support import archives, cards
 from support.archives import MANIFEST, OCI, ROOT, Image, docker, folder, link, member, oci, saved
 
 from ctbench.applications.archive import take
+from ctbench.applications.platforms import Platform
 from ctbench.applications.preparation import prepared
 from ctbench.formats import planning
 from ctbench.formats.errors import InputError
@@ -125,7 +126,7 @@ def test_a_layout_is_read_as_a_folder_and_packed_with_its_folder(tmp_path):
     expected = made(tmp_path, oci(Image()))
     script = "mkdir app-oci; tar -xf app.tar -C app-oci; tar -c app-oci"
     assert made(tmp_path, subprocess.check_output(["sh", "-ec", script], cwd=tmp_path)) == expected
-    image = take(tmp_path / "app-oci", "arm64", tmp_path / "layout", "app")
+    image = take(tmp_path / "app-oci", [Platform("arm64")], tmp_path / "layout", "app")
     assert [gzip.decompress(layer.read_bytes()) for layer in image.layers] == Image().layers
 
 
@@ -135,7 +136,7 @@ def test_images_in_one_layout_share_layers_and_keep_dockers_settings(tmp_path):
         (tmp_path / name).write_bytes(
             docker(Image([member("os")], [member(name)], Healthcheck=check))
         )
-        taken.append(take(tmp_path / name, "arm64", tmp_path / "layout", name))
+        taken.append(take(tmp_path / name, [Platform("arm64")], tmp_path / "layout", name))
     assert len({layer for image in taken for layer in image.layers}) == 3
     assert taken[0].setting("Healthcheck") == check
 

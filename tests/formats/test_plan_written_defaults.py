@@ -10,7 +10,7 @@ from ctbench.formats.apps import applications
 
 def _load(tmp_path, text, compose=None):
     (tmp_path / "plan.toml").write_text(text)
-    return planning.load(str(tmp_path / "plan.toml"), compose)
+    return planning.load(str(tmp_path / "plan.toml"), [compose] if compose else [])
 
 
 @pytest.mark.parametrize(

@@ -59,10 +59,10 @@ long = pytest.mark.skipif(_WANTED != "long", reason="takes many boots: run scrip
 
 
 @functools.cache
-def _system():
+def _system(packages=()):
     with ProgressLog() as progress_log:
         system = base.ensure(
-            base.cached(), progress_log, os.environ.get("CTBENCH_MIRROR", base.MIRROR)
+            base.cached(packages), progress_log, os.environ.get("CTBENCH_MIRROR", base.MIRROR)
         )
     return system, system.machine(kvm=True)
 
@@ -104,13 +104,15 @@ class Card:
 
 
 @contextmanager
-def card(engine, folder, plan=SHORT_PLAN, files=None, kernel_arguments=(), applications=None):
+def card(
+    engine, folder, plan=SHORT_PLAN, files=None, kernel_arguments=(), applications=None, packages=()
+):
     """A fresh card. `files` go into its root: bytes or an `overlay.Link`, by absolute path.
 
     The console log and the results stay in `folder`; the card, of about 1 GB, does not.
     """
     with tempfile.TemporaryDirectory(dir=folder) as scratch:
-        factory = guests.GuestFactory(*_system(), Path(scratch))
+        factory = guests.GuestFactory(*_system(packages), Path(scratch))
         root_files = {**overlay.agent(), **(files or {})}
         factory.make_card(engine, plan, root_files, applications=applications)
         log = folder / f"{engine}.console.log"
@@ -136,14 +138,14 @@ StandardError=tty
     }
 
 
-def output_of(script, engine, folder, plan=SHORT_PLAN):
+def output_of(script, engine, folder, plan=SHORT_PLAN, **options):
     """Runs a shell script as root in a guest whose agent is not started; returns the console."""
     wrapped = f"(\n{script}\n)\necho; echo 'ctbench: finished: done'; systemctl poweroff --force"
     files = {
         **unit("script", wrapped),
         f"{overlay.UNITS}/multi-user.target.wants/ctbench-agent.service": overlay.Link("/dev/null"),
     }
-    with card(engine, folder, plan, files) as booted:
+    with card(engine, folder, plan, files, **options) as booted:
         booted.boot(timeouts=Timeouts(first_line=1800))
         return booted.console()
 

@@ -12,8 +12,8 @@ from ctbench.targets.demo import host
 ARCHITECTURE = host.architecture().debian
 
 
-def made(*layers, **run):
-    sources = {f"/bin/{name}": shutil.which(name) for name in ("sh", "sleep")}
+def made(*layers, programs=(), **run):
+    sources = {f"/bin/{name}": shutil.which(name) for name in ("sh", "sleep", *programs)}
     listing = subprocess.check_output(["ldd", *sources.values()], text=True)
     sources |= {library: library for library in re.findall(r"(/\S+) \(0x", listing)}
     files = [member(n[1:], Path(source).read_bytes(), mode=0o755) for n, source in sources.items()]

@@ -48,7 +48,7 @@ def project(folder, text, images=None, **files):
 def prepared(file, plan="hour"):
     """The stack as a card would give it back, the files for that card, and what was said."""
     said = []
-    with preparation.prepared(planning.load(str(plan), file), "arm64", said.append) as made:
+    with preparation.prepared(planning.load(str(plan), [file]), "arm64", said.append) as made:
         folder = file.parent / "card"
         (folder / stacks.MANIFEST).parent.mkdir(parents=True, exist_ok=True)
         (folder / stacks.MANIFEST).write_bytes(made.stacked.files[stacks.MANIFEST].read_bytes())

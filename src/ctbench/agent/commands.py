@@ -51,14 +51,14 @@ class Commands:
             return False
         return True
 
-    def ensure(self, *command: Word, done: Callable[[], bool]) -> None:
+    def ensure(self, *command: Word, done: Callable[[], bool], patience: float = 1) -> None:
         """For work that may be done already: a failure is excused only if it is `done`.
 
         While cleaning up after another failure, this one is added to that, so as not to hide it.
         """
         earlier = sys.exception()
         try:
-            self.run(*command)
+            self.run(*command, patience=patience)
         except StepFailed as error:
             if error.kind != "command":
                 raise
@@ -72,13 +72,13 @@ class Commands:
     def start_unit(self, unit: str, command: Sequence[Word], *options: str) -> None:
         self.run(*as_unit(unit, command, *options))
 
-    def stop_units(self, *units: str) -> None:
+    def stop_units(self, *units: str, patience: float = 1) -> None:
         def are_stopped() -> bool:
             states = self.run("systemctl", "is-active", *units, check=False).split()
             return set(states) <= {"inactive", "failed", "unknown"}
 
         if units:
-            self.ensure("systemctl", "stop", *units, done=are_stopped)
+            self.ensure("systemctl", "stop", *units, done=are_stopped, patience=patience)
 
     def is_active(self, unit: str) -> bool:
         return self.run("systemctl", "is-active", unit, check=False) == "active"
@@ -92,6 +92,11 @@ def _name(command: Sequence[Word]) -> str:
     """The program with its subcommand. Any later word may be the user's."""
     program, *words = map(str, command[:2])
     return " ".join([program, *filter(str.isalpha, words)])
+
+
+def for_shell(*words: str) -> str:
+    """As shlex.join, whose package the images lack."""
+    return " ".join("'{}'".format(word.replace("'", "'\\''")) for word in words)
 
 
 def as_unit(unit: str, command: Sequence[Word], *options: str) -> list[str]:

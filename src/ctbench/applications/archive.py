@@ -2,13 +2,14 @@
 
 import bz2
 import gzip
+import io
 import json
 import lzma
 import re
 import shutil
 import tarfile
 import tempfile
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, Any, cast
@@ -19,6 +20,7 @@ from ctbench.applications import images
 from ctbench.applications.archive_errors import SAVE, reading
 from ctbench.applications.images import Image
 from ctbench.applications.listing import ArchiveListing, ListedImage
+from ctbench.applications.platforms import Platform
 from ctbench.formats.errors import InputError
 
 LAYOUT = "layout"
@@ -37,14 +39,17 @@ def is_layout(path: Path) -> bool:
     return (path / "oci-layout").is_file()
 
 
-def take(archive: Path, architecture: str, layout: Path, name: str, wanted: str = "") -> Image:
+def take(
+    archive: Path, platforms: Sequence[Platform], layout: Path, name: str, wanted: str = ""
+) -> Image:
     """Adds the image to `layout`, which is made if need be, under `name`.
 
+    It is for the first of the `platforms` that the archive has.
     `wanted` is its name in the archive, which matters where that holds several.
     """
     with _listed(archive, layout.parent) as (listing, scratch):
         refusals = []
-        for entry in listing.entries_for(architecture, wanted):
+        for entry in listing.entries_for(platforms, wanted):
             try:
                 return images.copy(_stage(listing, entry, scratch), archive, layout, name)
             except InputError as refusal:
@@ -52,9 +57,10 @@ def take(archive: Path, architecture: str, layout: Path, name: str, wanted: str 
         raise refusals[0]
 
 
-def names_in(archive: Path, scratch: Path) -> set[str]:
+def contents(archive: Path, scratch: Path) -> dict[str, set[Platform]]:
+    """The platforms of each image, by its name."""
     with _listed(archive, scratch) as (listing, _):
-        return listing.names()
+        return listing.platforms_by_name()
 
 
 @contextmanager
@@ -82,8 +88,12 @@ def _uncompress(archive: Path, plain: Path) -> None:
             remedy = f"{SAVE} PowerShell's > spoils an archive."
             cause = "This is not a tar archive, or it is empty or cut short."
             raise InputError(cause, remedy, archive) from None
-        copy.write(head)
-        shutil.copyfileobj(stream, copy)
+        if not isinstance(stream, io.BufferedReader):
+            copy.write(head)
+            shutil.copyfileobj(stream, copy)
+            return
+    plain.unlink()
+    plain.symlink_to(archive.absolute())
 
 
 def _decompressed(archive: Path) -> IO[bytes]:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from ctbench.applications import archive_errors
+from ctbench.applications import archive_errors, platforms
 from ctbench.applications.listing import Document, blob
 from ctbench.formats.errors import InputError
 from ctbench.hostutil import programs
@@ -23,11 +23,16 @@ class Image:
     config: Document
     layers: list[Path]  # Gzipped, from the lowest.
     digest: str = ""  # Of its configuration, which names its layers: Docker's image ID.
+    tag: str = ""  # The name by which it was found for a compose file.
 
     @property
     def reference(self) -> str:
         """From the layout's parent: skopeo and umoci split at any colon in a path."""
         return f"{self.layout.name}:{self.name}"
+
+    @property
+    def architecture(self) -> str:
+        return platforms.of(self.config["architecture"], None).architecture
 
     def setting(self, key: str) -> Any:
         """Such as User or Env; None where the image gives none."""

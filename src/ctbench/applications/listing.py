@@ -7,12 +7,13 @@ import hashlib
 import json
 import re
 import tarfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path, PurePosixPath
 from typing import IO, Any, NamedTuple
 
+from ctbench.applications import platforms
 from ctbench.applications.archive_errors import SAVE, damaged
-from ctbench.formats import boards
+from ctbench.applications.platforms import Platform
 from ctbench.formats.errors import InputError
 
 Document = dict[str, Any]
@@ -33,14 +34,15 @@ class ListedImage(NamedTuple):
     names: tuple[str, ...] = ()  # As `full_name` gives them.
 
     @property
-    def platform(self) -> str:
-        architecture = boards.oci_architecture(str(self.config["architecture"]))
-        return f"{self.config['os']}/{architecture}"
+    def platform(self) -> Platform:
+        variant = _part(self.place, "platform").get("variant") or self.config.get("variant")
+        return platforms.of(str(self.config["architecture"]), str(variant or ""))
 
-    @property
-    def variant(self) -> str:
-        listed = _part(self.place, "platform").get("variant") or self.config.get("variant")
-        return "" if self.platform == "linux/arm64" and listed == "v8" else str(listed or "")
+    def suits(self, wanted: Platform) -> bool:
+        return self.config["os"] == "linux" and wanted.accepts(self.platform)
+
+    def describe(self) -> str:
+        return str(self.platform).replace("linux", str(self.config["os"]))
 
 
 class ArchiveListing:
@@ -56,28 +58,36 @@ class ArchiveListing:
             if path.is_relative_to(self._top)
         }
 
-    def names(self) -> set[str]:
-        return {name for entry in self._entries() for name in entry.names}
+    def platforms_by_name(self) -> dict[str, set[Platform]]:
+        """Those for which the layers are there too. Images with no name are under the empty one."""
+        found: dict[str, set[Platform]] = {}
+        for entry in self._entries():
+            whole = {entry.platform} if self._is_whole(entry) else set()
+            found |= {name: found.get(name, set()) | whole for name in entry.names or [""]}
+        return found
 
-    def entries_for(self, architecture: str, name: str = "") -> list[ListedImage]:
-        """Each description of the one image that suits, for which all the layers are there.
+    def entries_for(self, wanted: Sequence[Platform], name: str = "") -> list[ListedImage]:
+        """Each description of the one image that suits best, for which all the layers are there.
 
         Where some have the `name`, the others are passed over.
         """
         entries = self._entries()
         named = [entry.config for entry in entries if full_name(name) in entry.names]
         entries = [entry for entry in entries if entry.config in named or not named]
-        fitting = [entry for entry in entries if entry.platform == f"linux/{architecture}"]
+        present = [*filter(self._is_whole, entries)]
+        platform = next((p for p in wanted if any(one.suits(p) for one in present)), wanted[0])
+        fitting = [entry for entry in entries if entry.suits(platform)]
+        architecture = platform.architecture
         fetch = f"skopeo copy --override-arch {architecture} docker://IMAGE oci-archive:FILE"
         if not fitting:
-            found = ", ".join(sorted({entry.platform for entry in entries}))
+            found = ", ".join(sorted({entry.describe() for entry in entries}))
             raise InputError(
-                f"The image is for {found}, and the card is linux/{architecture}.",
-                f"Build it with --platform linux/{architecture}, or fetch it with: {fetch}\n"
-                "In the demo, --architecture chooses the card's.",
+                f"The image is for {found}, and the card is {platform}.",
+                f"Build it with --platform {platform}, or fetch it with: {fetch}\n"
+                "For `plan` and `demo`, --architecture chooses the card's.",
                 self._archive,
             )
-        whole = [entry for entry in fitting if self._files.keys() >= set(entry.layers)]
+        whole = [*filter(self._is_whole, fitting)]
         if not whole:
             raise InputError(
                 f"The archive describes an image for linux/{architecture}, but lacks layers of it.",
@@ -85,15 +95,17 @@ class ArchiveListing:
                 self._archive,
             )
         images = [one for one in whole if one is next(e for e in whole if e.config == one.config)]
-        # A 32-bit Pi 4 runs v7 best. Elsewhere the plainest variant runs on every processor.
-        best = min(images, key=lambda image: (image.variant != "v7", image.variant))
-        if sum(image.variant == best.variant for image in images) > 1:
+        best = min(images, key=lambda image: platform.rank(image.platform))
+        if sum(image.platform == best.platform for image in images) > 1:
             cause = f"The archive holds several images for linux/{architecture}."
             raise InputError(cause, "Save each image to a file of its own.", self._archive)
         return [entry for entry in whole if entry.config == best.config]
 
     def blobs(self) -> Iterator[tuple[str, IO[bytes]]]:
         return ((name, self._open(name)) for name in self._files if _BLOB.fullmatch(name))
+
+    def _is_whole(self, entry: ListedImage) -> bool:
+        return self._files.keys() >= set(entry.layers)
 
     def _entries(self) -> list[ListedImage]:
         lists = {name: self._load(name) for name in (_INDEX, _DOCKERS_LIST) if name in self._files}

@@ -1,17 +1,21 @@
 """Makes a plan's applications into flat roots and manifests, or its compose file into a stack."""
 
 import tempfile
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from ctbench.applications import accounts, archive, layers, packing, rootfs
 from ctbench.applications.compose.build import BuiltStack, build_single_stack, build_stack
+from ctbench.applications.compose.project import Project, with_override
 from ctbench.applications.images import Image
+from ctbench.applications.obstacles import Obstacles
+from ctbench.applications.platforms import Platform
 from ctbench.formats import card
 from ctbench.formats.apps import applications, stacks
 from ctbench.formats.apps.applications import Manifest
+from ctbench.formats.apps.services import Service
 from ctbench.formats.plan import Plan
 from ctbench.hostutil import programs, space
 
@@ -25,6 +29,8 @@ class Prepared:
     manifests: dict[str, Manifest] = field(default_factory=dict)
     files: dict[str, Path] = field(default_factory=dict)
     stacked: BuiltStack | None = None
+    services: list[Service] = field(default_factory=list)
+    files_read: list[str] = field(default_factory=list)  # By Compose.
 
     @property
     def packed_bytes(self) -> int:
@@ -37,49 +43,86 @@ class Prepared:
         return sum(manifest.unpacked_bytes for manifest in self.manifests.values())
 
 
+# Raises an InputError if the target cannot run what was prepared.
+Check = Callable[[Prepared], None]
+
+
+def compose_files(plan: Plan) -> list[Path]:
+    """All that Compose is given for the plan, in order."""
+    return with_override(plan.files(applications.COMPOSE)) if plan[applications.COMPOSE] else []
+
+
 @contextmanager
-def prepared(plan: Plan, architecture: str, say: Callable[[str], None]) -> Iterator[Prepared]:
-    """The files last as long as the context."""
-    sources = sources_of(plan)
+def prepared(
+    plan: Plan,
+    architecture: str,
+    say: Callable[[str], None],
+    checks: Sequence[Check] = (),
+    compose: Sequence[Path] = (),
+) -> Iterator[Prepared]:
+    """The files last as long as the context. `compose` is in place of `compose_files(plan)`."""
     for program in PROGRAMS if applications.needs_preparing(plan) else ():
         programs.require(program)
-    result = Prepared()
-    with tempfile.TemporaryDirectory(prefix="ctbench-") as scratch:
-        if plan[applications.COMPOSE]:
-            with space.blaming(Path(scratch)):
-                own = Path(tempfile.mkdtemp(dir=scratch))
-                stack = build_stack(plan, architecture, own, sources, say, stacks.COMPOSED)
-                files = dict(stack.files)
-                if plan[applications.NEXT]:
-                    own = Path(tempfile.mkdtemp(dir=scratch))
-                    files |= build_stack(plan, architecture, own, {}, say, stacks.NEXT).files
-            yield Prepared({}, _on_card(files), stack)
-            return
-        layout = Path(scratch, archive.LAYOUT)
-        for number, (name, source) in enumerate(sources.items()):
-            say(f"{name}: preparing {source} for {architecture}")
-            root, manifest = Path(scratch, f"{name}.tar.gz"), Path(scratch, f"{name}.json")
-            with space.blaming(Path(scratch)):
-                image = archive.take(source, architecture, layout, f"image{number}")
-                made = result.manifests[name] = _flatten(image, architecture, root, say)
-                manifest.write_bytes(made.encode())
-            if not made.command and not plan.of(name, applications.COMMAND):
-                cause = f"{name} has no command: its image has neither an Entrypoint nor a Cmd."
-                remedy = f"Give command: {applications.COMMAND.expects}."
-                raise plan.error(f"{applications.TABLE}.{name}", cause, remedy)
-            result.files[f"{card.FOLDER}/{applications.archive_path(name)}"] = root
-            result.files[f"{card.FOLDER}/{applications.manifest_path(name)}"] = manifest
-            if plan[applications.NEXT]:
-                with space.blaming(Path(scratch)):
-                    following = archive.take(next_source(plan), architecture, layout, "next")
-                    its = _flatten(following, architecture, Path(scratch, "next.flat"), say)
-                    both = ((stacks.LAYERED, image, made), (stacks.NEXT, following, its))
-                    for names, one, flattened in both:
-                        service = applications.of_table(plan, name, flattened)
-                        result.files.update(
-                            _on_card(build_single_stack(service, one, Path(scratch), names))
-                        )
+    with tempfile.TemporaryDirectory(prefix="ctbench-") as folder:
+        scratch, obstacles, file = Path(folder), Obstacles(), plan.path
+        with space.blaming(scratch):
+            if files := compose or compose_files(plan):
+                project = Project(files, plan[applications.SKIP_SERVICES])
+                obstacles, file = project.obstacles, project.file
+                result = _of_project(project, plan, architecture, scratch, say)
+            else:
+                result = _of_tables(plan, architecture, scratch, say)
+        for check in checks:
+            with obstacles.collecting():
+                check(result)
+        obstacles.raise_if_any(file)
         yield result
+
+
+def _of_project(
+    project: Project, plan: Plan, architecture: str, scratch: Path, say: Callable[[str], None]
+) -> Prepared:
+    def build(one: Project, archives: dict[str, Path], names: stacks.Names) -> BuiltStack:
+        own = Path(tempfile.mkdtemp(dir=scratch))
+        return build_stack(one, plan, architecture, own, archives, say, names)
+
+    built = build(project, sources_of(plan), stacks.COMPOSED)
+    files = dict(built.files)
+    if plan[applications.NEXT]:
+        with project.obstacles.collecting():
+            next_files = with_override(plan.files(applications.NEXT))
+            following = Project(next_files, plan[applications.SKIP_SERVICES])
+            files |= build(following, {}, stacks.NEXT).files
+            following.obstacles.raise_if_any(following.file)
+    return Prepared({}, _on_card(files), built, built.stack.services, project.files_read())
+
+
+def _of_tables(
+    plan: Plan, architecture: str, scratch: Path, say: Callable[[str], None]
+) -> Prepared:
+    result, layout, platforms = Prepared(), scratch / archive.LAYOUT, [Platform(architecture)]
+    for number, (name, source) in enumerate(sources_of(plan).items()):
+        say(f"{name}: preparing {source} for {architecture}")
+        root, manifest = scratch / f"{name}.tar.gz", scratch / f"{name}.json"
+        image = archive.take(source, platforms, layout, f"image{number}")
+        made = result.manifests[name] = _flatten(image, architecture, root, say)
+        manifest.write_bytes(made.encode())
+        if not made.command and not plan.of(name, applications.COMMAND):
+            cause = f"{name} has no command: its image has neither an Entrypoint nor a Cmd."
+            remedy = f"Give command: {applications.COMMAND.expects}."
+            raise plan.error(f"{applications.TABLE}.{name}", cause, remedy)
+        result.files[f"{card.FOLDER}/{applications.archive_path(name)}"] = root
+        result.files[f"{card.FOLDER}/{applications.manifest_path(name)}"] = manifest
+        if plan[applications.NEXT]:
+            following = archive.take(next_source(plan), platforms, layout, "next")
+            its = _flatten(following, architecture, scratch / "next.flat", say)
+            both = ((stacks.LAYERED, image, made), (stacks.NEXT, following, its))
+            for names, one, flattened in both:
+                service = applications.of_table(plan, name, flattened)
+                result.files.update(_on_card(build_single_stack(service, one, scratch, names)))
+    for name in applications.names(plan):
+        result.services.append(applications.of_table(plan, name, result.manifests.get(name)))
+    return result
 
 
 def _on_card(files: dict[str, Path]) -> dict[str, Path]:
@@ -99,7 +142,7 @@ def source_of(plan: Plan, name: str) -> Path:
 
 
 def next_source(plan: Plan) -> Path:
-    return _existing(plan, applications.NEXT.key, plan.file(applications.NEXT))
+    return _existing(plan, applications.NEXT.key, plan.files(applications.NEXT)[0])
 
 
 def _existing(plan: Plan, key: str, path: Path) -> Path:

@@ -1,8 +1,9 @@
 """Whether prepared applications fit on a card."""
 
+import math
 from pathlib import Path
 
-from ctbench.applications.preparation import Prepared
+from ctbench.applications.preparation import Check, Prepared
 from ctbench.cards import contents, roots
 from ctbench.cards.files import BootFiles
 from ctbench.formats import card, planning
@@ -20,6 +21,21 @@ _CLUSTER = 32 << 10  # FAT's largest usual one.
 def root_bytes(prepared: Prepared) -> int:
     """containerd's store also keeps each layer compressed."""
     return COPIES * prepared.unpacked_bytes + prepared.packed_bytes
+
+
+def free_space_check(free_mib: int) -> Check:
+    """For a card that is not at hand, whose roots each have so much free."""
+
+    def check(prepared: Prepared) -> None:
+        needed_mib = math.ceil(root_bytes(prepared) / 2**20)
+        if needed_mib > free_mib:
+            raise InputError(
+                f"The stack needs up to {needed_mib} MiB on each root, and {free_mib} are free.",
+                f"Build the images with CTBENCH_FREE_MIB above {needed_mib}, and name that figure "
+                "here with --free. `ctbench demo` makes its own room.",
+            )
+
+    return check
 
 
 def require(prepared: Prepared, plan: Plan, boot: BootFiles, target: Path) -> None:
@@ -52,7 +68,7 @@ def require(prepared: Prepared, plan: Plan, boot: BootFiles, target: Path) -> No
             raise InputError(
                 f"Unpacked, the applications need {space.gb(needed)} on the partition "
                 f"{root.label!r}, and {space.gb(root.free_bytes)} are free.",
-                "Use smaller or fewer images, or build the image with more free space in its root.",
+                "Use smaller or fewer images, or build the image with a higher CTBENCH_FREE_MIB.",
                 target,
             )
 

@@ -3,7 +3,7 @@
 import shlex
 import signal
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -28,7 +28,15 @@ compose_option = click.option(
     "--compose",
     metavar="FILE",
     type=FILE,
-    help="Measure this compose file. No plan is needed.",
+    multiple=True,
+    help="Measure this compose file; repeat to lay others over it. No plan is needed.",
+)
+skip_option = click.option(
+    "--skip-service",
+    "skip_services",
+    metavar="NAME",
+    multiple=True,
+    help="Leave this service of the compose file out; repeat for more.",
 )
 architecture_option = click.option(
     "--architecture",
@@ -42,10 +50,18 @@ clock_option = click.option(
 )
 
 
-def load_plan(source: str | None, compose: Path | None) -> "Plan | None":
+def load_plan(
+    source: str | None, compose: Sequence[Path], skip_services: Sequence[str]
+) -> "Plan | None":
     from ctbench.formats import plan, planning
 
-    return planning.load(source or plan.PRESET.default, compose) if source or compose else None
+    if not (source or compose or skip_services):
+        return None
+    return planning.load(source or plan.PRESET.default, compose, skip_services)
+
+
+def plan_title(source: str | None, compose: Sequence[Path], budget: Path | None) -> str:
+    return source or f"for {' and '.join(map(str, compose)) or budget}"
 
 
 def say(progress: str) -> None:

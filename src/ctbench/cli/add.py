@@ -12,6 +12,7 @@ from ctbench.formats.errors import InputError
 @click.argument("target", type=click.Path(exists=True, readable=False, path_type=Path))
 @click.option("--plan", metavar="FILE", help="The plan that names the applications.")
 @_cards.compose_option
+@_cards.skip_option
 @_budget.option
 @_cards.architecture_option
 @click.option(
@@ -24,7 +25,8 @@ def command(
     plan: str | None,
     architecture: str | None,
     remove_old_first: bool,
-    compose: Path | None,
+    compose: tuple[Path, ...],
+    skip_services: tuple[str, ...],
     budget_file: Path | None,
 ) -> None:
     """Put a plan and its applications on a mounted card, a device or an image file.
@@ -42,7 +44,7 @@ def command(
     from ctbench.cards.files import MountedPartition
     from ctbench.hostutil import space
 
-    loaded = _cards.load_plan(plan, compose)
+    loaded = _cards.load_plan(plan, compose, skip_services)
     loaded, for_budget = _budget.planned_or_own(budget_file, loaded, plan)
     if not loaded:
         raise click.UsageError("Missing option '--plan', '--compose' or '--budget'.")
@@ -73,7 +75,7 @@ def command(
         click.echo(f"{name}: {manifest.architecture}, {space.gb(manifest.unpacked_bytes)} unpacked")
     for name, origin in prepared.stacked.stack.origins.items() if prepared.stacked else ():
         click.echo(f"{name}: {origin}")
-    click.echo(f"{target}: has the plan {plan or f'for {compose or budget_file}'}")
+    click.echo(f"{target}: has the plan {_cards.plan_title(plan, compose, budget_file)}")
     if for_budget:
         _budget.describe_card(for_budget, target)
         _budget.suggest_choose(for_budget, target)

@@ -34,12 +34,13 @@ _REMEDY = "Run the same command again to retry from there, or add --fresh to sta
 @click.option("--all-engines", is_flag=True, help="Boot every engine, from a larger guest.")
 @click.option("--plan", metavar="FILE|PRESET", help="[default: smoke, with one iteration]")
 @_cards.compose_option
+@_cards.skip_option
 @_budget.option
 @_budget.minutes_option
 @click.option(
     "--architecture",
     type=click.Choice(["amd64", "arm64"]),
-    help="The guests', which your images must be for.  [default: this computer's]",
+    help="The guests'.  [default: as in `plan` for a compose file, else this computer's]",
 )
 @click.option("--jobs", type=click.IntRange(1), help="Guests at a time.  [default: by the cores]")
 @click.option("--mirror", metavar="URL", envvar="CTBENCH_MIRROR", help="Another Debian mirror.")
@@ -63,7 +64,8 @@ def command(
     memory: int,
     fresh: bool,
     shell: bool,
-    compose: Path | None,
+    compose: tuple[Path, ...],
+    skip_services: tuple[str, ...],
     architecture: str | None,
     budget_file: Path | None,
     minutes: int,
@@ -85,22 +87,24 @@ def command(
     from ctbench.targets.demo import host
 
     # Refuses Windows before the imports below would fail there.
-    guest = host.architecture(architecture)
+    host.architecture()
     from ctbench.applications import preparation
+    from ctbench.applications.architecture import of_stack
     from ctbench.formats.apps import applications
     from ctbench.targets.demo import base, flow
 
     chosen = list(
         dict.fromkeys([*engines, *OF_ENGINES] if all_engines else engines or DEFAULT_ENGINES)
     )
-    loaded = planning.load(plan or str(flow.PLAN), compose)
+    loaded = planning.load(plan or str(flow.PLAN), compose, skip_services)
     loaded, for_budget = _budget.planned(budget_file, loaded, plan, is_adaptive=True)
     for_images = preparation.PROGRAMS if applications.needs_preparing(loaded) else ()
-    if packages := host.missing_packages(*for_images, *guest.further_programs):
-        click.echo(f"The demo needs these packages: {' '.join(packages)}", err=True)
-        if not yes:
-            _cards.confirm("Install them with apt-get?")
-        host.install(packages)
+    if loaded[applications.COMPOSE] and not architecture:
+        _install_missing(for_images, yes)
+        architecture = of_stack(loaded)
+        _cards.say(f"The guests are {architecture}, as in `plan`; --architecture names another.")
+    guest = host.architecture(architecture)
+    _install_missing((*for_images, *guest.further_programs), yes)
 
     options = flow.DemoOptions(
         chosen,
@@ -132,3 +136,13 @@ def command(
     finally:
         _cards.exit_if(result.troubles(_REMEDY))
     _cards.suggest_report(output)
+
+
+def _install_missing(programs: tuple[str, ...], yes: bool) -> None:
+    from ctbench.targets.demo import host
+
+    if packages := host.missing_packages(*programs):
+        click.echo(f"The demo needs these packages: {' '.join(packages)}", err=True)
+        if not yes:
+            _cards.confirm("Install them with apt-get?")
+        host.install(packages)

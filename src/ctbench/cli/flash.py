@@ -15,6 +15,7 @@ from ctbench.formats.errors import InputError
 @click.argument("device", type=click.Path(readable=False, path_type=Path))
 @_cards.plan_option
 @_cards.compose_option
+@_cards.skip_option
 @_budget.option
 @_cards.architecture_option
 @click.option("-y", "--yes", is_flag=True, help="Do not ask. Every refusal still holds.")
@@ -26,7 +27,8 @@ def command(
     architecture: str | None,
     yes: bool,
     discard_results: bool,
-    compose: Path | None,
+    compose: tuple[Path, ...],
+    skip_services: tuple[str, ...],
     budget_file: Path | None,
 ) -> None:
     """Write an image to a card or a file, verify it, and put the plan on it.
@@ -48,7 +50,7 @@ def command(
     from ctbench.cards import blockmap, flashing, image, target
     from ctbench.hostutil import programs
 
-    loaded = _cards.load_plan(plan, compose)
+    loaded = _cards.load_plan(plan, compose, skip_services)
     loaded, for_budget = _budget.planned_or_own(budget_file, loaded, plan)
     image.boot_extent(source)  # Refuses what is no image, such as the .bmap.
     if device.exists() and device.samefile(source):
@@ -72,7 +74,9 @@ def command(
         with _cards.stoppable("A card that was partly written must be flashed again."):
             flashing.flash(source, blocks, chosen, loaded.text if loaded else None, added.files)
     with_plan = (
-        f"the plan {plan or f'for {compose or budget_file}'}" if loaded else "the image's own plan"
+        f"the plan {_cards.plan_title(plan, compose, budget_file)}"
+        if loaded
+        else "the image's own plan"
     )
     click.echo(f"{device}: written and verified, with {with_plan}")
     if for_budget:

@@ -17,13 +17,12 @@ _USUAL_FREE_MIB = 768
 @click.command()
 @click.argument("source", metavar="FILE", required=False)
 @_cards.compose_option
+@_cards.skip_option
 @_budget.option
 @click.option(
     "--architecture",
     type=_cards.ARCHITECTURES,
-    default="arm64",
-    show_default=True,
-    help="Of a compose file's images.",
+    help="Of a compose file's images.  [default: arm64, unless they are for amd64 alone]",
 )
 @click.option("--keys", is_flag=True, help="Also list every key with the value that it will have.")
 @click.option(
@@ -37,8 +36,9 @@ def command(
     keys: bool,
     ram: int,
     free: int | None,
-    compose: Path | None,
-    architecture: str,
+    compose: tuple[Path, ...],
+    skip_services: tuple[str, ...],
+    architecture: str | None,
     budget_file: Path | None,
 ) -> None:
     """Check a plan, and print the time and space it will take.
@@ -55,9 +55,9 @@ def command(
     from ctbench.formats.apps import applications
     from ctbench.formats.suites import disk, workload
 
-    if source and not compose and source.lower().endswith((".yaml", ".yml")):
-        compose, source = Path(source), None
-    plan = _cards.load_plan(source, compose)
+    if source and source.lower().endswith((".yaml", ".yml")):
+        compose, source = (Path(source), *compose), None
+    plan = _cards.load_plan(source, compose, skip_services)
     plan, for_budget = _budget.planned_or_own(budget_file, plan, source)
     if not plan:
         raise click.UsageError("Missing argument 'FILE'.")
@@ -66,7 +66,8 @@ def command(
         from ctbench.applications.compose import preview
 
         with _cards.stoppable("Nothing was changed."):
-            of_stack = preview.lines(plan, architecture, _cards.say)
+            free_mib = _USUAL_FREE_MIB if free is None else free
+            of_stack = preview.lines(plan, architecture, free_mib, _cards.say)
     estimate = planning.estimate(plan)
     rate = plan[workload.RATE]
     rows = {

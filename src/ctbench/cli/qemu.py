@@ -19,6 +19,7 @@ _REMEDY = "Check that this is a ctbench image. With --keep, the card stays for a
 )
 @_cards.plan_option
 @_cards.compose_option
+@_cards.skip_option
 @_budget.option
 @_budget.minutes_option
 @_cards.clock_option
@@ -41,7 +42,8 @@ def command(
     memory: int,
     jobs: int | None,
     keep: Path | None,
-    compose: Path | None,
+    compose: tuple[Path, ...],
+    skip_services: tuple[str, ...],
     budget_file: Path | None,
     minutes: int,
 ) -> None:
@@ -63,7 +65,7 @@ def command(
     from ctbench.targets.qemu import clocks, images
     from ctbench.targets.rounds import Rounds
 
-    given = _cards.load_plan(plan, compose)
+    given = _cards.load_plan(plan, compose, skip_services)
     given, for_budget = _budget.planned_or_own(budget_file, given, plan, is_adaptive=True)
     names = images.names(list(sources))
     again = "The same command goes on from here." if keep else "--keep would let it be resumed."
@@ -79,7 +81,9 @@ def command(
         kept = [keep / f"{name}.img" if keep else None for name in names]
         cards = [k if k and k.exists() else s for k, s in zip(kept, sources, strict=True)]
         counted = clocks.is_counted(clock, cpus, sources, [k for k in kept if k and k.exists()])
-        added = stack.enter_context(fitting.fitted(given, cards, progress_log.say, *architectures))
+        added = stack.enter_context(
+            fitting.fitted(given, cards, progress_log.say, architectures.pop(), in_guest=True)
+        )
         output.mkdir(parents=True, exist_ok=True)
         # Beside the results, since /tmp may be too small for cards.
         folder = keep or Path(

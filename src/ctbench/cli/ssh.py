@@ -45,6 +45,7 @@ _GOES_ON = (
 )
 @click.option("--plan", metavar="FILE|PRESET", help="[default: three boots of a few minutes]")
 @_cards.compose_option
+@_cards.skip_option
 @_budget.option
 @click.option(
     "--check", is_flag=True, help="Change nothing; say what is missing, or would be done."
@@ -60,7 +61,8 @@ def command(
     output: Path,
     engines: tuple[str, ...],
     plan: str | None,
-    compose: Path | None,
+    compose: tuple[Path, ...],
+    skip_services: tuple[str, ...],
     check: bool,
     restore: bool,
     no_reboot: bool,
@@ -87,7 +89,7 @@ def command(
 
     if check and restore:
         raise click.UsageError("--check changes nothing, and --restore does. Give one of them.")
-    loaded = planning.load(plan or str(flow.PLAN), compose)
+    loaded = planning.load(plan or str(flow.PLAN), compose, skip_services)
     loaded, for_budget = _budget.planned(budget_file, loaded, plan, harmless=True)
     if not restore:
         flow.require_harmless(loaded)

@@ -72,6 +72,12 @@ def texts(key: str, pattern: str, expects: str) -> Setting[list[str]]:
     return Setting(key, [], expects, lambda v: isinstance(v, list) and all(map(one, v)))
 
 
+def paths(key: str, expects: str) -> Setting[str | list[str]]:
+    """One path, or a list of them."""
+    one, several = text(key, "", r"[^\x00-\x1f]*", expects), texts(key, r"[^\x00-\x1f]+", expects)
+    return Setting(key, "", expects, lambda v: one.accepts(v) or several.accepts(v))
+
+
 def _is_set_of(value: object, accepts: Callable[[Any], object]) -> bool:
     return isinstance(value, list) and all(map(accepts, value)) and len(value) == len(set(value))
 
@@ -95,7 +101,7 @@ _OUTSIDE_DIGEST = {"format", "preset", "boots", "retries", "power_off", "shootou
 VARIANTS = "variant"
 _OUTSIDE_DIGEST |= {"hardened", "only"}
 # What a compose file says is part of the payload's digest, wherever the file lay.
-_OUTSIDE_DIGEST |= {"compose", "update.to"}
+_OUTSIDE_DIGEST |= {"compose", "skip_services", "update.to"}
 # Power cuts follow the last measurement, so more of them continue a run too.
 _OUTSIDE_DIGEST |= {"update.cuts", "update.seed"}
 _OUTSIDE_DIGEST |= {"update.edge_cuts", "update.boot_cuts", "update.running_cuts"}
@@ -117,7 +123,7 @@ class Plan:
         self.text, self.path = text, path
         self._source = text
         self.overlay = ""  # The variant whose compose file is laid over the plan's, if any.
-        self._files: dict[str, Path] = {}
+        self._files: dict[str, list[Path]] = {}
 
     def __getitem__(self, setting: Setting[T]) -> T:
         return cast(T, self._values[setting.key])
@@ -135,17 +141,27 @@ class Plan:
     def of(self, name: str, setting: Setting[T]) -> T:
         return cast(T, self._values.get(setting.key.replace("*", name), setting.default))
 
-    def file(self, setting: Setting[str]) -> Path:
-        return self._files.get(setting.key) or self.path.parent / self[setting]
+    def files(self, setting: Setting[Any]) -> list[Path]:
+        """Those that a key names, with one path or with a list."""
+        named = [self[setting]] if isinstance(self[setting], str) else self[setting]
+        return self._files.get(setting.key) or [self.path.parent / name for name in named if name]
 
-    def name_file(self, setting: Setting[str], file: Path) -> None:
-        """As if the plan had this key. Its text gets the file's name, and nothing of its place."""
-        self._files[setting.key], self._values[setting.key] = file, file.name
+    def name_files(self, setting: Setting[Any], files: Sequence[Path]) -> None:
+        """As if the plan had this key. Its text gets their names, and nothing of their place."""
+        self._files[setting.key] = list(files)
+        self.add_key(setting, files[0].name if len(files) == 1 else [file.name for file in files])
+
+    def add_key(self, setting: Setting[T], value: T) -> None:
+        """Above the first table, in place of the plan's own."""
+        self._values[setting.key] = value
         lines = self.text.split("\n")
         if self.states(setting) and (line := _line_of(setting.key, self.text)):
-            del lines[line - 1]  # TOML allows a key only once.
-        named = f"{setting.key} = {json.dumps(file.name, ensure_ascii=False)}"
-        self.text = "\n".join([named, *lines])
+            # TOML allows a key only once. A list may take several lines.
+            last = line
+            while isinstance(setting.default, list) and "]" not in lines[last - 1].split("#")[0]:
+                last += 1
+            del lines[line - 1 : last]
+        self.text = "\n".join([f"{setting.key} = {json.dumps(value, ensure_ascii=False)}", *lines])
 
     def states(self, setting: Setting[Any]) -> bool:
         """Whether this key stands in the plan's own file, with whatever value."""

@@ -1,5 +1,6 @@
 """Finds and loads a plan with every key that a suite declares, and says what it will take."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -39,15 +40,15 @@ class PlanEstimate(NamedTuple):
     result_bytes: int
 
 
-def load(source: str, compose: Path | None = None) -> Plan:
-    """`source` is a plan file, or the name of a preset. `compose` is added to it."""
+def load(source: str, compose: Sequence[Path] = (), skip_services: Sequence[str] = ()) -> Plan:
+    """`source` is a plan file, or the name of a preset. The others are added to it as keys."""
     path = Path(source)
     if source in plan.PRESETS and not path.is_file():
         path = plan.PRESET_FOLDER / f"{source}.toml"
     if not path.is_file():
         remedy = f"Name a plan file, or one of the presets: {', '.join(plan.PRESETS)}."
         raise InputError("There is no such plan.", remedy, source)
-    return _read(path, compose)
+    return _read(path, compose, skip_services)
 
 
 def load_from_card(folder: Path) -> Plan:
@@ -63,13 +64,16 @@ def load_from_card(folder: Path) -> Plan:
     return _read(found[0])
 
 
-def _read(path: Path, compose: Path | None = None) -> Plan:
+def _read(path: Path, compose: Sequence[Path] = (), skip_services: Sequence[str] = ()) -> Plan:
     chosen = plan.read(path, SETTINGS)
-    if compose and chosen[applications.COMPOSE]:
+    if compose and chosen.files(applications.COMPOSE):
         cause = "The plan has the key compose, and --compose is given too."
         raise chosen.error(applications.COMPOSE.key, cause, "Leave one of them out.")
     if compose:
-        chosen.name_file(applications.COMPOSE, compose)
+        chosen.name_files(applications.COMPOSE, compose)
+    if skip_services:
+        skipped = [*chosen[applications.SKIP_SERVICES], *skip_services]
+        chosen.add_key(applications.SKIP_SERVICES, list(dict.fromkeys(skipped)))
     if chosen[applications.COMPOSE]:
         chosen.imply(SUITES, _FOR_COMPOSE)
     _imply_update(chosen)

@@ -36,6 +36,8 @@ class Engine(ABC):
 
     has_volumes = False
     resolves_names = False  # On its bridge, so that services need no hosts file to find each other.
+    writes_resolv_conf = False
+    api_socket: Path | None = None  # Where it serves Docker's API to a service that mounts that.
     has_own_kernel = False  # So the host's devices and sockets are out of its reach.
     has_mounted_store = False  # A variant's own, which lies over the usual one.
 
@@ -85,6 +87,17 @@ class Engine(ABC):
         """Runs its health check once, now."""
         raise NotImplementedError
 
+    def has_ended_well(self, container: Container) -> bool:
+        """With status 0, and for good. Asked only of a stack's service that may end."""
+        raise NotImplementedError
+
+    def add_subnet(self, gateway: str) -> None:
+        """For a stack with static addresses, after `prepare_bridge`. It may be there already."""
+        raise NotImplementedError
+
+    def remove_subnet(self, gateway: str) -> None:
+        raise NotImplementedError
+
     def keep_checking(self, container: Container) -> None:
         """Has its health checked at each interval until it stops, unless `start` saw to that."""
         return
@@ -125,6 +138,14 @@ class Engine(ABC):
     def collect_garbage(self) -> None:
         """Has its daemon free now what it would free by itself within minutes."""
         return
+
+    def stop_patience(self, containers: Sequence[Container]) -> float:
+        """For a command that waits until they have all had their time to stop."""
+        return (
+            1
+            + max((one.service.stop_grace_s for one in containers), default=0)
+            / self.commands.seconds
+        )
 
     def check(self) -> None:
         """Raises if a daemon is dead or hung, either of which would look cheap."""

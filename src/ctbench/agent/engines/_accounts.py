@@ -5,6 +5,7 @@ import pwd
 from collections.abc import Callable
 
 from ctbench.agent.commands import Commands
+from ctbench.agent.services.containers import Container
 
 
 def ensure(commands: Commands, user: int, group: int) -> None:
@@ -17,8 +18,10 @@ def ensure(commands: Commands, user: int, group: int) -> None:
         commands.run("systemd-sysusers", "--inline", *lines)
 
 
-def unit_properties(commands: Commands, account: tuple[int, int] | None) -> list[str]:
-    if not account:
+def unit_properties(commands: Commands, container: Container) -> list[str]:
+    for group in container.service.groups:
+        ensure(commands, 0, group)
+    if not (account := container.account):
         return []
     ensure(commands, *account)
     return [f"User={account[0]}", f"Group={account[1]}"]

@@ -12,6 +12,7 @@ from ctbench.agent.services.containers import (
     BRIDGE_SUBNET,
     Container,
     bridge_address,
+    subnet_of,
 )
 
 NAME = "ctbench0"
@@ -27,11 +28,25 @@ def make(commands: Commands) -> None:
     commands.run("ip", "link", "set", NAME, "address", hardware_address(bridge_address(1)))
     commands.run("ip", "address", "add", f"{bridge_address(1)}/{BRIDGE_PREFIX}", "dev", NAME)
     commands.run("ip", "link", "set", NAME, "up")
-    outward = ("-s", BRIDGE_SUBNET, "!", "-d", BRIDGE_SUBNET)
-    commands.run(*_NAT, "-A", "POSTROUTING", *outward, "-j", "MASQUERADE")
+    commands.run(*_NAT, "-A", *_outward(BRIDGE_SUBNET))
     Path("/proc/sys/net/ipv4/ip_forward").write_text("1")
     # So that a published port answers on loopback too, as Docker's does.
     Path("/proc/sys/net/ipv4/conf", NAME, "route_localnet").write_text("1")
+
+
+def add_subnet(commands: Commands, gateway: str) -> None:
+    commands.run("ip", "address", "replace", gateway, "dev", NAME)
+    if _lacks(commands, rule := _outward(subnet_of(gateway))):
+        commands.run(*_NAT, "-A", *rule)
+
+
+def remove_subnet(commands: Commands, gateway: str) -> None:
+    commands.run("ip", "address", "del", gateway, "dev", NAME)
+    commands.run(*_NAT, "-D", *_outward(subnet_of(gateway)))
+
+
+def _outward(subnet: str) -> tuple[str, ...]:
+    return "POSTROUTING", "-s", subnet, "!", "-d", subnet, "-j", "MASQUERADE"
 
 
 def hardware_address(address: str) -> str:
@@ -41,7 +56,8 @@ def hardware_address(address: str) -> str:
 
 def link(container: Container) -> str:
     """The host's end. Yocto's networkd takes a link with any other beginning off the bridge."""
-    return f"veth-ctbench{str(container.address).rpartition('.')[2]}"
+    third, fourth = map(int, str(container.address).split(".")[2:])
+    return f"veth-ctbench{third % 16:x}{fourth:02x}"
 
 
 def forward_ports(commands: Commands, container: Container, action: Literal["-A", "-D"]) -> None:
@@ -53,13 +69,12 @@ def forward_ports(commands: Commands, container: Container, action: Literal["-A"
 
 
 def _rules(container: Container) -> Iterator[tuple[str, ...]]:
-    for published, target, protocol, is_local in container.service.ports:
-        match = ("-p", protocol, f"--dport={published}", "-m", "addrtype", "--dst-type=LOCAL")
-        action = ("-j", "DNAT", f"--to-destination={container.address}:{target}")
-        if is_local:
-            yield "OUTPUT", "-d", _LOOPBACK, *match, *action
-        else:
-            yield from ((chain, *match, *action) for chain in ("PREROUTING", "OUTPUT"))
+    for port in container.service.ports:
+        match = ["-p", port.protocol, f"--dport={port.published}", "-m", "addrtype"]
+        match += ["--dst-type=LOCAL", *(("-d", port.host_address) if port.host_address else ())]
+        action = ("-j", "DNAT", f"--to-destination={container.address}:{port.target}")
+        chains = ("OUTPUT",) if port.host_address.startswith("127.") else ("PREROUTING", "OUTPUT")
+        yield from ((chain, *match, *action) for chain in chains)
     if container.service.ports:
         yield "POSTROUTING", "-s", _LOOPBACK, "-d", str(container.address), "-j", "MASQUERADE"
 
@@ -71,6 +86,12 @@ def _lacks(commands: Commands, rule: Sequence[str]) -> bool:
 class Bridged(Daemonless):
     def prepare_bridge(self) -> None:
         make(self.commands)
+
+    def add_subnet(self, gateway: str) -> None:
+        add_subnet(self.commands, gateway)
+
+    def remove_subnet(self, gateway: str) -> None:
+        remove_subnet(self.commands, gateway)
 
     def start(self, container: Container) -> None:
         forward_ports(self.commands, container, "-A")

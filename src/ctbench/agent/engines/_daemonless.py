@@ -1,5 +1,6 @@
 """What the engines without a daemon share: each container is a transient systemd unit."""
 
+import os
 import shutil
 import sys
 import time
@@ -53,16 +54,20 @@ class Daemonless(Engine):
         return RootFolders(self, kind)
 
     def start(self, container: Container) -> None:
+        self._started_at[container.name] = time.time()
         if self._has_overlay(container):
             _overlay.mount(self.commands, container, self.root(container.service.image))
         options = _options(container, *_supervision(container), *self.unit_properties(container))
+        if _has_log_pipe(container):
+            options.append(f"--property=StandardOutput=file:{self._start_log(container)}")
         if container.service.one_shot:
             options.append("--wait")
-        self._started_at[container.name] = time.time()
         self.commands.start_unit(_unit(container), self.command_line(container), *options)
 
     def stop(self, containers: Sequence[Container]) -> None:
-        self.commands.stop_units(*_health.units(containers), *map(_unit, containers))
+        units = (*_health.units(containers), *map(_unit, containers))
+        self.commands.stop_units(*units, patience=self.stop_patience(containers))
+        self.commands.stop_units(*map(_log_unit, filter(_has_log_pipe, containers)))
         for container in filter(self._has_overlay, containers):
             _overlay.remove(self.commands, container)
 
@@ -71,17 +76,30 @@ class Daemonless(Engine):
 
     def log(self, container: Container, lines: int = 12) -> str:
         since = self._started_at.get(container.name, 0)
-        return self.commands.unit_log(_unit(container), lines, since)
+        units = [_log_unit(container)] if _has_log_pipe(container) else []
+        logs = (self.commands.unit_log(unit, lines, since) for unit in (*units, _unit(container)))
+        return "\n".join(filter(None, logs))
+
+    def has_ended_well(self, container: Container) -> bool:
+        state = ("systemctl", "show", "--value", "--property=SubState", _unit(container))
+        return self.commands.run(*state) == "exited"
 
     def is_healthy(self, container: Container) -> bool:
-        check = _checking(container, f"{_health.name(container)}-now")
-        return bool(check) and self.commands.succeeds(*check)
+        return is_healthy(self.commands, container)
 
     def keep_checking(self, container: Container) -> None:
-        if check := _checking(
-            container, _health.name(container), *_health.timer(container, "10ms")
-        ):
-            self.commands.run(*check)
+        keep_checking(self.commands, container)
+
+    def _start_log(self, container: Container) -> Path:
+        """Many images open /dev/stdout, which works for a pipe and not for the journal's socket."""
+        pipe = paths.RUNTIME / f"{container.name}.log"
+        pipe.unlink(missing_ok=True)
+        os.mkfifo(pipe)
+        pipe.chmod(0o622)  # Whichever user the service becomes.
+        # Open for writing too, so that it outlasts a restart.
+        reader = ("sh", "-c", 'exec cat <> "$0"', pipe)
+        self.commands.start_unit(_log_unit(container), reader, *_options(container))
+        return pipe
 
     def _has_overlay(self, container: Container) -> bool:
         return self.needs_overlay and container.service.is_layered
@@ -115,8 +133,39 @@ def mount_properties(
     for place, options in service.tmpfs:
         if wanted(place):
             yield f"TemporaryFileSystem={place}:{options}"
-    renamed = ((source, target) for source, target in service.devices if source != target)
+    renamed = (
+        (Path(source).resolve(), target) for source, target in service.devices if source != target
+    )
     yield from (f"BindPaths={source}:{target}" for source, target in renamed)
+
+
+def lacks_locale(service: Service) -> bool:
+    """systemd would set LANG to a locale that the image may not have, which ends some programs."""
+    return service.is_layered and not any(one.startswith("LANG=") for one in service.environment)
+
+
+def process_properties(service: Service) -> Iterator[str]:
+    """For an engine whose unit is the service's own process, or hands all this down to it."""
+    if lacks_locale(service):
+        yield "UnsetEnvironment=LANG"
+    for name, *limits in service.ulimits:
+        yield f"Limit{name.upper()}={rlimit(limits, 'infinity')}"
+    if service.groups:
+        yield f"SupplementaryGroups={' '.join(map(str, service.groups))}"
+    if service.stop_signal:
+        yield f"KillSignal={service.stop_signal}"
+
+
+def rlimit(limits: Iterable[int], unlimited: str) -> str:
+    return ":".join(unlimited if limit < 0 else str(limit) for limit in limits)
+
+
+def _has_log_pipe(container: Container) -> bool:
+    return container.service.is_layered and container.service.log_driver != "none"
+
+
+def _log_unit(container: Container) -> str:
+    return f"{container.full_name}_log.service"
 
 
 def _options(container: Container, *properties: str) -> list[str]:
@@ -126,7 +175,9 @@ def _options(container: Container, *properties: str) -> list[str]:
 def _supervision(container: Container) -> Iterator[str]:
     """These engines leave limits, restarts and logs to whatever starts them."""
     service = container.service
-    yield "TimeoutStopSec=10"
+    yield f"TimeoutStopSec={service.stop_grace_s or '1ms'}"  # To systemd, 0 is for ever.
+    if service.may_end and not service.one_shot:
+        yield "RemainAfterExit=yes"
     if service.restart and not service.one_shot:
         yield f"Restart={service.restart.partition(':')[0]}"
         if container.is_apart:  # A stack's service may count on restarts until another is up.
@@ -142,6 +193,16 @@ def _supervision(container: Container) -> Iterator[str]:
         yield f"TasksMax={processes}"
 
 
+def is_healthy(commands: Commands, container: Container) -> bool:
+    check = _checking(container, f"{_health.name(container)}-now")
+    return bool(check) and commands.succeeds(*check)
+
+
+def keep_checking(commands: Commands, container: Container) -> None:
+    if check := _checking(container, _health.name(container), *_health.timer(container, "10ms")):
+        commands.run(*check)
+
+
 def _checking(container: Container, unit: str, *options: str) -> list[str]:
     """Runs the health check in the container's namespaces; nothing while it has no process."""
     health, (user, group) = container.service.health, container.account or (0, 0)
@@ -150,6 +211,7 @@ def _checking(container: Container, unit: str, *options: str) -> list[str]:
         # Docker keeps a check out of the log too.
         *("StandardOutput=null", "StandardError=null", "LogLevelMax=warning"),
         *environment_properties(container.service.environment),
+        *(["UnsetEnvironment=LANG"] if lacks_locale(container.service) else []),
     )
     for pid in cgroups.own_processes(container):
         enter = ("nsenter", f"--target={pid}", "--all", "--root", "--wd")

@@ -1,6 +1,8 @@
 """A container's own root over an unpacked image, so that each start finds the image as it was."""
 
+import os
 import shutil
+from collections.abc import Callable
 from pathlib import Path
 
 from ctbench.agent import paths
@@ -20,12 +22,37 @@ def mount(commands: Commands, container: Container, image: Path) -> None:
         folder.mkdir(parents=True)
     options = f"lowerdir={image},upperdir={upper},workdir={work}"
     commands.run("mount", "-t", "overlay", "-o", options, "overlay", merged)
+    _give(merged, image)
     # Docker makes these where an image lacks them, and nspawn takes no root without /usr.
-    for name in ("dev", "etc", "proc", "run", "sys", "usr"):
-        if not (merged / name).is_symlink():
-            (merged / name).mkdir(exist_ok=True)
-    # The host has followed every link in it.
-    (merged / container.service.working_folder.lstrip("/")).mkdir(parents=True, exist_ok=True)
+    folders = ["/dev", "/etc", "/proc", "/run", "/sys", "/usr", container.service.working_folder]
+    # No engine could make a mount point in a root that is read-only.
+    folders += [*dict(container.service.tmpfs)]
+    folders += [str(one.inside) for one in container.folders if one.on_host.is_dir()]
+    for place in folders:
+        _make(merged, place, image, Path.mkdir)
+    for one in container.folders:
+        if not one.on_host.is_dir():
+            _make(merged, str(one.inside), image, Path.touch)
+
+
+def _make(merged: Path, place: str, image: Path, make: Callable[[Path], None]) -> None:
+    path = merged
+    for step in Path(place).parts[1:]:
+        if path.is_symlink() or not path.is_dir():  # It could lead to the device's own files.
+            return
+        path /= step
+        is_last = path == merged / place[1:]
+        if is_last and make == Path.touch and path.is_symlink():
+            path.unlink()  # Such as resolv.conf. LXC mounts on no link.
+        if not os.path.lexists(path):
+            (make if is_last else Path.mkdir)(path)
+            _give(path, image)
+
+
+def _give(path: Path, image: Path) -> None:
+    """To the image's root, who is not the device's in a user namespace."""
+    owner = image.stat()
+    os.chown(path, owner.st_uid, owner.st_gid)
 
 
 def remove(commands: Commands, container: Container) -> None:

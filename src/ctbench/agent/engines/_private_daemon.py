@@ -2,6 +2,7 @@
 
 import json
 import shlex
+from pathlib import Path
 
 from ctbench.agent import paths
 from ctbench.agent.engines._private import PrivateStore
@@ -28,6 +29,10 @@ def unit(name: str) -> str:
     return f"ctbench-{name}.service"
 
 
+def api_socket(name: str) -> Path:
+    return paths.RUNTIME / name / "socket"
+
+
 def install(private: PrivateStore, spec: EngineSpec, daemon: str, with_containerd: bool) -> None:
     """Writes its settings, its units and a wrapper for its client."""
     folder = paths.RUNTIME / spec.name
@@ -37,7 +42,7 @@ def install(private: PrivateStore, spec: EngineSpec, daemon: str, with_container
         "data-root": str(private.stores / spec.name),
         "exec-root": str(folder),
         "pidfile": str(folder / "pid"),
-        "hosts": [f"unix://{folder}/socket"],
+        "hosts": [f"unix://{api_socket(spec.name)}"],
         "bridge": private.make_spare_bridge(),
     }
     file.write_text(json.dumps(settings))
@@ -46,7 +51,7 @@ def install(private: PrivateStore, spec: EngineSpec, daemon: str, with_container
         command.append(f"--containerd={_install_containerd(private)}")
         needs = f"Wants={unit('containerd')}\nAfter={unit('containerd')}"
     private.write_units({unit(spec.name): _UNIT.format(needs=needs, command=shlex.join(command))})
-    options = (f"--host=unix://{folder}/socket", f"--config={folder}/client")
+    options = (f"--host=unix://{api_socket(spec.name)}", f"--config={folder}/client")
     private.wrap(spec.client, private.installed(spec.client), *options)
 
 

@@ -1,6 +1,7 @@
 """For containers whose root is nobody on the host: what they are given must be theirs."""
 
 import os
+import stat
 from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
@@ -11,6 +12,7 @@ from ctbench.agent.services.containers import Container
 
 FIRST_ID = 1_000_000
 ID_COUNT = 65_536
+_CAPABILITIES = "security.capability"
 
 
 def prepare_host(commands: Commands) -> bool:
@@ -32,18 +34,33 @@ def shift_tree(folder: Path) -> None:
 
 
 def hand_over(container: Container) -> None:
-    for folder in container.folders:
-        shift_tree(folder.on_host)
-    _shift((Path(device).resolve() for device, _ in container.service.devices), FIRST_ID)
+    """Never what it mounts of the device's own, such as /sys."""
+    for mount in container.service.mounts:
+        shift_tree(Path(mount.source))
+    _shift(_closed_nodes(container), FIRST_ID)
 
 
 def take_back(container: Container) -> None:
     with suppress(FileNotFoundError):
-        _shift((Path(device).resolve() for device, _ in container.service.devices), 0)
+        _shift(_closed_nodes(container), 0)
+
+
+def _closed_nodes(container: Container) -> list[Path]:
+    return [node for node, _ in container.nodes if node.stat().st_mode & 0o006 != 0o006]
 
 
 def _shift(entries: Iterable[Path], first: int) -> None:
     for entry in entries:
         old = entry.lstat()
         user, group = (first + one % FIRST_ID for one in (old.st_uid, old.st_gid))
+        if (user, group) == (old.st_uid, old.st_gid):
+            continue
+        # A change of owner clears a program's set-user-ID bit and its capabilities.
+        is_program = stat.S_ISREG(old.st_mode) and old.st_mode & 0o111
+        is_capable = is_program and _CAPABILITIES in os.listxattr(entry)
+        capabilities = os.getxattr(entry, _CAPABILITIES) if is_capable else b""
         os.lchown(entry, user, group)
+        if is_program:
+            entry.chmod(old.st_mode)
+        if capabilities:
+            os.setxattr(entry, _CAPABILITIES, capabilities)

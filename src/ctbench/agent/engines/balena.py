@@ -12,6 +12,7 @@ class Balena(Docker):
     helpers = ("balena-containe", "balena-engine-p")
     stores = (Path("/var/lib/balena-engine"),)
     daemon, private_parts = "balenad", ("balena",)
+    api_socket = Path("/run/balena-engine.sock")
     kept_mounts = ("/run/balena-engine/netns/default",)
 
 

@@ -13,10 +13,10 @@ from ctbench.agent.engines._private import PrivateStore
 from ctbench.agent.failures import StepFailed
 from ctbench.agent.instruments import log_files
 from ctbench.agent.instruments.log_files import LogFiles
-from ctbench.agent.services.containers import BRIDGE_SUBNET, Container
+from ctbench.agent.services.containers import BRIDGE_SUBNET, Container, subnet_of
 from ctbench.agent.updates.method import UpdateMethod
 from ctbench.formats.apps import stacks
-from ctbench.formats.apps.services import Service
+from ctbench.formats.apps.services import UNCONFINED, Service
 from ctbench.formats.engines import UpdateKind
 from ctbench.formats.engines.docker import SPEC
 
@@ -34,6 +34,8 @@ class Docker(Engine):
     kept_mounts: tuple[str, ...] = ("/run/docker/netns/default",)
     has_volumes = True
     resolves_names = True
+    writes_resolv_conf = True
+    api_socket = Path("/run/docker.sock")
 
     data_root_field = "{{.DockerRootDir}}"
     network_options: tuple[str, ...] = ()
@@ -53,6 +55,7 @@ class Docker(Engine):
         self.stores = tuple(private.stores / part for part in self.private_parts)
         if self.units:
             self.units = tuple(map(_private_daemon.unit, self.private_parts))
+            self.api_socket = _private_daemon.api_socket(self.name)
             self.kept_mounts = (f"{paths.RUNTIME}/{self.name}/netns/default",)
 
     def _prepare_private(self, private: PrivateStore) -> None:
@@ -89,9 +92,18 @@ class Docker(Engine):
             self._run(*self.remove_at_once, *stale)
 
     def prepare_bridge(self) -> None:
-        if NETWORK not in self._run("network", "ls", "--format={{.Name}}").split():
-            options = (f"--subnet={BRIDGE_SUBNET}", *self.network_options)
-            self._run("network", "create", *options, NETWORK)
+        self._create_network(NETWORK, f"--subnet={BRIDGE_SUBNET}")
+
+    def add_subnet(self, gateway: str) -> None:
+        options = (f"--subnet={subnet_of(gateway)}", f"--gateway={gateway.partition('/')[0]}")
+        self._create_network(_network(gateway), *options)
+
+    def remove_subnet(self, gateway: str) -> None:
+        self._run("network", "rm", _network(gateway))
+
+    def _create_network(self, name: str, *options: str) -> None:
+        if name not in self._run("network", "ls", "--format={{.Name}}").split():
+            self._run("network", "create", *options, *self.network_options, name)
 
     def describe(self) -> dict[str, str]:
         info: dict[str, Any] = json.loads(self._run("info", "--format={{json .}}"))
@@ -135,12 +147,14 @@ class Docker(Engine):
 
     def run_arguments(self, container: Container) -> list[str]:
         service = container.service
-        options = [*_options(container), *self.service_options(service)]
+        options = [*_options(container), *_security_options(container)]
+        options += self.service_options(service)
         if container.address and self.resolves_names:
             options += [f"--network-alias={name}" for name in service.names]
         if self.hardened:
             has_tmp = "/tmp" in (*dict(service.tmpfs), *(m.target for m in service.mounts))
-            options += _HARDENED if has_tmp else (*_HARDENED, "--tmpfs=/tmp")
+            options += [option for option in _HARDENED if option not in options]
+            options += [] if has_tmp else ["--tmpfs=/tmp"]
         return [*options, reference(service), *service.command]
 
     def service_options(self, service: Service) -> list[str]:
@@ -153,6 +167,9 @@ class Docker(Engine):
 
     def stop(self, containers: Sequence[Container]) -> None:
         names = [container.full_name for container in containers]
+        # As Compose does, and systemd under the other engines. Some may not have started.
+        if stack := [one.full_name for one in containers if one.service.is_layered]:
+            self._run("stop", *stack, check=False, patience=self.stop_patience(containers))
 
         def are_gone() -> bool:
             return set(self._run("ps", "--all", "--format={{.Names}}").split()).isdisjoint(names)
@@ -168,6 +185,10 @@ class Docker(Engine):
     def is_running(self, container: Container) -> bool:
         state = ("inspect", "--type=container", "--format={{.State.Running}}", container.full_name)
         return self._run(*state, check=False) == "true"
+
+    def has_ended_well(self, container: Container) -> bool:
+        state = ("inspect", "--type=container", "--format={{.State.Status}} {{.State.ExitCode}}")
+        return self._run(*state, container.full_name, check=False) == "exited 0"
 
     def log(self, container: Container, lines: int = 12) -> str:
         return self._run("logs", f"--tail={lines}", container.full_name, check=False)
@@ -185,20 +206,45 @@ def reference(service: Service) -> str:
     return stacks.tag(service) if service.is_layered else f"ctbench-{service.image}"
 
 
+def _network(gateway: str) -> str:
+    return f"{NETWORK}-{gateway.replace('/', '-')}" if gateway else NETWORK
+
+
+def _security_options(container: Container) -> Iterator[str]:
+    service = container.service
+    flags = {
+        "--privileged": service.privileged,
+        "--read-only": service.read_only,
+        "--security-opt=no-new-privileges": service.no_new_privileges,
+    }
+    yield from (flag for flag, is_set in flags.items() if is_set)
+    if service.seccomp == UNCONFINED:
+        yield f"--security-opt=seccomp={UNCONFINED}"
+    elif service.seccomp:
+        profile = paths.RUNTIME / f"{container.name}.seccomp.json"
+        profile.write_text(service.seccomp)
+        yield f"--security-opt=seccomp={profile}"
+    yield from (f"--device-cgroup-rule={rule}" for rule in service.device_rules)
+    yield from (f"--group-add={group}" for group in service.groups)
+    yield from (f"--sysctl={key}={value}" for key, value in container.sysctls.items())
+    yield from (f"--ulimit={name}={soft}:{hard}" for name, soft, hard in service.ulimits)
+
+
 def _options(container: Container) -> Iterator[str]:
     service = container.service
     yield from (f"--name={container.full_name}", f"--label={_LABEL}", "--pull=never")
     yield f"--cgroup-parent={container.slice}"
     if container.address:
-        yield from (f"--network={NETWORK}", f"--ip={container.address}")
-        for published, target, protocol, is_local in service.ports:
-            yield f"--publish={'127.0.0.1:' if is_local else ''}{published}:{target}/{protocol}"
-        if service.is_layered:
+        yield from (f"--network={_network(service.gateway)}", f"--ip={container.address}")
+        for port in service.ports:
+            address = f"{port.host_address}:" if port.host_address else ""
+            yield f"--publish={address}{port.published}:{port.target}/{port.protocol}"
+        if service.is_layered and not service.hostname:
             yield f"--hostname={container.full_name}"  # Which its hosts file knows.
     else:
         yield "--network=host"
     for on_host, inside, read_only in container.folders:
-        yield f"--volume={on_host}:{inside}{':ro' if read_only else ''}"
+        yield f"--volume={on_host.resolve()}:{inside}{':ro' if read_only else ''}"
     yield from (f"--tmpfs={place}:{options}" for place, options in service.tmpfs)
     yield from (f"--cap-add={name}" for name in service.added_capabilities)
     yield from (f"--cap-drop={name}" for name in service.dropped_capabilities)
@@ -208,7 +254,15 @@ def _options(container: Container) -> Iterator[str]:
         # A pseudo-terminal opens only through its own file system, not as a new node.
         yield f"{'--volume' if node.is_relative_to('/dev/pts') else '--device'}={node}:{device}"
     yield from (f"--env={variable}" for variable in service.environment)
+    yield from (f"--dns={server}" for server in service.dns)
+    yield from (f"--dns-search={domain}" for domain in service.dns_search)
+    yield from (f"--dns-option={option}" for option in service.dns_options)
+    if service.is_layered:
+        yield f"--stop-timeout={service.stop_grace_s}"
     optional = {
+        "hostname": service.hostname,
+        "shm-size": service.shm_bytes,
+        "stop-signal": service.stop_signal,
         "volume": container.volume,
         "workdir": service.working_folder,
         "user": container.account and "{}:{}".format(*container.account),

@@ -8,13 +8,18 @@ from pathlib import Path
 from ctbench.agent import paths
 from ctbench.agent.commands import Commands, Word
 from ctbench.agent.engines import _accounts
-from ctbench.agent.engines._daemonless import Daemonless, mount_properties, unpack
+from ctbench.agent.engines._daemonless import (
+    Daemonless,
+    mount_properties,
+    process_properties,
+    unpack,
+)
 from ctbench.agent.engines._private import PrivateStore
 from ctbench.agent.services.containers import HOSTS, Container
 from ctbench.agent.updates.method import UpdateMethod
 from ctbench.formats.apps.services import IN_PAYLOAD
 from ctbench.formats.engines import UpdateKind
-from ctbench.formats.engines.flatpak import FOLDED_INTO_USR, SPEC, is_reserved
+from ctbench.formats.engines.flatpak import FOLDED_INTO_USR, SPEC, is_bus, is_reserved
 
 _REMOTE = "ctbench"
 _OWN = paths.STATE / "flatpak"
@@ -34,6 +39,7 @@ zlib-level={}
 class Flatpak(Daemonless):
     spec = SPEC
     needs_overlay = False
+    writes_resolv_conf = True
 
     def __init__(self, commands: Commands, hardened: bool = False) -> None:
         super().__init__(commands, hardened)
@@ -112,9 +118,10 @@ class Flatpak(Daemonless):
         if self.private:
             properties += [f"Environment={name}={os.environ[name]}" for name in _PRIVATE_FOLDERS]
         # An app runs as whoever starts it.
-        properties += _accounts.unit_properties(self.commands, container.account)
+        properties += _accounts.unit_properties(self.commands, container)
         # Flatpak shows a folder under its own name alone, so the unit renames it first.
         renamed = tuple(one for one in container.folders if one.on_host != one.inside)
+        properties += process_properties(container.service)
         return [*properties, *mount_properties(container.service, renamed, _can_hold)]
 
     def command_line(self, container: Container) -> Sequence[Word]:
@@ -124,7 +131,9 @@ class Flatpak(Daemonless):
         grants += [f"--filesystem={place}" for place in places if _is_grantable(place)]
         grants += [f"--system-talk-name={name}" for name in service.bus_names]
         grants += [f"--env={variable}" for variable in service.environment]
-        if service.devices:
+        if any(is_bus(mount.source) for mount in service.host_mounts):
+            grants.append("--socket=system-bus")
+        if service.device_paths or service.privileged or service.device_rules:
             grants.append("--device=all")
         if service.working_folder and not self._is_absent(container, service.working_folder):
             grants.append(f"--cwd={service.working_folder}")
@@ -157,7 +166,7 @@ def make_repository(folder: Path, gzip_level: int) -> None:
 
 def _is_grantable(place: str) -> bool:
     """Its /run is a tmpfs already."""
-    return place != "/run" and not is_reserved(place)
+    return place != "/run" and not is_reserved(place) and not is_bus(place)
 
 
 def _can_hold(place: str) -> bool:

@@ -3,22 +3,33 @@
 import io
 import json
 import os
+import re
+import shutil
 import tarfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
 
 from ctbench.agent import paths
-from ctbench.agent.commands import Word
+from ctbench.agent.commands import Word, for_shell
 from ctbench.agent.deadlines import wait_for
-from ctbench.agent.engines import Engine, _bridge, _shifted
+from ctbench.agent.engines import (
+    Engine,
+    _bridge,
+    _daemonless,
+    _device_access,
+    _health,
+    _shifted,
+    lxc,
+)
 from ctbench.agent.failures import StepFailed
-from ctbench.agent.services.containers import BRIDGE_PREFIX, Container, bridge_address
+from ctbench.agent.services.containers import RESOLV_CONF, Container, Folder
 from ctbench.agent.updates.method import UpdateMethod
 from ctbench.formats.engines import UpdateKind
 from ctbench.formats.engines.incus import SPEC
 
 _POOL = "ctbench"
+_SCRIPT = Path("/dev/.ctbench-command")
 _LXCFS = SPEC.units[1]
 _LXCFS_FILES = Path("/var/lib/lxcfs/proc")
 
@@ -54,6 +65,27 @@ class Incus(Engine):
 
     def prepare_bridge(self) -> None:
         _bridge.make(self.commands)
+
+    def add_subnet(self, gateway: str) -> None:
+        _bridge.add_subnet(self.commands, gateway)
+
+    def remove_subnet(self, gateway: str) -> None:
+        _bridge.remove_subnet(self.commands, gateway)
+
+    def take_in_stack(self, archive: Path, layers: Mapping[str, Sequence[str]]) -> None:
+        """Its images have no layers."""
+        scratch = paths.STATE / self.name / "scratch"
+        root, flat = scratch / "root", scratch / "root.tar"
+        for image, own in layers.items():
+            _daemonless.unpack(self.commands, archive, root, own)
+            for name in ("dev", "etc", "proc", "sys"):
+                if not os.path.lexists(root / name):
+                    (root / name).mkdir()
+            if not (root / "etc").is_symlink():  # It is often a link, on which LXC mounts nothing.
+                (root / RESOLV_CONF[1:]).unlink(missing_ok=True)
+            self.commands.run("tar", "-cf", flat, "-C", root, ".", patience=5)
+            self.take_in(flat, image)
+        shutil.rmtree(scratch)
 
     def take_in(self, archive: Path, image: str) -> None:
         metadata = paths.RUNTIME / "metadata.tar"
@@ -105,12 +137,19 @@ class Incus(Engine):
         try:
             self._run("query", "/1.0/instances", *request, patience=2)
         except StepFailed as error:  # Incus gives only a status; the cause is in LXC's log.
-            log = Path("/var/log/incus", container.full_name, "lxc.log")
-            lines = log.read_text(errors="replace").splitlines() if log.exists() else []
-            causes = [line for line in lines if " ERROR " in line]
+            causes = [line for line in _lxc_log(container).splitlines() if " ERROR " in line]
             raise StepFailed(error.kind, "; ".join([error.detail, *causes[:2]])) from error
+        if container.service.one_shot:
+            wait_for(lambda: not self.is_running(container), self.commands.seconds, 0.2)
+            if not self.has_ended_well(container):
+                raise StepFailed.own("command", "it has not ended with status 0")
 
     def stop(self, containers: Sequence[Container]) -> None:
+        self.commands.stop_units(*_health.units(containers))
+        if stack := [one for one in containers if one.service.is_layered]:
+            timeout = f"--timeout={max(1, *(one.service.stop_grace_s for one in stack))}"
+            names = (one.full_name for one in stack)
+            self._run("stop", timeout, *names, check=False, patience=self.stop_patience(stack))
         for container in containers:
             self._delete(container.full_name)
             _bridge.forward_ports(self.commands, container, "-D")
@@ -119,6 +158,17 @@ class Incus(Engine):
     def is_running(self, container: Container) -> bool:
         state = ("list", f"^{container.full_name}$", "--format=csv", "--columns=s")
         return self._run(*state) == "RUNNING"
+
+    def has_ended_well(self, container: Container) -> bool:
+        """Incus keeps no exit status, but LXC logs any other than 0."""
+        log = "" if self.is_running(container) else _lxc_log(container)
+        return "Started " in log and not re.search(r"ended on (error|signal)", log)
+
+    def is_healthy(self, container: Container) -> bool:
+        return _daemonless.is_healthy(self.commands, container)
+
+    def keep_checking(self, container: Container) -> None:
+        _daemonless.keep_checking(self.commands, container)
 
     def log(self, container: Container, lines: int = 12) -> str:
         said = self._run("console", "--show-log", container.full_name, check=False)
@@ -136,21 +186,9 @@ class Incus(Engine):
 
     def _config(self, container: Container) -> Iterator[tuple[str, str]]:
         service = container.service
-        raw = [
-            # LXC takes the outermost pair of quotes off a value.
-            f"init.cmd='{' '.join(map(_quoted, service.command))}'",
-            f"net.0.ipv4.address={container.address}/{BRIDGE_PREFIX}",
-            f"net.0.ipv4.gateway={bridge_address(1)}",
-            f"cgroup.dir.container={container.cgroup}/{container.full_name}",
-            f"cgroup.dir.monitor={container.cgroup}/{container.full_name}-monitor",
-        ]
-        if service.working_folder:
-            raw.append(f"init.cwd={service.working_folder}")
-        if container.account:
-            raw += [f"init.uid={container.account[0]}", f"init.gid={container.account[1]}"]
-        if self.hardened:
-            raw += ["cap.drop=", "cap.keep=none", "no_new_privs=1"]
-        yield "raw.lxc", "".join(f"lxc.{line}\n" for line in raw)
+        yield "raw.lxc", "".join(f"lxc.{key}={value}\n" for key, value in self._raw(container))
+        for name, *limits in service.ulimits:
+            yield f"limits.kernel.{name}", _daemonless.rlimit(limits, "unlimited")
         yield "boot.autostart", "false"
         for variable in service.environment:
             name, _, value = variable.partition("=")
@@ -160,12 +198,38 @@ class Incus(Engine):
             "limits.memory": memory_mib and f"{memory_mib}MiB",
             "limits.cpu.allowance": cpus and f"{max(1, round(100 * cpus))}ms/100ms",
             "limits.processes": processes,
-            "boot.autorestart": service.restart and "true",
+            "boot.autorestart": service.restart == "always" and not service.one_shot and "true",
         }
         yield from ((key, str(value)) for key, value in optional.items() if value)
 
+    def _raw(self, container: Container) -> lxc.Config:
+        service, command = container.service, container.service.command
+        folders = _device_access.folders(container, shares_dev=False)
+        # LXC knows both kinds of quote, and no escape.
+        if any("\n" in word or ("'" in word and '"' in word) for word in command):
+            script = paths.RUNTIME / f"{container.name}.sh"
+            script.write_text(f"exec {for_shell(*command)}\n")
+            command, folders = ["/bin/sh", str(_SCRIPT)], [*folders, Folder(script, _SCRIPT)]
+        words = (f'"{word}"' if "'" in word else f"'{word}'" for word in command)
+        yield "init.cmd", f"'{' '.join(words)}'"  # LXC takes the outermost pair of quotes off.
+        yield "net.0.ipv4.address", container.interface_address
+        yield "net.0.ipv4.gateway", container.gateway
+        yield "cgroup.dir.container", f"{container.cgroup}/{container.full_name}"
+        yield "cgroup.dir.monitor", f"{container.cgroup}/{container.full_name}-monitor"
+        yield "signal.halt", service.stop_signal or "SIGTERM"
+        if service.one_shot or service.may_end:
+            yield "log.level", "INFO"
+        yield from lxc.process_config(container, self.hardened)
+        # Not as Incus's disks, among which there can be no tmpfs.
+        yield from lxc.mount_entries(container, folders)
+
     def _run(self, *arguments: Word, check: bool = True, patience: float = 1) -> str:
         return self.commands.run("incus", *arguments, check=check, patience=patience)
+
+
+def _lxc_log(container: Container) -> str:
+    log = Path("/var/log/incus", container.full_name, "lxc.log")
+    return log.read_text(errors="replace") if log.exists() else ""
 
 
 def _lxcfs_answers() -> bool:
@@ -176,17 +240,6 @@ def _devices(container: Container) -> Iterator[dict[str, str]]:
     yield {"type": "disk", "path": "/", "pool": _POOL}
     hardware = _bridge.hardware_address(str(container.address))
     yield {"type": "nic", "nictype": "bridged", "parent": _bridge.NAME, "hwaddr": hardware}
-    binds = [*(folder[:2] for folder in container.folders), *container.nodes]
-    if container.service.bus_names:
-        binds.append((paths.SYSTEM_BUS, paths.SYSTEM_BUS))
-    yield from ({"type": "disk", "source": str(host), "path": str(path)} for host, path in binds)
-
-
-def _quoted(word: str) -> str:
-    """LXC knows both kinds of quote, and no escape."""
-    if "\n" in word or ("'" in word and '"' in word):
-        raise StepFailed("unsupported", f"Incus cannot pass the word {word!r}; use a script")
-    return f'"{word}"' if "'" in word else f"'{word}'"
 
 
 ENGINE = Incus

@@ -13,6 +13,7 @@ from ctbench.formats.engines.lxc_unprivileged import SPEC
 
 class LxcUnprivileged(Lxc):
     spec = SPEC
+    opens_any_device = False  # It cannot make nodes, and owns just those that it is handed.
 
     def prepare(self) -> None:
         super().prepare()
@@ -45,10 +46,6 @@ class LxcUnprivileged(Lxc):
             # Only the owner of a network may mount sysfs.
             yield from (("mount.auto", ""), ("mount.auto", "proc:mixed"))
         yield from base
-
-    def device_rule(self, device: Path) -> Config:
-        """None: it cannot make device nodes, and owns just those that it is handed."""
-        yield from ()
 
 
 ENGINE = LxcUnprivileged

@@ -1,14 +1,16 @@
 """systemd-nspawn, running one program on the unpacked image and registered nowhere."""
 
+import json
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from ctbench.agent import paths
 from ctbench.agent.commands import Word
-from ctbench.agent.engines import _bridge
-from ctbench.agent.services.containers import BRIDGE_PREFIX, Container, bridge_address
+from ctbench.agent.engines import _bridge, _device_access
+from ctbench.agent.engines._daemonless import lacks_locale, rlimit
+from ctbench.agent.services.containers import Container
 from ctbench.formats.apps import capabilities
-from ctbench.formats.apps.services import Service
+from ctbench.formats.apps.services import UNCONFINED, Service
 from ctbench.formats.engines._systemd import passes_systemd
 from ctbench.formats.engines.nspawn import SPEC
 
@@ -30,6 +32,10 @@ class Nspawn(_bridge.Bridged):
         properties = ["Delegate=yes", "KillMode=mixed", "Environment=SYSTEMD_NSPAWN_LOCK=0"]
         if container.service.is_layered:
             properties.append("Environment=SYSTEMD_NSPAWN_TMPFS_TMP=0")
+        if container.service.privileged:
+            properties.append("Environment=SYSTEMD_NSPAWN_API_VFS_WRITABLE=yes")
+        if container.service.privileged or container.service.seccomp == UNCONFINED:
+            properties.append("Environment=SYSTEMD_SECCOMP=0")
         return properties
 
     def start(self, container: Container) -> None:
@@ -52,6 +58,7 @@ class Nspawn(_bridge.Bridged):
         root = self.root_of(container)
         options = [*_PLAIN, *_LEAVE_IMAGE_ALONE, f"--directory={root}"]
         options += [f"--machine={container.full_name}", *self._privileges(service)]
+        options += _process_options(container)
         if service.is_layered and (folders := _in_run(root, container)):
             # nspawn covers /run, where an image may have made folders for its user.
             copies = root.with_name("run")
@@ -63,6 +70,7 @@ class Nspawn(_bridge.Bridged):
     def _privileges(self, service: Service) -> Iterator[str]:
         if self.hardened:
             service = service._replace(dropped_capabilities=(capabilities.ALL,))
+        if self.hardened or service.no_new_privileges:
             yield "--no-new-privileges=yes"
         if (kept := capabilities.kept(service)) is not None:
             yield from (f"--capability=CAP_{name}" for name in kept)
@@ -82,13 +90,43 @@ class Nspawn(_bridge.Bridged):
             f"link set {link} master {_bridge.NAME} up"
         )
         self._ip(
-            f"address add {address}/{BRIDGE_PREFIX} dev host0\nlink set lo up\n"
-            f"link set host0 up\nroute add default via {bridge_address(1)}",
+            f"address add {container.interface_address} dev host0\nlink set lo up\n"
+            f"link set host0 up\nroute add default via {container.gateway}",
             *("-netns", space),
         )
+        asked = container.sysctls.items()
+        if sysctls := [f"{key}={value}" for key, value in asked if key.startswith("net.")]:
+            self.commands.run("ip", "netns", "exec", space, "sysctl", "-qw", *sysctls)
 
     def _ip(self, lines: str, *options: str) -> None:
         self.commands.run("ip", *options, *_batch(lines))
+
+
+def _process_options(container: Container) -> Iterator[str]:
+    service = container.service
+    if service.read_only:
+        yield "--read-only"
+    if lacks_locale(service):
+        yield "--setenv=LANG="
+    if service.hostname:
+        yield f"--hostname={service.hostname}"
+    if service.is_layered:
+        yield "--kill-signal=SIGRTMIN+4"  # Its init then sends SIGTERM. Otherwise all are killed.
+    for name, *limits in service.ulimits:
+        yield f"--rlimit=RLIMIT_{name.upper()}={rlimit(limits, 'infinity')}"
+    if container.account or service.groups:
+        yield f"--oci-bundle={_bundle(container)}"
+
+
+def _bundle(container: Container) -> Path:
+    """The command line takes a user only if the image has getent."""
+    user, group = container.account or (0, 0)
+    account = {"uid": user, "gid": group, "additionalGids": container.service.groups}
+    config = {"ociVersion": "1.0.0", "process": {"user": account}}
+    folder = paths.RUNTIME / f"{container.name}.bundle"
+    folder.mkdir(exist_ok=True)
+    (folder / "config.json").write_text(json.dumps(config))
+    return folder
 
 
 def _batch(lines: str) -> tuple[Word, ...]:
@@ -110,8 +148,10 @@ def _grants(container: Container) -> Iterator[str]:
     service = container.service
     if container.address:
         yield f"--network-namespace-path={_SPACES / container.full_name}"
-    for on_host, inside, read_only in container.folders:
+    for on_host, inside, read_only in _device_access.folders(container):
         yield f"{'--bind-ro' if read_only else '--bind'}={on_host}:{inside}"
+    if service.shm_bytes and (shared_memory := _device_access.own_shared_memory(container)):
+        yield f"--tmpfs=/dev/shm:{shared_memory}"
     # Its /run is a tmpfs already, which holds what nspawn itself needs.
     yield from (f"--tmpfs={place}:{how}" for place, how in service.tmpfs if place != "/run")
     yield from (f"--bind={node}:{device}" for node, device in container.nodes)

@@ -10,18 +10,20 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+from ctbench.agent import paths
 from ctbench.agent.commands import as_unit
 from ctbench.agent.engines import _health
 from ctbench.agent.engines._private import PrivateStore
 from ctbench.agent.engines.docker import NETWORK, Docker
 from ctbench.agent.services import loopback
-from ctbench.agent.services.containers import Container, bridge_address
+from ctbench.agent.services.containers import SLICE, Container, bridge_address
 from ctbench.agent.updates.method import UpdateMethod
 from ctbench.formats.apps.services import Service
 from ctbench.formats.engines import UpdateKind
 from ctbench.formats.engines.podman import SPEC, takes_option
 
 _GATEWAY = f"{bridge_address(1)}/32"
+_API = "ctbench-podman-api"
 _NONE = "none"
 _DNS_PORT, _IP_FREEBIND = 53, 15
 _UNITS = Path("/run/systemd/system")
@@ -33,6 +35,7 @@ class Podman(Docker):
     helpers = ("aardvark-dns", "conmon", "podman")
     stores = (Path("/var/lib/containers"),)
     kept_mounts = ("/run/netns",)
+    api_socket = paths.RUNTIME / "podman.sock"
     private_parts = ("podman",)
 
     data_root_field = "{{.Store.GraphRoot}}"
@@ -66,6 +69,11 @@ class Podman(Docker):
                 self.commands.run("ip", "link", "add", "name", link, "type", "bridge")
 
     def start(self, container: Container) -> None:
+        if container.service.engine_sockets and not self.commands.is_active(f"{_API}.socket"):
+            # As podman.socket: the server starts with a request, and ends when it is idle.
+            listen = (f"--socket-property=ListenStream={self.api_socket}", f"--slice={SLICE}")
+            server = (self.program, "system", "service")
+            self.commands.start_unit(f"{_API}.service", server, *listen)
         if not _is_checked_apart(container):
             super().start(container)
             return
@@ -89,6 +97,8 @@ class Podman(Docker):
         if self.private:
             self.commands.stop_units(*_health.units(containers))
         super().stop(containers)
+        if any(container.service.engine_sockets for container in containers):
+            self.commands.stop_units(f"{_API}.socket", f"{_API}.service")
         if any(map(_is_checked_apart, containers)):
             for file in _UNITS.glob(f"*.service.d/{_DROP_IN}"):
                 shutil.rmtree(file.parent)

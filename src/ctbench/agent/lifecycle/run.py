@@ -150,6 +150,7 @@ class Runner:
 
         selftest.check_kernel(self._engine)
         selftest.check_cgroups(self._engine)
+        selftest.check_devices(self._plan)
         self._record_settings()
         if not self._trial.variant.configures_engine:
             required_settings.check(self._engine.describe())

@@ -6,6 +6,9 @@ from pathlib import Path
 from ctbench.agent import paths
 from ctbench.agent.engines import Engine
 from ctbench.agent.failures import StepFailed
+from ctbench.agent.services import devices
+from ctbench.formats.apps import applications
+from ctbench.formats.plan import Plan
 
 
 def check_kernel(engine: Engine, config: Path = Path("/proc/config.gz")) -> None:
@@ -19,6 +22,11 @@ def check_kernel(engine: Engine, config: Path = Path("/proc/config.gz")) -> None
             f"CONFIG_{name}" for name in engine.spec.all_kernel_options if name not in enabled
         ]:
             raise StepFailed.own("self-test", f"build the kernel with {', '.join(lacking)}")
+
+
+def check_devices(plan: Plan) -> None:
+    """Before minutes go into taking in the images."""
+    devices.require(applications.services(plan), plan[applications.STAND_INS])
 
 
 def check_cgroups(engine: Engine, cgroups: Path = paths.CGROUPS) -> None:

@@ -20,7 +20,7 @@ SETTINGS = paths.RUNTIME / "etc"
 _REPLACED = ("balena-engine", "cdi", "cni", "containerd", "containers", "docker", "flatpak", "nri")
 
 _PROGRAMS = ("/bin", "/lib", "/lib32", "/lib64", "/opt", "/sbin", "/usr")
-_SERVICES = ("/run/dbus", "/run/log/journal", "/run/systemd", "/var/log/journal")
+_SERVICES = ("/run/dbus", "/run/log/journal", "/run/systemd", "/run/udev/data", "/var/log/journal")
 _KERNEL = ("/dev", "/proc", "/sys")
 _FIREWALL_LOCK = Path("/run/xtables.lock")
 _OWNERS_ETC = "/etc-of-owner"

@@ -16,7 +16,7 @@ from ctbench.agent.engines._daemonless import unpack
 from ctbench.agent.failures import PrivateFailure, StepFailed
 from ctbench.agent.instruments import cgroups
 from ctbench.agent.instruments.flash import Flash
-from ctbench.agent.services import liveness, peers, placement
+from ctbench.agent.services import addresses, devices, liveness, peers, placement, tmpfs_volumes
 from ctbench.agent.services.containers import Container, host_address
 from ctbench.formats.apps import applications
 from ctbench.formats.apps.services import Service
@@ -68,7 +68,9 @@ class RunningApplication:
         self.ready_s: dict[str, float] = {}  # From its own start.
         self.all_ready_s = 0.0
         self._services, apart = self.application.services, self.application.is_itemised
-        self.containers = placement.containers(bench.engine, self._services, apart)
+        self._stand_ins = bench.plan[applications.STAND_INS]
+        self.containers = placement.containers(bench.engine, self._services, apart, self._stand_ins)
+        self._cleanup = ExitStack()
         self.unmet = [
             f"{name} {said}"
             for name, container in self.containers.items()
@@ -81,10 +83,7 @@ class RunningApplication:
 
     def start(self, when_laid_out: Callable[[], object] = dict) -> None:
         """In their order, each once those that it comes after are ready."""
-        if self.application.files:
-            unpack(self._bench.commands, self.application.files, placement.STACK_FILES)
-        if any(container.address for container in self.containers.values()):
-            self._bench.engine.prepare_bridge()
+        self._lay_out()
         when_laid_out()
         for service in self._services:
             self._await_ready(*service.after)
@@ -96,6 +95,7 @@ class RunningApplication:
 
     def settle(self) -> None:
         """From now on health is checked at intervals, and no service may start anew."""
+        self._retire_ended()
         for name, container in self.lasting.items():
             if container.service.health.command:
                 self._bench.engine.keep_checking(container)
@@ -106,9 +106,10 @@ class RunningApplication:
         """Once, since the containers of an application's next release have the same names."""
         if self._is_stopped:
             return
-        self._bench.engine.stop(list(self.containers.values()))
-        if self.application.is_itemised:
-            self._bench.commands.stop_units(*(one.slice for one in self.containers.values()))
+        with self._cleanup:
+            self._bench.engine.stop(list(self.containers.values()))
+            if self.application.is_itemised:
+                self._bench.commands.stop_units(*(one.slice for one in self.containers.values()))
         self._is_stopped = True
 
     def load_options(self) -> list[str]:
@@ -162,6 +163,32 @@ class RunningApplication:
                 "no-work", f"there were no {' and no '.join(idle)} during the window"
             )
 
+    def _lay_out(self) -> None:
+        """What its containers need of the device, until they stop."""
+        commands, enter = self._bench.commands, self._cleanup.enter_context
+        in_memory = {
+            placement.STACK_FILES / place: options
+            for service in self._services
+            for place, options in service.tmpfs_volumes
+        }
+        for folder in in_memory:  # An agent that crashed has left it.
+            tmpfs_volumes.unmount(commands, folder)
+        if self.application.files:
+            unpack(commands, self.application.files, placement.STACK_FILES)
+        for folder, options in in_memory.items():
+            enter(tmpfs_volumes.mounted(commands, folder, options))
+        enter(devices.providing(self._services, self._stand_ins))
+        enter(addresses.providing(self._bench.engine, list(self.containers.values())))
+
+    def _retire_ended(self) -> None:
+        """Those that may end, and have ended well, are no longer expected to run."""
+        for name, container in list(self.lasting.items()):
+            if container.service.may_end and self._bench.engine.has_ended_well(container):
+                if len(self.lasting) == 1:
+                    raise liveness.failed(self._bench, container, "has ended, and no other runs")
+                del self.lasting[name]
+                self.unmet.append(f"{name} has ended by itself, with status 0")
+
     def _tally(self, sender: str) -> tally.Count:
         return tally.read(self._tallies, sender)
 
@@ -181,6 +208,7 @@ class RunningApplication:
         return StepFailed.own("no-work", said, trouble)
 
     def _dead(self) -> StepFailed | None:
+        self._retire_ended()
         gone = (one for one in self.lasting.values() if not self._bench.engine.is_running(one))
         return next((liveness.dead(self._bench, container) for container in gone), None)
 
@@ -212,9 +240,15 @@ class RunningApplication:
 
     def _is_ready(self, container: Container) -> bool:
         engine, service = self._bench.engine, container.service
-        port, sign = service.ready_port, service.ready_log
         if service.one_shot:
             return True
+        if service.may_end and (service.ready_port or service.ready_log or service.health.command):
+            return engine.has_ended_well(container) or self._answers(container)
+        return self._answers(container)
+
+    def _answers(self, container: Container) -> bool:
+        engine, service = self._bench.engine, container.service
+        port, sign = service.ready_port, service.ready_log
         # At its own address: Docker's proxy accepts before the application does.
         if port and not liveness.port_opens(container.address or host_address("host"), port):
             return False
@@ -227,6 +261,11 @@ class RunningApplication:
         address = container.address
         if service.ports or not address or any(map(applications.PORT_IN_LOAD.search, service.load)):
             address = host_address("bridge" if address else "host")
+        used = {*applications.PORT_IN_LOAD.findall(" ".join(service.load))}
+        named = [p for one in every for p in one.service.ports if str(p.published) in used]
+        bound = (port.host_address for port in named or container.service.ports[:1])
+        if container.address:  # A port may be published on one address alone.
+            address = next(filter(None, bound), address)
         # On the host's network nothing is mapped.
         ports = {
             str(port.published): str(port.published if one.address else port.target)

@@ -1,39 +1,48 @@
 """Gives each service of an application its address, its folders and the names of the others."""
 
 import os
-from collections.abc import Iterator, Sequence
+import re
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from pathlib import Path
 
 from ctbench.agent import paths
 from ctbench.agent.engines import Engine
-from ctbench.agent.failures import StepFailed
-from ctbench.agent.services import peers
-from ctbench.agent.services.containers import HOSTS, Container, host_address, own_address
+from ctbench.agent.services import addresses, devices, host_mounts, peers
+from ctbench.agent.services.containers import (
+    HOSTS,
+    RESOLV_CONF,
+    Container,
+    host_address,
+    own_address,
+)
 from ctbench.formats.apps.services import ROOT_USERS, Mount, Service
 
 # The volumes and the bind mounts of a compose file.
 STACK_FILES = paths.STATE / "stack"
+_RESOLVERS = (Path(RESOLV_CONF), Path("/run/systemd/resolve/resolv.conf"))
 
 
-def containers(engine: Engine, services: Sequence[Service], apart: bool) -> dict[str, Container]:
-    placed = {
-        service.name: Container(
-            service._replace(mounts=tuple(_mounts(service))),
-            own_address(engine.network(service.network), number),
+def containers(
+    engine: Engine, services: Sequence[Service], apart: bool, stand_ins: Collection[str] = ()
+) -> dict[str, Container]:
+    devices.require(services, stand_ins)
+    placed = {}
+    for number, service in enumerate(addresses.usable(engine, services)):
+        usual = own_address(engine.network(service.network), number)
+        placed[service.name] = Container(
+            _on_device(engine, service, stand_ins),
+            usual and (service.address or usual),
             prefix="app-",
             is_apart=apart,
         )
-        for number, service in enumerate(services)
-    }
     for name, one in placed.items():
-        _require_devices(one.service)
-        if one.service.is_layered and not any(str(f.inside) == HOSTS for f in one.folders):
-            file = paths.RUNTIME / f"{one.name}.hosts"
-            if file.is_dir():  # Docker made it, to restart a container that a power cut left.
-                file.rmdir()
+        mounted = {str(folder.inside) for folder in one.folders}
+        if one.service.is_layered and HOSTS not in mounted:
             lines = _hosts(one, [*placed.values()], engine.resolves_names)
-            file.write_text("".join(f"{address} {' '.join(names)}\n" for address, *names in lines))
-            placed[name] = one._replace(hosts_file=file)
+            one = one._replace(hosts_file=_written(f"{one.name}.hosts", lines))
+        if one.service.is_layered and RESOLV_CONF not in mounted and not engine.writes_resolv_conf:
+            one = one._replace(resolver_file=_written(f"{one.name}.resolv", _resolver(one)))
+        placed[name] = one
     return placed
 
 
@@ -57,15 +66,50 @@ def _mounts(service: Service) -> Iterator[Mount]:
         yield mount._replace(source=str(on_host))
 
 
-def _require_devices(service: Service) -> None:
-    for device, _ in service.devices:
-        if not Path(device).exists():
-            lacking = f"this board has no {device}, which {service.name} is to get"
-            raise StepFailed.own("missing-peer", lacking)
+def _on_device(engine: Engine, service: Service, stand_ins: Collection[str]) -> Service:
+    lost = [*service.lost, *host_mounts.unmet(service)]
+    if replaced := [path for path in service.device_paths if path in stand_ins]:
+        lost.append(f"has a stand-in for {', '.join(replaced)}, as the plan asks")
+    own = [*host_mounts.found(service)]
+    if service.engine_sockets and engine.api_socket:
+        own += [Mount(str(engine.api_socket), target) for target in service.engine_sockets]
+    found = service._replace(
+        mounts=tuple(_mounts(service)), host_mounts=tuple(own), lost=tuple(lost)
+    )
+    return devices.with_stand_ins(found, stand_ins)
+
+
+def _written(name: str, lines: Iterable[Sequence[str]]) -> Path:
+    file = paths.RUNTIME / name
+    if file.is_dir():  # Docker made it, to restart a container that a power cut left.
+        file.rmdir()
+    file.write_text("".join(f"{' '.join(words)}\n" for words in lines))
+    return file
+
+
+def _resolver(container: Container) -> Iterator[Sequence[str]]:
+    """As Docker's: the device's, but for a server on its loopback, which a bridge cannot reach."""
+    service, own = container.service, list[list[str]]()
+    for file in filter(Path.is_file, _RESOLVERS):
+        own = [line.split() for line in file.read_text(errors="replace").splitlines()]
+        if container.address:
+            own = [
+                words for words in own if not re.match(r"nameserver (127\.|::1$)", " ".join(words))
+            ]
+        if any(words[:1] == ["nameserver"] for words in own):
+            break
+    asked: dict[str, list[Sequence[str]]] = {
+        "nameserver": [[server] for server in service.dns],
+        "search": [service.dns_search] if service.dns_search else [],
+        "options": [service.dns_options] if service.dns_options else [],
+    }
+    for key, lines in asked.items():
+        usual = (words[1:] for words in own if words[:1] == [key])
+        yield from ((key, *words) for words in lines or usual)
 
 
 def _hosts(own: Container, every: list[Container], is_resolved: bool) -> Iterator[tuple[str, ...]]:
-    device = host_address("bridge" if own.address else "host")
+    device = own.gateway if own.address else host_address("host")
     yield host_address("host"), "localhost"
     yield "::1", "localhost"
     # Its host name is one of these, by the engine.

@@ -176,7 +176,10 @@ def _own(image: str) -> str:
 
 def _apart(service: Service, volumes: Path) -> Service:
     mounts = (m._replace(source=m.source and str(volumes / m.source)) for m in service.mounts)
-    return service._replace(image=_own(service.image), mounts=tuple(mounts))
+    in_memory = tuple((str(volumes / place), options) for place, options in service.tmpfs_volumes)
+    return service._replace(
+        image=_own(service.image), mounts=tuple(mounts), tmpfs_volumes=in_memory
+    )
 
 
 def _volumes_folder(release: str) -> Path:

@@ -3,7 +3,7 @@
 import gzip
 import hashlib
 import tarfile
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
@@ -11,7 +11,8 @@ from typing import NamedTuple
 
 from ctbench.applications import rootfs
 from ctbench.applications.compose import image_archive, merge_image, parse
-from ctbench.applications.compose.project import resolve
+from ctbench.applications.compose.mounts import MountSpec
+from ctbench.applications.compose.project import Project
 from ctbench.applications.compose.sources import ImageSources
 from ctbench.applications.compose.volume_archive import VolumeArchive
 from ctbench.applications.images import Image
@@ -31,6 +32,7 @@ class BuiltStack(NamedTuple):
 
 
 def build_stack(
+    project: Project,
     plan: Plan,
     architecture: str,
     scratch: Path,
@@ -38,56 +40,54 @@ def build_stack(
     say: Callable[[str], None],
     names: stacks.Names,
 ) -> BuiltStack:
-    """`archives` are those that the plan names for some services, in place of their images."""
-    key = applications.NEXT if names == stacks.NEXT else applications.COMPOSE
-    project = resolve(plan.file(key))
-    every = parse.services(project)
-    applications.amended(plan, [spec.service for spec in every])  # Refuses before any download.
-    images = _images(every, archives, ImageSources(project, architecture, scratch, say))
+    """`archives` are those that the plan names for some services, in place of their images.
+
+    A service that cannot be made is left out, and adds to the project's obstacles.
+    """
+    specs = parse.services(project)
+    with project.obstacles.collecting():
+        applications.amended(plan, [spec.service for spec in specs])
+    sources = ImageSources(project, scratch, say)
+    images = _images(project, specs, archives, sources, architecture)
     made = {name: scratch / Path(name).name for name in (names.images, names.files)}
 
-    services, roots = [], dict[str, tuple[str, RootFilesystem]]()
+    services, roots = dict[str, Service](), dict[str, tuple[str, RootFilesystem]]()
+    mounts: dict[str, list[MountSpec]] = {}
     with ExitStack() as held, reproducible_tar(made[names.files]) as tar:
         # BusyBox takes an archive with no member for a damaged one.
         tar.addfile(tar_member(".", 0o755, tarfile.DIRTYPE))
-        bound = [one.path for spec in every for one in spec.mounts if one.path]
-        files = VolumeArchive(project, bound, tar)
-        for spec in every:
-            image = images[spec.service.name]
-            # Images with the same layers are stored as one, under the first service's name.
-            layers = " ".join(image_archive.layer_names(image))
-            if layers not in roots:
-                roots[layers] = spec.service.name, held.enter_context(rootfs.unpacked(image))
-            stored_as, root = roots[layers][0], replace(roots[layers][1], image=image)
-            service = merge_image.service(project, spec, root)
-            mounts = (
-                files.mount(one, service, root) for one in merge_image.mounts(project, spec, root)
-            )
-            services.append(service._replace(image=stored_as, mounts=tuple(mounts)))
+        bound = [mount.source for spec in specs for mount in spec.mounts]
+        own = [plan.path, *archives.values(), *sources.archives]
+        volumes = VolumeArchive(project, bound, own, tar)
+        for spec in (spec for spec in specs if spec.service.name in images):
+            name, image = spec.service.name, images[spec.service.name]
+            with project.obstacles.collecting():
+                # Images with the same layers are stored as one, under the first service's name.
+                layers = " ".join(image_archive.layer_names(image))
+                if layers not in roots:
+                    roots[layers] = name, held.enter_context(rootfs.unpacked(image))
+                stored_as, root = roots[layers][0], replace(roots[layers][1], image=image)
+                service = merge_image.service(project, spec, root)._replace(image=stored_as)
+                mounts[name] = merge_image.mounts(project, spec, root, mounts)
+                services[name] = volumes.mounted(service, mounts[name], root)
         volume_bytes = bytes_on_disk(tar.getmembers())
     stored = {name: root.image for name, root in roots.values()}
-    image_archive.save(services, stored, made[names.images])
+    image_archive.save([*services.values()], stored, architecture, made[names.images])
 
-    values = (value for spec in every for value in (spec.overrides["environment"] or {}).values())
+    values = (value for spec in specs for value in (spec.overrides["environment"] or {}).values())
     stack = Stack(
         digest="",
         checksums={name: sha256(file) for name, file in made.items()},
-        services=services,
+        services=[*services.values()],
         layers={name: image_archive.layer_names(image) for name, image in stored.items()},
-        origins={
-            one.service.name: f"{one.image} {images[one.service.name].digest}" for one in every
-        },
-        private=sorted({*files.secrets, *filter(None, values)}),
+        origins={name: f"{images[name].tag} {images[name].digest}" for name in services},
+        private=sorted({*volumes.secrets, *filter(None, values)}),
     )
     stack = stack._replace(digest=_digest(stack, made[names.files]))
     made[names.manifest] = scratch / Path(names.manifest).name
     made[names.manifest].write_bytes(stack.encode())
 
-    notes = [*project.notes, *files.notes]
-    notes += [f"Warning: {one.name} {said}." for one in services for said in one.lost]
-    if idle := sorted({key for spec in every for key in spec.ignored_keys}):
-        notes.append(f"These keys have no bearing on what is measured: {', '.join(idle)}.")
-    for note in notes:
+    for note in (*project.notes, *volumes.notes(), *_notes(stack, specs, images, architecture)):
         say(note)
     sizes = {name: bytes_on_disk(root.headers.values()) for name, root in roots.values()}
     return BuiltStack(stack, made, sizes, volume_bytes)
@@ -98,7 +98,7 @@ def build_single_stack(
 ) -> dict[str, Path]:
     """One application of a plan's table as a stack, so that an update finds its layers."""
     images, manifest = (scratch / Path(name).name for name in (names.images, names.manifest))
-    image_archive.save([service], {service.image: image}, images)
+    image_archive.save([service], {service.image: image}, image.architecture, images)
     stack = Stack("", {}, [service], {service.image: image_archive.layer_names(image)}, {}, [])
     digest = hashlib.sha256(stack.encode()).hexdigest()
     checksums, origins = {names.images: sha256(images)}, {service.name: image.digest}
@@ -109,18 +109,38 @@ def build_single_stack(
 
 
 def _images(
-    every: list[parse.ServiceSpec], archives: dict[str, Path], sources: ImageSources
+    project: Project,
+    specs: list[parse.ServiceSpec],
+    archives: dict[str, Path],
+    sources: ImageSources,
+    architecture: str,
 ) -> dict[str, Image]:
-    found: dict[tuple[str, Path | None], Image] = {}
-    images = {}
-    for spec in every:
-        file = archives.get(spec.service.name)
-        if (spec.image, file) not in found:
-            found[spec.image, file] = (
-                sources.from_archive(file, spec.image) if file else sources.find(spec)
-            )
-        images[spec.service.name] = found[spec.image, file]
+    """By the service, for those whose image is found."""
+    users: dict[object, list[parse.ServiceSpec]] = {}
+    for spec in specs:
+        key = spec.images, spec.platform, archives.get(spec.service.name)
+        users.setdefault(key, []).append(spec)
+    images: dict[str, Image] = {}
+    for alike in users.values():
+        with project.obstacles.collecting():
+            image = sources.find(alike[0], architecture, archives.get(alike[0].service.name))
+            images |= {spec.service.name: image for spec in alike}
     return images
+
+
+def _notes(
+    stack: Stack, specs: list[parse.ServiceSpec], images: dict[str, Image], architecture: str
+) -> Iterator[str]:
+    if own := sorted({mount.source for one in stack.services for mount in one.host_mounts}):
+        zone = " A device with no time zone gives UTC's." if "/etc/localtime" in own else ""
+        yield f"These are the device's own, not this computer's: {', '.join(own)}.{zone}"
+    if users := [one.name for one in stack.services if one.engine_sockets]:
+        yield f"The socket of the engine that is measured goes to: {', '.join(users)}."
+    if narrow := [name for name, image in images.items() if image.architecture != architecture]:
+        yield f"These need a device that can run 32-bit programs: {', '.join(narrow)}."
+    yield from (f"Warning: {one.name} {said}." for one in stack.services for said in one.lost)
+    if ignored := sorted({key for spec in specs for key in spec.ignored_keys}):
+        yield f"These keys have no bearing on what is measured: {', '.join(ignored)}."
 
 
 def _digest(stack: Stack, files: Path) -> str:

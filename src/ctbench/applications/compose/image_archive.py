@@ -20,7 +20,10 @@ def layer_names(image: Image) -> list[str]:
     return [f"{digest.partition(':')[2]}.tar.gz" for digest in image.config["rootfs"]["diff_ids"]]
 
 
-def save(services: list[Service], images: Mapping[str, Image], file: Path) -> None:
+def save(
+    services: list[Service], images: Mapping[str, Image], architecture: str, file: Path
+) -> None:
+    """Each is marked with the card's `architecture`, so that no engine refuses a 32-bit one."""
     layers = {
         name: path
         for image in images.values()
@@ -29,7 +32,7 @@ def save(services: list[Service], images: Mapping[str, Image], file: Path) -> No
     texts, listed = {}, []
     for service in services:
         image = images[service.image]
-        config = json.dumps(_config(service, image)).encode()
+        config = json.dumps(_config(service, image) | {"architecture": architecture}).encode()
         name = f"{hashlib.sha256(config).hexdigest()}.json"
         texts[name] = config
         listed.append(

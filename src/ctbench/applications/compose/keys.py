@@ -14,11 +14,6 @@ _DOCKER_OPTIONS = {
     "cpu_shares": "cpu-shares",
     "cpuset": "cpuset-cpus",
     "deploy.resources.reservations.memory": "memory-reservation",
-    "device_cgroup_rules": "device-cgroup-rule",
-    "dns": "dns",
-    "dns_opt": "dns-option",
-    "dns_search": "dns-search",
-    "hostname": "hostname",
     "init": "init",
     "ipc": "ipc",
     "logging.options": "log-opt",
@@ -27,23 +22,19 @@ _DOCKER_OPTIONS = {
     "memswap_limit": "memory-swap",
     "oom_score_adj": "oom-score-adj",
     "pid": "pid",
-    "privileged": "privileged",
-    "read_only": "read-only",
     "security_opt": "security-opt",
-    "shm_size": "shm-size",
     "stdin_open": "interactive",
-    "sysctls": "sysctl",
     "tty": "tty",
-    "ulimits": "ulimit",
     "uts": "uts",
 }
-# These concern building, deploying and stopping, none of which is measured.
+# These concern building and deploying, neither of which is measured.
 _IGNORED = re.compile(
-    r"(annotations|attach|build|develop|expose|labels|platform|profiles|pull_policy|x-[^.]*"
-    r"|stop_grace_period|stop_signal|healthcheck\.start_interval|ports\.(name|app_protocol)"
+    r"(annotations|attach|build|develop|labels|profiles|pull_policy|x-[^.]*"
+    r"|healthcheck\.start_interval|ports\.(name|app_protocol)"
     r"|deploy\.(labels|mode|placement|rollback_config|update_config)"
     r"|volumes\.(consistency|bind\.selinux))(?=\.|$)"
 )
+_SECONDS = {"h": 3600, "m": 60, "s": 1, "ms": 1e-3, "us": 1e-6, "µs": 1e-6, "ns": 1e-9}
 
 
 def take(keys: Document, path: str, default: Any = None) -> Any:
@@ -62,17 +53,16 @@ def take_docker_options(keys: Document) -> Iterator[tuple[str, str]]:
 
 def _words(value: object) -> list[str]:
     if isinstance(value, dict):
-        return [
-            f"{name}={_bounds(one) if isinstance(one, dict) else one}"
-            for name, one in value.items()
-        ]
+        return [f"{name}={one}" for name, one in value.items()]
     if isinstance(value, list):
         return [*map(str, value)]
     return [str(value).lower() if isinstance(value, bool) else str(value)]
 
 
-def _bounds(limit: Document) -> str:
-    return f"{limit.get('soft', 0)}:{limit.get('hard', 0)}"
+def seconds(duration: str | None) -> float:
+    """Of a duration such as 1m30s."""
+    parts = re.findall(r"([\d.]+)([a-zµ]+)", duration or "")
+    return sum(float(amount) * _SECONDS[unit] for amount, unit in parts)
 
 
 def left(keys: Document) -> tuple[list[str], list[str]]:

@@ -1,11 +1,11 @@
 """Joins what a compose file asks with what the image says, by Docker's rules."""
 
 import posixpath
-import re
 from collections.abc import Iterator
 
 from ctbench.applications import accounts, layers
-from ctbench.applications.compose.mounts import MountSpec, plain_path
+from ctbench.applications.compose.keys import seconds
+from ctbench.applications.compose.mounts import MountSpec, Volume, plain_path
 from ctbench.applications.compose.parse import ServiceSpec
 from ctbench.applications.compose.project import Project
 from ctbench.applications.images import Image
@@ -14,7 +14,6 @@ from ctbench.applications.rootfs import RootFilesystem
 from ctbench.formats.apps.services import Health, Service
 
 _PATH = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
-_SECONDS = {"h": 3600, "m": 60, "s": 1, "ms": 1e-3, "us": 1e-6, "µs": 1e-6, "ns": 1e-9}
 
 
 def service(project: Project, spec: ServiceSpec, root: RootFilesystem) -> Service:
@@ -31,20 +30,25 @@ def service(project: Project, spec: ServiceSpec, root: RootFilesystem) -> Servic
     if spec.must_be_healthy and not health.command:
         cause = f"Another service waits for {name} to be healthy, and it has no health check."
         raise project.error(cause, "Give it a healthcheck, or wait for service_started.")
-    further = tuple(("its further groups", f"--group-add={group}") for group in groups)
     return spec.service._replace(
         command=command,
         environment=tuple(_environment(own, image, account.home)),
         working_folder=folder,
         user=str(account),
         tmpfs=tuple((_followed(place, root), options) for place, options in spec.service.tmpfs),
-        docker_options=spec.service.docker_options + further,
+        groups=tuple(dict.fromkeys(groups)),
+        stop_signal=_signal(spec.service.stop_signal or image.setting("StopSignal") or ""),
         health=health,
     )
 
 
-def mounts(project: Project, spec: ServiceSpec, root: RootFilesystem) -> list[MountSpec]:
-    """With a volume of its own wherever the image declares one; each before those inside it."""
+def mounts(
+    project: Project, spec: ServiceSpec, root: RootFilesystem, earlier: dict[str, list[MountSpec]]
+) -> list[MountSpec]:
+    """With a volume of its own wherever the image declares one; each before those inside it.
+
+    `earlier` has those of the services that start before it.
+    """
     name = spec.service.names[0]
 
     def place(path: str) -> str:
@@ -52,14 +56,25 @@ def mounts(project: Project, spec: ServiceSpec, root: RootFilesystem) -> list[Mo
 
     declared = set(map(place, root.image.setting("Volumes") or ()))
     declared -= {place(path) for path, _ in spec.service.tmpfs}
-    wanted = {path: MountSpec(path, volume=f"{name}:{path}") for path in declared}
-    wanted |= {place(one.target): one._replace(target=place(one.target)) for one in spec.mounts}
+    inherited = [
+        mount._replace(read_only=mount.read_only or read_only)
+        for other, read_only in spec.volumes_from.items()
+        for mount in earlier.get(other, ())
+    ]
+    wanted = {path: MountSpec(Volume(f"{name}:{path}"), path) for path in declared}
+    for mount in (*inherited, *spec.mounts):
+        wanted[place(mount.target)] = mount._replace(target=place(mount.target))
     return [wanted[path] for path in sorted(wanted)]
 
 
 def _followed(path: str, root: RootFilesystem) -> str:
     """LXC mounts on no path that has a link in it."""
     return posixpath.normpath(f"/{layers.followed(path, root.headers) or path.lstrip('/')}")
+
+
+def _signal(given: str) -> str:
+    name = given.upper() if given.isdecimal() else f"SIG{given.upper().removeprefix('SIG')}"
+    return "" if name in ("SIG", "SIGTERM", "15") else name
 
 
 def _command(own: Document, image: Image, folder: str) -> list[str]:
@@ -87,16 +102,14 @@ def _health(own: Document, image: Image) -> Health:
     if own["disable"] or kind == "NONE":
         return Health()
 
-    def seconds(key: str, built_key: str, usual: float) -> float:
-        parts = re.findall(r"([\d.]+)([a-zµ]+)", own[key] or "")
-        given = sum(float(amount) * _SECONDS[unit] for amount, unit in parts)
-        return given or built.get(built_key, 0) / 1e9 or usual
+    def duration(key: str, built_key: str, usual: float) -> float:
+        return seconds(own[key]) or built.get(built_key, 0) / 1e9 or usual
 
     usual = Health()
     return Health(
         ("/bin/sh", "-c", *words) if kind == "CMD-SHELL" else tuple(words),
-        seconds("interval", "Interval", usual.interval_s),
-        seconds("timeout", "Timeout", usual.timeout_s),
+        duration("interval", "Interval", usual.interval_s),
+        duration("timeout", "Timeout", usual.timeout_s),
         own["retries"] or built.get("Retries") or usual.retries,
-        seconds("start_period", "StartPeriod", usual.start_s),
+        duration("start_period", "StartPeriod", usual.start_s),
     )

@@ -1,6 +1,7 @@
 """Passes on those of Compose's messages that hold only names. Others may quote a secret."""
 
 import re
+from pathlib import Path
 
 from ctbench.formats.errors import shortened
 
@@ -17,6 +18,7 @@ _SAFE = (
     r"'services\[[\w.-]+\][\w.]*'(?: invalid command line string)?",
     r"yaml: line \d+|go-yaml load error in [a-z ()]+ at L\d+\.C\d+",
 )
+_ENV_EXAMPLES = (".env?*", "*.env.*", "env.*", "example.env", "sample.env", "default.env")
 _CHECK = "`docker compose config`"
 
 
@@ -34,18 +36,35 @@ def refusal(said: str) -> tuple[str, str]:
     )
 
 
-def notes(said: str) -> list[str]:
-    """Even the name of a variable that is not set may be the end of a password with a $ in it."""
-    warnings = [
-        one for one in re.findall(r'level=warning msg="(.*)"', said) if "obsolete" not in one
-    ]
-    unset = [one for one in warnings if "variable is not set" in one]
+def unset_variables(said: str, text: str, folder: Path) -> list[str]:
+    """Sentences about them. `text` is that of the compose files, which lie in `folder`."""
+    unset = dict.fromkeys(re.findall(r'The \\?"(\w+)\\?" variable is not set', said))
+    named = [name for name in unset if _is_meant_as_variable(name, text)]
     found = []
-    if unset:
+    if named:
+        found.append(f"These variables are not set, and are taken as empty: {', '.join(named)}.")
+    if len(named) < len(unset):
         found.append(
-            f"Warning: a variable is not set, and is taken as empty; {_CHECK} names it. "
+            f"A $ is followed by a name that is not set, and is taken as empty; {_CHECK} names it. "
             "To mean a $ itself, write $$."
         )
-    if len(warnings) > len(unset):
-        found.append(f"Compose warns of something in the file; {_CHECK} shows it.")
+    is_required = "is missing a value" in said
+    if (named or is_required) and not (folder / ".env").exists():
+        examples = (file.name for pattern in _ENV_EXAMPLES for file in sorted(folder.glob(pattern)))
+        start = next((f"; start from a copy of {name}" for name in examples), "")
+        found.append(f"There is no .env beside the compose file{start}.")
     return found
+
+
+def _is_meant_as_variable(name: str, text: str) -> bool:
+    """Any other may be the end of a password with a $ in it."""
+    is_a_word = name.isupper() and re.search(rf"""[\s"'=:/]\${name}\b""", text)
+    return bool(is_a_word or re.search(rf"\$\{{{name}\b", text))
+
+
+def other_warnings(said: str) -> list[str]:
+    warnings = re.findall(r'level=warning msg="(.*)"', said)
+    harmless = re.compile("obsolete|deprecated|variable is not set")
+    if all(map(harmless.search, warnings)):
+        return []
+    return [f"Compose warns of something in the file; {_CHECK} shows it."]

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from ctbench.applications import preparation, room
+from ctbench.applications import architecture, devices, preparation, room
 from ctbench.formats.apps import applications, stacks
 from ctbench.formats.apps.services import Service
 from ctbench.formats.engines import engine_specs
@@ -13,14 +13,23 @@ from ctbench.hostutil.text import aligned
 _DIGEST_SHOWN = 12
 
 
-def lines(plan: Plan, architecture: str, say: Callable[[str], None]) -> list[str]:
-    folder, sizes, taken = plan.path.parent, dict[str, int](), []
-    if (folder / stacks.MANIFEST).is_file() and not plan.file(applications.COMPOSE).exists():
+def lines(
+    plan: Plan, processor: str | None, free_mib: int, say: Callable[[str], None]
+) -> list[str]:
+    """`free_mib` is the room on each root. With no `processor`, the images tell it."""
+    folder, sizes, before, taken = plan.path.parent, dict[str, int](), [], []
+    if (folder / stacks.MANIFEST).is_file() and not plan.files(applications.COMPOSE)[0].exists():
         stack = stacks.read(folder)  # The plan lies on a card.
     else:
-        with preparation.prepared(plan, architecture, say) as prepared:
+        processor = processor or architecture.of_stack(plan)
+        checks = [room.free_space_check(free_mib)]
+        with preparation.prepared(plan, processor, say, checks) as prepared:
             assert prepared.stacked
             stack, sizes = prepared.stacked.stack, prepared.stacked.unpacked_bytes
+            before = [
+                f"{'Files read':<13}{', '.join(prepared.files_read)}",
+                f"{'Processor':<13}{processor}",
+            ]
             on_root = space.gb(room.root_bytes(prepared))
             on_boot = space.gb(prepared.packed_bytes)
             taken = [
@@ -35,7 +44,12 @@ def lines(plan: Plan, architecture: str, say: Callable[[str], None]) -> list[str
         rows.append((one.name, name, digest[:_DIGEST_SHOWN], size, _start(one)))
     if not any(service.load for service in services):
         taken.append("No service has a load, so the stack is measured at rest.")
+    if needed := devices.needed(plan, services):
+        taken.append(
+            f"The device must have these, or stand_in_devices name them: {', '.join(needed)}."
+        )
     return [
+        *before,
         "",
         *aligned(rows),
         *taken,
@@ -49,6 +63,7 @@ def _start(service: Service) -> str:
     signs = {
         f"waits for {' and '.join(service.after)}": service.after,
         "runs to its end": service.one_shot,
+        "may end": service.may_end and not service.one_shot,
         f"checked every {service.health.interval_s:g} s": service.health.command,
         "has a load": service.load,
     }

@@ -2,78 +2,109 @@
 
 import re
 import shutil
+import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import suppress
+from dataclasses import replace
 from functools import cached_property, partial
 from itertools import count
 from pathlib import Path
 
-from ctbench.applications import archive, archive_errors, images
+from ctbench.applications import archive, images, platforms
+from ctbench.applications.compose import registry
 from ctbench.applications.compose.parse import ServiceSpec
 from ctbench.applications.compose.project import Project
+from ctbench.applications.compose.registry import ImageAbsent
 from ctbench.applications.images import Image
 from ctbench.applications.listing import full_name
+from ctbench.applications.platforms import Platform
 from ctbench.formats.errors import InputError
-from ctbench.hostutil import programs
+from ctbench.hostutil import invoking_user
 
 FOLDER = "images"
 
 _ARCHIVE = re.compile(r".*\.(tar(\.(gz|bz2|xz|zst))?|tgz)", re.IGNORECASE)
 _STORES = ("docker", "podman")
-# Docker asks for no certificate there either.
-_LOOPBACK = re.compile(r"(localhost|127(\.\d+){3}|\[::1])(:\d+)?/")
-
-
-class _Absent(Exception):
-    """Says why a source does not have it."""
 
 
 class ImageSources:
-    def __init__(
-        self, project: Project, architecture: str, scratch: Path, say: Callable[[str], None]
-    ) -> None:
-        self._project, self._architecture, self._say = project, architecture, say
+    def __init__(self, project: Project, scratch: Path, say: Callable[[str], None]) -> None:
+        self._project, self._say = project, say
         self._scratch, self._layout = scratch, scratch / archive.LAYOUT
         self._names = (f"image{number}" for number in count())
         self._unread: list[str] = []
 
-    def from_archive(self, file: Path, name: str) -> Image:
-        self._say(f"{name}: taking it from {file}")
-        return archive.take(file, self._architecture, self._layout, next(self._names), name)
-
-    def find(self, spec: ServiceSpec) -> Image:
-        name = spec.image
-        if files := [file for file, own in self._archives.items() if full_name(name) in own]:
-            return self._from_any(files, name)
+    def find(self, spec: ServiceSpec, architecture: str, file: Path | None = None) -> Image:
+        """For a processor of this architecture. `file` is an archive that the plan names for it."""
+        wanted = self._platforms(spec, architecture)
+        if file:
+            return self._from_archive(file, spec.images[0], wanted)
+        for name in spec.images:
+            if files := [file for file, own in self.archives.items() if full_name(name) in own]:
+                return self._from_any(files, name, wanted)
         reasons = ["no archive beside the compose file has it", *self._unread]
-        sources: list[Callable[[str], Image]] = [
-            partial(self._from_store, one) for one in _STORES if programs.locate(one)
-        ]
+        sources = [partial(self._from_store, *one) for one in self._in_stores(spec)]
         if spec.may_pull:
-            sources.append(self._from_registry)
+            sources.append(partial(self._from_registry, spec.images[0]))
         for source in sources:
             try:
-                return source(name)
-            except _Absent as absent:
+                return source(wanted)
+            except ImageAbsent as absent:
                 reasons.append(str(absent))
-        platform = f"linux/{self._architecture}"
-        cause = f"There is no image {name} for {platform}, which {spec.service.names[0]} needs"
+        names, user = " or ".join(spec.images), spec.service.names[0]
+        cause = f"There is no image {names} for {wanted[0]}, which {user} needs"
         remedy = f"Check its name and `skopeo login`, or save it into {FOLDER}/ with `docker save`."
-        if spec.is_built:
-            build = f"DOCKER_DEFAULT_PLATFORM={platform} docker compose build"
-            remedy = f"ctbench builds nothing. First run: {build}"
-        raise self._project.error(f"{cause}: {'; '.join(reasons)}.", remedy)
+        if spec.build_command:
+            command = spec.build_command.format(platform=wanted[0])
+            remedy = f"ctbench builds nothing. First run: {command}"
+        raise self._project.error(f"{cause}: {'; '.join(dict.fromkeys(reasons))}.", remedy)
+
+    def available(self, spec: ServiceSpec, file: Path | None) -> set[Platform]:
+        """The platforms for which `find` would get it. Nothing is downloaded."""
+        if spec.platform:
+            return {platforms.parse(spec.platform)}
+        if file:
+            return set().union(*archive.contents(file, self._scratch).values())
+        for name in map(full_name, spec.images):
+            if held := [own[name] for own in self.archives.values() if name in own]:
+                return set().union(*held)
+        found: set[Platform] = set()
+        for program, name in self._in_stores(spec):
+            ask = ("image", "inspect", "--format={{.Architecture}}", "--", name)
+            found |= {*map(platforms.parse, invoking_user.run(program, *ask).stdout.split())}
+        with suppress(ImageAbsent):
+            found |= registry.manifests(spec.images[0]).keys() if spec.may_pull else set()
+        return found
 
     @cached_property
-    def _archives(self) -> dict[Path, set[str]]:
+    def archives(self) -> dict[Path, dict[str, set[Platform]]]:
+        """Those of the project, with the images that each holds."""
         found = {}
         for file in self._candidates():
             try:
-                found[file] = archive.names_in(file, self._scratch)
+                found[file] = archive.contents(file, self._scratch)
             except InputError as error:
                 self._unread.append(f"{file.name} is passed over ({error.cause.rstrip('.')})")
                 self._say(f"Warning: {self._unread[-1]}.")
         return found
+
+    def _platforms(self, spec: ServiceSpec, architecture: str) -> list[Platform]:
+        runnable = platforms.runnable_on(architecture)
+        if not spec.platform:
+            return runnable
+        named = platforms.parse(spec.platform)
+        if Platform(named.architecture) not in runnable:
+            raise self._project.error(
+                f"{spec.service.names[0]} has platform: {spec.platform}, "
+                f"which a processor for {architecture} cannot run.",
+                "Change that key, or choose another processor with --architecture.",
+            )
+        return [named]
+
+    def _in_stores(self, spec: ServiceSpec) -> list[tuple[str, str]]:
+        """Each program that may hold it, with a name that it may have there."""
+        installed = filter(invoking_user.locate, _STORES)
+        return [(program, name) for program in installed for name in spec.images]
 
     def _candidates(self) -> Iterator[Path]:
         for folder in filter(Path.is_dir, (self._project.folder / FOLDER, self._project.folder)):
@@ -83,56 +114,45 @@ class ImageSources:
                     if is_archive or archive.is_layout(path):
                         yield path
 
-    def _from_any(self, files: list[Path], name: str) -> Image:
-        """They may be for different architectures."""
-        found, refusals = {}, []
-        for file in files:
-            try:
-                image = self.from_archive(file, name)
-                found[image.digest] = image
-            except InputError as refusal:
-                refusals.append(refusal)
+    def _from_archive(self, file: Path, name: str, wanted: list[Platform]) -> Image:
+        self._say(f"{name}: taking it from {file}")
+        return replace(archive.take(file, wanted, self._layout, next(self._names), name), tag=name)
+
+    def _from_any(self, files: list[Path], name: str, wanted: list[Platform]) -> Image:
+        """They may be for different platforms."""
+        held = {file: self.archives[file][full_name(name)] for file in files}
+        offered = set().union(*held.values())
+        if platform := next((one for one in wanted if any(map(one.accepts, offered))), None):
+            best = min(filter(platform.accepts, offered), key=platform.rank)
+            files = [file for file in files if best in held[file]]
+        taken = (self._from_archive(file, name, wanted) for file in files)
+        found = {image.digest: image for image in taken}
         if len(found) > 1:
             both = " and ".join(image.origin.name for image in found.values())
             raise self._project.error(f"{both} hold different images called {name}.", "Keep one.")
-        if not found:
-            raise refusals[0]
         return found.popitem()[1]
 
-    def _from_store(self, program: str, name: str) -> Image:
-        saved = self._scratch / "saved.tar"
-        try:
-            done = programs.run(program, "save", "--output", saved, "--", name)
+    def _from_store(self, program: str, name: str, wanted: list[Platform]) -> Image:
+        with tempfile.TemporaryDirectory(prefix="ctbench-") as scratch:
+            invoking_user.hand_over(Path(scratch))
+            saved = Path(scratch, "saved.tar")
+            done = invoking_user.run(program, "save", "--output", saved, "--", name)
             if done.returncode:
-                raise _Absent(f"{program} says: {_last_message(done.stderr)}")
+                raise ImageAbsent(f"{program} says: {registry.complaint(done.stderr)}")
             self._say(f"{name}: taking it from {program}'s store")
-            return archive.take(saved, self._architecture, self._layout, next(self._names))
-        except InputError as error:
-            raise _Absent(f"of {program}'s: {error.cause.rstrip('.')}") from None
-        finally:
-            saved.unlink(missing_ok=True)
+            try:
+                return replace(
+                    archive.take(saved, wanted, self._layout, next(self._names)), tag=name
+                )
+            except InputError as error:
+                raise ImageAbsent(f"of {program}'s: {error.cause.rstrip('.')}") from None
 
-    def _from_registry(self, name: str) -> Image:
-        self._say(f"{name}: fetching it for {self._architecture}")
-        platform = ["--override-os=linux", f"--override-arch={self._architecture}"]
-        if self._architecture == "arm":
-            platform.append("--override-variant=v7")
-        plain = ["--src-tls-verify=false"] if _LOOPBACK.match(name) else []
-        # skopeo takes a tag or a digest, and the digest decides.
-        source = f"docker://{re.sub(r':[^:/@]+@', '@', name)}"
-        pulled = self._scratch / "pulled"
+    def _from_registry(self, name: str, wanted: list[Platform]) -> Image:
+        self._say(f"{name}: fetching it for {wanted[0]}")
+        pulled = registry.pull(name, wanted)
         try:
-            copy = ("copy", "--quiet", *plain, source, f"dir:{pulled.name}")
-            done = programs.run("skopeo", *platform, *copy, cwd=self._scratch)
-            if done.returncode:
-                raise _Absent(f"skopeo says: {_last_message(done.stderr)}")
-            image = images.copy(f"dir:{pulled.name}", Path(name), self._layout, next(self._names))
-        finally:
-            shutil.rmtree(pulled, ignore_errors=True)
-        if (found := image.config.get("architecture")) != self._architecture:
-            raise _Absent(f"its registry has it for {found} alone")
-        return image
-
-
-def _last_message(complaint: str) -> str:
-    return archive_errors.last_message(complaint).rstrip(".")[-300:]
+            image = images.copy(f"dir:{pulled}", Path(name), self._layout, next(self._names))
+        except InputError:
+            shutil.rmtree(pulled, ignore_errors=True)  # Or a damaged copy would stay for good.
+            raise
+        return replace(image, tag=name)

@@ -20,6 +20,7 @@ from ctbench.formats.plan import (
     choice,
     flag,
     number,
+    paths,
     private,
     text,
     texts,
@@ -37,7 +38,9 @@ _NOT_VOLUMES = r"(?!/(dev|proc|sys)(/|$))"
 _WORDS = 'a list of words, such as ["mosquitto", "-v"]'
 _PATTERN = "a regular expression, in 'single quotes'"
 
-COMPOSE = text("compose", "", r"[^\x00-\x1f]*", 'a compose file\'s path, such as "compose.yaml"')
+COMPOSE = paths("compose", 'a compose file\'s path, such as "compose.yaml", or a list of several')
+SKIP_SERVICES = texts("skip_services", r"[\w.-]+", 'a list such as ["portainer"]')
+STAND_INS = texts("stand_in_devices", r"/dev(/[^\s/]+)+", 'a list such as ["/dev/ttyUSB0"]')
 NEXT = text("update.to", "", r"[^\x00-\x1f]*", "the path of a compose file or an image's archive")
 IMAGE = text("application.*.image", "", r"[^\x00-\x1f]+", 'an archive\'s path, or "payload"')
 COMMAND = private(texts("application.*.command", _WORD, _WORDS))
@@ -65,7 +68,9 @@ COUNT = private(text("application.*.count", "", r".*", _PATTERN))
 _COMPOSES_OWN: tuple[Setting[Any], ...] = (
     *(COMMAND, ENVIRONMENT, DEVICES, VOLUMES, PORTS, NETWORK, MEMORY_MIB, CPUS, PROCESSES),
 )
-SETTINGS = (COMPOSE, IMAGE, *_COMPOSES_OWN, BUS_NAMES, READY_PORT, READY_LOG, ONE_SHOT, LOAD, COUNT)
+_OF_THE_PLAN: tuple[Setting[Any], ...] = (COMPOSE, SKIP_SERVICES, STAND_INS)
+_ADDITIONS: tuple[Setting[Any], ...] = (BUS_NAMES, READY_PORT, READY_LOG, ONE_SHOT, LOAD, COUNT)
+SETTINGS = (*_OF_THE_PLAN, IMAGE, *_COMPOSES_OWN, *_ADDITIONS)
 
 # In a load's words: the number at which a published port is reached.
 PORT_IN_LOAD = re.compile(r"\{port:(\d+)}")
@@ -92,7 +97,14 @@ _NO_MANIFEST = Manifest("", "", 0, [], [], "", "")
 
 
 def names(plan: Plan) -> list[str]:
-    return plan.names(TABLE)
+    skipped = {*map(plain_name, plan[SKIP_SERVICES])}
+    return [name for name in plan.names(TABLE) if name not in skipped]
+
+
+def plain_name(service: str) -> str:
+    """A compose file's name for a service, as tables, units, tags and metrics can all have it."""
+    plain = re.sub(r"[^a-z0-9]+", "-", service.lower()).strip("-")
+    return re.sub(r"^(?![a-z])", "s", plain)[:24].rstrip("-")
 
 
 def is_named(plan: Plan) -> bool:
@@ -210,6 +222,9 @@ def check(plan: Plan, suites: Collection[str]) -> None:
         cause = f'The suite "{wanted[0]}" has no application to measure.'
         remedy = 'Add compose = "compose.yaml", or a table such as [application.broker].'
         raise plan.error("suites", cause, remedy)
+    if plan[SKIP_SERVICES] and not plan[COMPOSE]:
+        cause = "A service is to be skipped, and there is no compose file."
+        raise plan.error(SKIP_SERVICES.key, cause, "Name one with --compose.")
     if plan[NEXT]:
         _check_next(plan)
         wanted.append(NEXT.key)

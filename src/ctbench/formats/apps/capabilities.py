@@ -15,6 +15,8 @@ EVERY = frozenset(f"{_DOCKERS} {_OTHERS}".split())
 def kept(service: Service) -> list[str] | None:
     """As under Docker. None where it names none, and so gets the engine's usual ones."""
     added, dropped = set(service.added_capabilities), set(service.dropped_capabilities)
+    if service.privileged:
+        return sorted(EVERY)
     if not added | dropped:
         return None
     if ALL in added:

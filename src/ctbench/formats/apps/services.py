@@ -8,6 +8,7 @@ from typing import Literal, NamedTuple
 Network = Literal["host", "bridge"]
 
 IN_PAYLOAD = "payload"
+UNCONFINED = "unconfined"
 ROOT_USERS = ("", "0", "0:0", "root", "root:root")
 
 
@@ -30,6 +31,12 @@ class Port(NamedTuple):
     target: int
     protocol: str = "tcp"
     is_local: bool = False  # Published on the device's loopback alone.
+    address: str = ""  # Or on this one address, if it is another than 127.0.0.1.
+
+    @property
+    def host_address(self) -> str:
+        """Empty where it is published on every address."""
+        return "127.0.0.1" if self.is_local else self.address
 
 
 class Health(NamedTuple):
@@ -77,3 +84,42 @@ class Service(NamedTuple):
     ready_log: str = ""
     load: tuple[str, ...] = ()
     counted: str = ""  # The lines of `load` that are a unit of work each.
+
+    # The second format of a stack added all that follows.
+    host_mounts: tuple[Mount, ...] = ()  # The device's own, such as /run/dbus.
+    engine_sockets: tuple[str, ...] = ()  # Where it gets the socket of Docker's API.
+    # The top folders of its mounts' sources that are a tmpfs, each with its mount options.
+    tmpfs_volumes: tuple[tuple[str, str], ...] = ()
+    shm_bytes: int = 0
+    read_only: bool = False
+
+    privileged: bool = False
+    no_new_privileges: bool = False
+    seccomp: str = ""  # The engine's usual filter, UNCONFINED, or a profile in Docker's JSON.
+    device_rules: tuple[str, ...] = ()  # Such as "c 189:* rwm".
+    groups: tuple[int, ...] = ()  # Those of its user beyond the first.
+    sysctls: tuple[tuple[str, str], ...] = ()
+    ulimits: tuple[tuple[str, int, int], ...] = ()  # Name, soft and hard limit; -1 is none.
+
+    hostname: str = ""
+    address: str = ""  # In a stack that has static addresses, every bridged service has one.
+    gateway: str = ""  # With the subnet's prefix, such as 172.20.0.1/24.
+    has_static_address: bool = False  # The compose file chose its address, so others may name it.
+    exposed: tuple[tuple[int, str], ...] = ()  # Ports that it listens on, with their protocols.
+    dns: tuple[str, ...] = ()
+    dns_search: tuple[str, ...] = ()
+    dns_options: tuple[str, ...] = ()
+
+    stop_signal: str = ""  # Such as SIGINT; the usual one is SIGTERM.
+    stop_grace_s: int = 10
+    may_end: bool = False  # Nothing waits for its end, and an end with status 0 is no failure.
+
+    @property
+    def listening_ports(self) -> list[tuple[int, str]]:
+        return [*((port.target, port.protocol) for port in self.ports), *self.exposed]
+
+    @property
+    def device_paths(self) -> list[str]:
+        """All that it needs below the device's /dev."""
+        mounted = (mount.source for mount in self.host_mounts if mount.source.startswith("/dev/"))
+        return [*(source for source, _ in self.devices), *mounted]

@@ -9,7 +9,8 @@ from ctbench.formats import card
 from ctbench.formats.apps.services import Health, Limits, Mount, Port, Service
 from ctbench.formats.errors import InputError
 
-FORMAT = 1
+FORMAT = 2
+_FIELDS_OF_FORMAT_1 = Service._fields[: Service._fields.index("host_mounts")]
 
 
 class Names(NamedTuple):
@@ -53,9 +54,18 @@ class Stack(NamedTuple):
     private: list[str]  # Secrets and the environment's values. They are part of the digest.
 
     def encode(self) -> bytes:
-        services = [service._asdict() for service in self.services]
-        fields = {"format": FORMAT, **self._asdict(), "services": services}
+        """In format 1 where that holds it all, so that such a stack keeps its digest."""
+        services = [_in_format_1(service) for service in self.services]
+        version = 1
+        if [*map(service_from, services)] != self.services:
+            version, services = FORMAT, [service._asdict() for service in self.services]
+        fields = {"format": version, **self._asdict(), "services": services}
         return json.dumps(fields, indent=1).encode() + b"\n"
+
+
+def _in_format_1(service: Service) -> dict[str, Any]:
+    fields = {name: getattr(service, name) for name in _FIELDS_OF_FORMAT_1}
+    return fields | {"ports": [list(port[:4]) for port in service.ports]}
 
 
 def tag(service: Service) -> str:
@@ -66,7 +76,7 @@ def read(folder: Path, names: Names = COMPOSED) -> Stack:
     path = folder / names.manifest
     try:
         fields = json.loads(path.read_bytes())
-        if fields.pop("format") != FORMAT:
+        if fields.pop("format") not in (1, FORMAT):
             raise InputError("Another version of ctbench wrote this.", ADD_AGAIN, path)
         return Stack(**fields | {"services": [*map(service_from, fields["services"])]})
     except FileNotFoundError:
@@ -82,6 +92,7 @@ def service_from(fields: dict[str, Any]) -> Service:
     return plain._replace(
         command=list(plain.command),
         mounts=tuple(Mount(*one) for one in plain.mounts),
+        host_mounts=tuple(Mount(*one) for one in plain.host_mounts),
         ports=tuple(Port(*one) for one in plain.ports),
         limits=Limits(*plain.limits),
         health=Health(*plain.health),

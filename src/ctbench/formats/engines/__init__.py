@@ -80,22 +80,35 @@ class EngineSpec(NamedTuple):
 
     def other_network(self, service: Service, subject: str) -> list[str]:
         """`subject` is what the sentence calls the engine."""
-        said = f"is on the {self.networks[0]} network: {subject} has no other"
+        what = f"is on the {self.networks[0]} network"
+        said = f"{what}: {subject} cannot give it another"
+        if self.networks == ("bridge",):
+            said = not_yet(what, f"give {subject} another")
         return [] if service.network in self.networks else [said]
 
     def refusal(self, services: Sequence[Service]) -> str:
         """Why it cannot run them at all, if so."""
         stack = [service for service in services if service.is_layered]
         if stack and not self.holds_stacks:
-            return "ctbench cannot give this engine a compose file"
+            return "ctbench does not yet give this engine a compose file"
         listeners: dict[tuple[int, str], str] = {}
         for service in stack if "bridge" not in self.networks else ():
-            for port in service.ports:
-                first = listeners.setdefault((port.target, port.protocol), service.name)
+            for port, protocol in service.listening_ports:
+                first = listeners.setdefault((port, protocol), service.name)
                 if first != service.name:
-                    both = f"{first} and {service.name} both listen on the port {port.target}"
+                    both = f"{first} and {service.name} both listen on the port {port}"
                     return f"{both}, and there is only the host's network"
         return ""
+
+
+def cannot(what: str, verb: str) -> str:
+    """A gap that is the engine's own."""
+    return f"{what}: this engine cannot {verb}"
+
+
+def not_yet(what: str, verb: str = "pass that to this engine") -> str:
+    """A gap that is ctbench's, and so says nothing against the engine."""
+    return f"{what}: ctbench does not yet {verb}"
 
 
 def engine_names() -> list[str]:

@@ -4,11 +4,12 @@ from collections.abc import Iterator
 
 from ctbench.formats.apps.services import Service
 from ctbench.formats.engines import ROOT_UPDATES, EngineSpec
-from ctbench.formats.engines._systemd import odd_variables, unit_gaps, unmapped_ports
+from ctbench.formats.engines._systemd import INIT, odd_variables, shared_network_gaps, unit_gaps
 
 
 def _gaps(service: Service) -> Iterator[str]:
-    yield from (*unit_gaps(service), *odd_variables(service), *unmapped_ports(service))
+    yield from unit_gaps(service, always_has=(INIT, "--pid=host", "--ipc=host", "--uts=host"))
+    yield from (*odd_variables(service), *shared_network_gaps(service))
 
 
 SPEC = EngineSpec(

@@ -1,7 +1,20 @@
 """LXC's application containers, as root."""
 
-from ctbench.formats.engines import NAMESPACE_OPTIONS, ROOT_UPDATES, EngineSpec, Upkeep
-from ctbench.formats.engines._systemd import unit_gaps
+from collections.abc import Iterator
+
+from ctbench.formats.apps.services import Service
+from ctbench.formats.engines import (
+    NAMESPACE_OPTIONS,
+    ROOT_UPDATES,
+    EngineSpec,
+    Upkeep,
+)
+from ctbench.formats.engines._systemd import INIT, unit_gaps
+
+
+def _gaps(service: Service) -> Iterator[str]:
+    return unit_gaps(service, always_has=[INIT])
+
 
 SPEC = EngineSpec(
     "lxc",
@@ -13,7 +26,7 @@ SPEC = EngineSpec(
         "meta-virtualization, 6.0; it brings Perl, dnsmasq, rsync and curl",
         "your own means: replace the folder",
     ),
-    gaps=unit_gaps,
+    gaps=_gaps,
     update_methods=ROOT_UPDATES,
     kernel_options=(*NAMESPACE_OPTIONS, "CGROUP_BPF"),
     needs_controllers=True,

@@ -2,15 +2,24 @@
 
 from collections.abc import Iterator
 
-from ctbench.formats.apps.services import ROOT_USERS, Service
-from ctbench.formats.engines import NAMESPACE_OPTIONS, ROOT_UPDATES, EngineSpec, Upkeep
-from ctbench.formats.engines._systemd import odd_variables, unit_gaps
+from ctbench.formats.apps.services import Service
+from ctbench.formats.engines import (
+    NAMESPACE_OPTIONS,
+    ROOT_UPDATES,
+    EngineSpec,
+    Upkeep,
+    cannot,
+    not_yet,
+)
+from ctbench.formats.engines._systemd import INIT, odd_variables, unit_gaps
 
 
 def _gaps(service: Service) -> Iterator[str]:
-    yield from (*unit_gaps(service), *odd_variables(service))
-    if service.user not in ROOT_USERS:
-        yield "runs as root: nspawn needs getent in the image"
+    yield from (*unit_gaps(service, always_has=[INIT]), *odd_variables(service))
+    if others := [key for key, _ in service.sysctls if not key.startswith("net.")]:
+        yield not_yet(f"runs without the sysctl {', '.join(others)}")
+    if service.stop_signal:
+        yield cannot("is stopped with SIGTERM", f"have its init send {service.stop_signal}")
 
 
 SPEC = EngineSpec(

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from ctbench.formats.apps.services import Service
-from ctbench.formats.engines import EngineSpec, Tuning, Upkeep, docker
+from ctbench.formats.engines import EngineSpec, Tuning, Upkeep, cannot, docker
 from ctbench.formats.variants import Document, Option, Variant, documents
 from ctbench.formats.variants.documents import Place
 
@@ -24,9 +24,9 @@ def takes_option(option: str) -> bool:
 
 def _gaps(service: Service) -> Iterator[str]:
     if service.log_driver == "local":
-        yield "logs by the driver json-file: Podman has no driver local"
+        yield cannot("logs by the driver json-file", "use the driver local")
     if not all(takes_option(option) for _, option in service.docker_options):
-        yield "gets only max-size and tag of its logging options: Podman has no others"
+        yield cannot("gets only max-size and tag of its logging options", "take others")
 
 
 def _files(variant: Variant) -> dict[str, Document]:

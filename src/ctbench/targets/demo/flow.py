@@ -9,6 +9,7 @@ from contextlib import ExitStack, suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from ctbench.applications import devices
 from ctbench.applications.preparation import Prepared, prepared
 from ctbench.formats import planning
 from ctbench.formats.plan import Plan
@@ -57,7 +58,8 @@ def run(
     options: DemoOptions, progress_log: ProgressLog, measure: Callable[[Rounds], None]
 ) -> Result:
     # First, so that a bad archive is refused before minutes go into the guest.
-    with prepared(options.plan, options.architecture, progress_log.say) as applications:
+    checks = [devices.guest_check(options.plan)]
+    with prepared(options.plan, options.architecture, progress_log.say, checks) as applications:
         return _run(options, applications, progress_log, measure)
 
 

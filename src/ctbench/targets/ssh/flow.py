@@ -4,13 +4,14 @@ import hashlib
 import json
 import os
 import re
+import shlex
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from ctbench.applications import room
+from ctbench.applications import devices, room
 from ctbench.applications.preparation import Prepared, prepared
 from ctbench.formats import boards, card, cuts, faults, planning, remote, rpc, settings
 from ctbench.formats.apps import stacks
@@ -104,10 +105,13 @@ def preflight(client: RpcClient, options: SshOptions, user: User, files: ExitSta
     found = retrying(partial(client.survey, options.engines, options.reboots))
     _require_name(found["board"], client)
     architecture = boards.oci_architecture(found["machine"])
-    added = files.enter_context(prepared(plan, architecture, user.say))
+    checks = [devices.presence_check(plan, host, partial(_exists, client.link))]
+    # A measurement that has begun must be collected, whatever has been unplugged since.
+    is_new = found["state"] == "absent"
+    added = files.enter_context(prepared(plan, architecture, user.say, checks if is_new else ()))
     order = _order(found, options, added)
     lines = [*confirmation.found(host, found)]
-    if found["state"] == "absent":
+    if is_new:
         each = _BYTES_AN_ENGINE + (room.COPIES + 1) * added.unpacked_bytes
         needed = _BYTES + added.packed_bytes + _stores(order, plan) * each
         needs += [*found["needs"], *client.facts.room(needed)]
@@ -145,6 +149,11 @@ def to_restore(client: RpcClient, output: Path, say: Callable[[str], None]) -> S
     client.send(rpc.Remove())
     say(f"{client.link.host}: nothing of ctbench is there.")
     return None
+
+
+def _exists(link: SshConnection, path: str) -> bool:
+    status, _, _ = link.run(f"test -e {shlex.quote(path)}", lambda _: None)
+    return not status
 
 
 def _require_name(board: str, client: RpcClient) -> None:

@@ -1,5 +1,6 @@
 """`ctbench qemu`."""
 
+import shutil
 import tempfile
 from contextlib import ExitStack
 from pathlib import Path
@@ -68,6 +69,9 @@ def command(
     given = _cards.load_plan(plan, compose, skip_services)
     given, for_budget = _budget.planned_or_own(budget_file, given, plan, is_adaptive=True)
     names = images.names(list(sources))
+    # Rounds may take hours, so their cards stay until the answer is settled.
+    own_cards = output / ".cards" if for_budget and not keep else None
+    keep = keep or own_cards
     again = "The same command goes on from here." if keep else "--keep would let it be resumed."
     with _cards.stoppable(again), ProgressLog() as progress_log, ExitStack() as stack:
         architectures = set()
@@ -108,6 +112,8 @@ def command(
         )
         _budget.measuring(for_budget, minutes)(rounds)
     result = rounds.session.result
+    if own_cards and result.complete and not result.is_out_of_time:
+        shutil.rmtree(own_cards)
     if for_budget:
         _budget.end(for_budget, result, output, _REMEDY)
         return

@@ -3,7 +3,7 @@
 import tempfile
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from ctbench.applications import accounts, archive, layers, packing, rootfs
@@ -16,7 +16,9 @@ from ctbench.formats import card
 from ctbench.formats.apps import applications, stacks
 from ctbench.formats.apps.applications import Manifest
 from ctbench.formats.apps.services import Service
+from ctbench.formats.engines import engine_names
 from ctbench.formats.plan import Plan
+from ctbench.formats.variants import planned
 from ctbench.hostutil import programs, space
 
 PROGRAMS = ("skopeo", "umoci")
@@ -31,6 +33,7 @@ class Prepared:
     stacked: BuiltStack | None = None
     services: list[Service] = field(default_factory=list)
     files_read: list[str] = field(default_factory=list)  # By Compose.
+    stores: int = 1  # The most that one engine and its variants need.
 
     @property
     def packed_bytes(self) -> int:
@@ -69,9 +72,10 @@ def prepared(
             if files := compose or compose_files(plan):
                 project = Project(files, plan[applications.SKIP_SERVICES])
                 obstacles, file = project.obstacles, project.file
-                result = _of_project(project, plan, architecture, scratch, say)
+                result = _of_project(project, plan, architecture, scratch, say, not compose)
             else:
                 result = _of_tables(plan, architecture, scratch, say)
+        result = replace(result, stores=max(planned.stores(plan, one) for one in engine_names()))
         for check in checks:
             with obstacles.collecting():
                 check(result)
@@ -80,21 +84,41 @@ def prepared(
 
 
 def _of_project(
-    project: Project, plan: Plan, architecture: str, scratch: Path, say: Callable[[str], None]
+    project: Project,
+    plan: Plan,
+    architecture: str,
+    scratch: Path,
+    say: Callable[[str], None],
+    is_whole: bool,
 ) -> Prepared:
+    """Unless it `is_whole`, the variants' stacks are left out."""
+
     def build(one: Project, archives: dict[str, Path], names: stacks.Names) -> BuiltStack:
         own = Path(tempfile.mkdtemp(dir=scratch))
         return build_stack(one, plan, architecture, own, archives, say, names)
 
-    built = build(project, sources_of(plan), stacks.COMPOSED)
-    files = dict(built.files)
-    if plan[applications.NEXT]:
+    def further(files: list[Path], archives: dict[str, Path], names: stacks.Names) -> None:
         with project.obstacles.collecting():
-            next_files = with_override(plan.files(applications.NEXT))
-            following = Project(next_files, plan[applications.SKIP_SERVICES])
-            files |= build(following, {}, stacks.NEXT).files
-            following.obstacles.raise_if_any(following.file)
-    return Prepared({}, _on_card(files), built, built.stack.services, project.files_read())
+            other = Project(files, plan[applications.SKIP_SERVICES])
+            on_card.update(build(other, archives, names).files)
+            other.obstacles.raise_if_any(other.file)
+
+    built = build(project, sources_of(plan), stacks.COMPOSED)
+    on_card = dict(built.files)
+    next_files = with_override(plan.files(applications.NEXT)) if plan[applications.NEXT] else []
+    if next_files:
+        further(next_files, {}, stacks.NEXT)
+    overlays = {planned.plan_of(plan, one).overlay: one.compose for one in planned.variants(plan)}
+    for name, file in overlays.items() if is_whole else ():
+        if name:
+            say(f"{name}: laying {Path(file).name} over the compose file")
+            over = plan.path.parent / file
+            further(
+                [*project.files, over], sources_of(plan), stacks.of_variant(stacks.COMPOSED, name)
+            )
+            if next_files:
+                further([*next_files, over], {}, stacks.of_variant(stacks.NEXT, name))
+    return Prepared({}, _on_card(on_card), built, built.stack.services, project.files_read())
 
 
 def _of_tables(

@@ -15,12 +15,20 @@ from ctbench.hostutil import space
 # A root holds an application twice: in the engine's store, and unpacked for its load.
 COPIES = 2
 
+_PAYLOAD_BYTES = 80 << 20  # An allowance.
 _CLUSTER = 32 << 10  # FAT's largest usual one.
 
 
 def root_bytes(prepared: Prepared) -> int:
     """containerd's store also keeps each layer compressed."""
-    return COPIES * prepared.unpacked_bytes + prepared.packed_bytes
+    return COPIES * prepared.unpacked_bytes + prepared.packed_bytes + _of_variants(prepared)
+
+
+def _of_variants(prepared: Prepared) -> int:
+    """Each further store holds the application and the payload."""
+    images = prepared.files.get(f"{card.FOLDER}/{stacks.IMAGES}")
+    packed = images.stat().st_size if images else prepared.packed_bytes
+    return (prepared.stores - 1) * (prepared.unpacked_bytes + packed + _PAYLOAD_BYTES)
 
 
 def free_space_check(free_mib: int) -> Check:
@@ -61,6 +69,7 @@ def require(prepared: Prepared, plan: Plan, boot: BootFiles, target: Path) -> No
         for name, manifest in prepared.manifests.items()
         if not _is_on(boot, applications.manifest_path(name), manifest.encode())
     )
+    needed += _of_variants(prepared) if needed else 0
     if prepared.stacked and not _is_on(boot, stacks.MANIFEST, prepared.stacked.stack.encode()):
         needed = root_bytes(prepared)
     for root in engines:

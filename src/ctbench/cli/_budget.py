@@ -143,9 +143,7 @@ def _until_settled(chosen: "BudgetPlan", minutes: int, rounds: "Rounds") -> None
     )
     adaptive.run()
     if rounds.session.result.is_out_of_time:
-        rounds.session.progress_log.print(
-            "The time is up before the answer is settled. The same command goes on from here."
-        )
+        rounds.session.progress_log.say("the time is up before the answer is settled")
 
 
 def end(chosen: "BudgetPlan", result: "Result", output: Path, remedy: str) -> None:
@@ -160,9 +158,11 @@ def end(chosen: "BudgetPlan", result: "Result", output: Path, remedy: str) -> No
 
 def answer(chosen: "BudgetPlan", runs: Sequence[Path], output: Path) -> bool:
     """Prints `choose`'s answer for these runs, and writes the report. Says whether any fits."""
+    from ctbench.analysis.load.options import ReadOptions
     from ctbench.cli import _answer
 
-    found = _answer.answer_for(runs, chosen.budget.path)
+    options = ReadOptions(only_plan=chosen.plan.digest())
+    found = _answer.answer_for(runs, chosen.budget.path, options)
     click.echo()
     _answer.print_answer(found)
     _answer.write_report(found, output / REPORT)

@@ -1,11 +1,18 @@
 """`ctbench demo`."""
 
+from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
-from ctbench.cli import _budget, _cards
+from ctbench.cli import _budget, _cards, _tune
 from ctbench.targets.demo.packages import DEFAULT_ENGINES, OF_ENGINES
+
+if TYPE_CHECKING:
+    from ctbench.formats.plan import Plan
+    from ctbench.targets.session import Result
 
 _NOTICE = (
     "These are Debian's engines, measured in a QEMU guest on this computer. It is not a Pi.\n"
@@ -37,6 +44,7 @@ _REMEDY = "Run the same command again to retry from there, or add --fresh to sta
 @_cards.skip_option
 @_budget.option
 @_budget.minutes_option
+@_tune.option
 @click.option(
     "--architecture",
     type=click.Choice(["amd64", "arm64"]),
@@ -69,6 +77,7 @@ def command(
     architecture: str | None,
     budget_file: Path | None,
     minutes: int,
+    tune: bool,
 ) -> None:
     """Compare Debian's engines in QEMU, with no Yocto build and no board.
 
@@ -93,11 +102,9 @@ def command(
     from ctbench.formats.apps import applications
     from ctbench.targets.demo import base, flow
 
-    chosen = list(
-        dict.fromkeys([*engines, *OF_ENGINES] if all_engines else engines or DEFAULT_ENGINES)
-    )
     loaded = planning.load(plan or str(flow.PLAN), compose, skip_services)
-    loaded, for_budget = _budget.planned(budget_file, loaded, plan, is_adaptive=True)
+    loaded, for_budget = _budget.planned(budget_file, loaded, plan, is_adaptive=not tune)
+    chosen = _engines([*engines, *OF_ENGINES] if all_engines else engines, loaded, tune)
     for_images = preparation.PROGRAMS if applications.needs_preparing(loaded) else ()
     if loaded[applications.COMPOSE] and not architecture:
         _install_missing(for_images, yes)
@@ -117,14 +124,23 @@ def command(
         clock,
         memory,
         guest.debian,
-        bool(for_budget),
+        bool(for_budget) and not tune,
     )
     if shell:
         click.echo("Booting a throwaway guest. Leave it with poweroff, or Ctrl-A X.", err=True)
         flow.shell(options)
         return
-    with _cards.stoppable("The same command goes on from here."), ProgressLog() as progress_log:
-        result = flow.run(options, progress_log, _budget.measuring(for_budget, minutes))
+
+    def measure(plan: "Plan", output: Path) -> "Result":
+        until = _budget.measuring(None if tune else for_budget, minutes)
+        with _cards.stoppable("The same command goes on from here."), ProgressLog() as progress_log:
+            return flow.run(replace(options, plan=plan, output=output), progress_log, until)
+
+    if tune:
+        _tune.run(loaded, chosen, for_budget, output, measure, _REMEDY)
+        _cards.say(_NOTICE)
+        return
+    result = measure(loaded, output)
     if for_budget:
         click.echo(f"\n{_NOTICE}")
         _budget.end(for_budget, result, output, _REMEDY)
@@ -136,6 +152,20 @@ def command(
     finally:
         _cards.exit_if(result.troubles(_REMEDY))
     _cards.suggest_report(output)
+
+
+def _engines(named: Sequence[str], plan: "Plan", tune: bool) -> list[str]:
+    """Unless any are named, the usual ones and those of the plan's variants."""
+    from ctbench.formats.engines import engine_specs
+    from ctbench.formats.variants import planned
+
+    usual = [one for one in DEFAULT_ENGINES if not tune or engine_specs()[one].tuning.catalogue]
+    varied = [one.engine for one in planned.variants(plan) if one.engine in OF_ENGINES]
+    chosen = dict.fromkeys(named or ["baseline", *usual, *varied])
+    if with_rows := [engine for engine in chosen if tune or planned.rows(plan, [engine])]:
+        return with_rows
+    cause = f"The key only names no row of {', '.join(chosen)}."
+    raise plan.error(planned.ONLY.key, cause, "Give --engine for the rows that it names.")
 
 
 def _install_missing(programs: tuple[str, ...], yes: bool) -> None:

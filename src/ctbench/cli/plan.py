@@ -54,6 +54,7 @@ def command(
     from ctbench.formats import planning, settings
     from ctbench.formats.apps import applications
     from ctbench.formats.suites import disk, workload
+    from ctbench.formats.variants import planned
 
     if source and source.lower().endswith((".yaml", ".yml")):
         compose, source = (Path(source), *compose), None
@@ -80,6 +81,8 @@ def command(
         "Space": f"about {estimate.result_bytes / 2**20:.1f} MiB an engine on the boot partition",
         "Digest": plan.digest(),
     }
+    if variants := planned.variants(plan):
+        rows["Variants"] = f"{', '.join(one.row for one in variants)}; each counts as an engine"
     needed = disk.needed_mib(plan, ram) if "disk" in plan[planning.SUITES] else 0
     if needed:
         rows["Disk suite"] = f"{needed} MiB free on each root, on a board with {ram} MiB of RAM"

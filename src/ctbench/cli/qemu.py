@@ -1,14 +1,20 @@
 """`ctbench qemu`."""
 
-import shutil
 import tempfile
+from collections.abc import Callable
 from contextlib import ExitStack
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
-from ctbench.cli import _budget, _cards
+from ctbench.cli import _budget, _cards, _tune
 from ctbench.formats.errors import InputError
+
+if TYPE_CHECKING:
+    from ctbench.formats.plan import Plan
+    from ctbench.targets.rounds import Rounds
+    from ctbench.targets.session import Result
 
 _REMEDY = "Check that this is a ctbench image. With --keep, the card stays for a closer look."
 
@@ -23,6 +29,7 @@ _REMEDY = "Check that this is a ctbench image. With --keep, the card stays for a
 @_cards.skip_option
 @_budget.option
 @_budget.minutes_option
+@_tune.option
 @_cards.clock_option
 @click.option(
     "--cpus", type=click.IntRange(1, 8), help="Per guest.  [default: 1 if counted, else 2]"
@@ -47,6 +54,7 @@ def command(
     skip_services: tuple[str, ...],
     budget_file: Path | None,
     minutes: int,
+    tune: bool,
 ) -> None:
     """Boot images in QEMU until their plans end, then collect the results.
 
@@ -60,18 +68,46 @@ def command(
       ctbench qemu ctbench-image-lxc-qemuarm64.rootfs.wic.xz -o results --keep cards
       ctbench qemu *.rootfs.wic.xz -o results --compose compose.yaml --budget device.toml
     """
+    from ctbench.targets.qemu import images
+
+    given = _cards.load_plan(plan, compose, skip_services)
+    given, for_budget = _budget.planned_or_own(budget_file, given, plan, is_adaptive=not tune)
+    until = _budget.measuring(None if tune else for_budget, minutes)
+
+    def measure(plan: "Plan | None", output: Path) -> "Result":
+        # Each stage of tuning needs fresh boots, and so cards of its own.
+        cards = keep / output.name if keep and tune else keep
+        return _run(sources, plan, output, cards, clock, cpus, memory, jobs, until)
+
+    if tune:
+        _tune.run(given or images.own_plan(sources[0]), [], for_budget, output, measure, _REMEDY)
+        return
+    result = measure(given, output)
+    if for_budget:
+        _budget.end(for_budget, result, output, _REMEDY)
+        return
+    _cards.exit_if(result.troubles(_REMEDY))
+    _cards.suggest_compare(output)
+
+
+def _run(
+    sources: tuple[Path, ...],
+    given: "Plan | None",
+    output: Path,
+    keep: Path | None,
+    clock: str | None,
+    cpus: int | None,
+    memory: int,
+    jobs: int | None,
+    until: Callable[["Rounds"], None],
+) -> "Result":
     from ctbench.applications import fitting
     from ctbench.hostutil import capacity
     from ctbench.hostutil.progress import ProgressLog
     from ctbench.targets.qemu import clocks, images
     from ctbench.targets.rounds import Rounds
 
-    given = _cards.load_plan(plan, compose, skip_services)
-    given, for_budget = _budget.planned_or_own(budget_file, given, plan, is_adaptive=True)
     names = images.names(list(sources))
-    # Rounds may take hours, so their cards stay until the answer is settled.
-    own_cards = output / ".cards" if for_budget and not keep else None
-    keep = keep or own_cards
     again = "The same command goes on from here." if keep else "--keep would let it be resumed."
     with _cards.stoppable(again), ProgressLog() as progress_log, ExitStack() as stack:
         architectures = set()
@@ -110,12 +146,5 @@ def command(
         rounds = Rounds(
             guests, plans, jobs, output, progress_log, "counted" if counted else "emulated"
         )
-        _budget.measuring(for_budget, minutes)(rounds)
-    result = rounds.session.result
-    if own_cards and result.complete and not result.is_out_of_time:
-        shutil.rmtree(own_cards)
-    if for_budget:
-        _budget.end(for_budget, result, output, _REMEDY)
-        return
-    _cards.exit_if(result.troubles(_REMEDY))
-    _cards.suggest_compare(output)
+        until(rounds)
+    return rounds.session.result

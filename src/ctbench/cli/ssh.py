@@ -3,12 +3,13 @@
 import sys
 from collections.abc import Iterable
 from contextlib import ExitStack
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
 
-from ctbench.cli import _budget, _cards
+from ctbench.cli import _budget, _cards, _tune
 from ctbench.formats.errors import InputError
 from ctbench.formats.remote import ENGINES, rows
 
@@ -17,7 +18,7 @@ if TYPE_CHECKING:
     from ctbench.targets.budget_plan import BudgetPlan
     from ctbench.targets.session import Result
     from ctbench.targets.ssh.device import SshTarget
-    from ctbench.targets.ssh.flow import Preflight
+    from ctbench.targets.ssh.flow import Preflight, SshOptions, User
     from ctbench.targets.ssh.rpc_client import RpcClient
 
 _GOES_ON = (
@@ -47,6 +48,7 @@ _GOES_ON = (
 @_cards.compose_option
 @_cards.skip_option
 @_budget.option
+@_tune.option
 @click.option(
     "--check", is_flag=True, help="Change nothing; say what is missing, or would be done."
 )
@@ -69,6 +71,7 @@ def command(
     yes: bool,
     ssh_config: Path | None,
     budget_file: Path | None,
+    tune: bool,
 ) -> None:
     """Measure the engines on a running device, and leave it as it was.
 
@@ -89,12 +92,14 @@ def command(
 
     if check and restore:
         raise click.UsageError("--check changes nothing, and --restore does. Give one of them.")
+    if tune and (no_reboot or len({*hosts}) > 1):
+        raise click.UsageError("--tune needs verdicts from one device: one HOST, and reboots.")
     loaded = planning.load(plan or str(flow.PLAN), compose, skip_services)
     loaded, for_budget = _budget.planned(budget_file, loaded, plan, harmless=True)
     if not restore:
         flow.require_harmless(loaded)
     user = flow.User(_cards.say, _ask_password if sys.stdin.isatty() else None)
-    may_be_measuring = restore or any(output.glob(f"*/{UNFINISHED_FILE}"))
+    may_be_measuring = restore or any(output.glob(f"{'*/*' if tune else '*'}/{UNFINISHED_FILE}"))
     with _cards.stoppable(_GOES_ON), ExitStack() as files:
         links = (SshConnection(host, ssh_config) for host in dict.fromkeys(hosts))
         clients = (flow.reach(link, user, may_be_measuring) for link in links)
@@ -102,6 +107,9 @@ def command(
             _restore(clients, loaded, output)
             return
         options = flow.SshOptions(loaded, list(engines), not no_reboot, output)
+        if tune:
+            _tune_device(next(clients), options, user, for_budget, check, yes)
+            return
         preflights = [flow.preflight(client, options, user, files) for client in clients]
         if for_budget:
             _describe(for_budget, check)
@@ -113,6 +121,30 @@ def command(
         _cards.exit_if(result.troubles(_GOES_ON))
     if for_budget and not all(are_good):
         raise SystemExit(1)
+
+
+def _tune_device(
+    client: "RpcClient",
+    options: "SshOptions",
+    user: "User",
+    for_budget: "BudgetPlan | None",
+    check: bool,
+    yes: bool,
+) -> None:
+    """Each stage is a measurement of its own, after which the device is given back."""
+    from ctbench.targets.ssh import flow
+
+    def measure(plan: "Plan", output: Path) -> "Result":
+        nonlocal yes
+        with ExitStack() as files:
+            staged = replace(options, plan=plan, output=output)
+            preflight = flow.preflight(client, staged, user, files)
+            if not yes:
+                preflight.lines.append("  Then:      the same again, for the settings that helped")
+            devices, yes = _agreed([preflight], check, yes), True
+            return _run(devices, plan, output)
+
+    _tune.run(options.plan, options.engines, for_budget, options.output, measure, _GOES_ON)
 
 
 def _describe(for_budget: "BudgetPlan", check: bool) -> None:

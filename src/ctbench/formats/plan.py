@@ -179,6 +179,13 @@ class Plan:
         other.text, other._files = text, self._files
         return other
 
+    def with_tables(self, table: str, text: str) -> "Plan":
+        """A copy, whose `text` is this one's but for the tables below `table`."""
+        other, below = self.with_text(text, {}), f"{table}."
+        other._values = {k: v for k, v in self._values.items() if not k.startswith(below)}
+        other._values |= _flatten(tomllib.loads(text).get(table, {}), below)
+        return other
+
     def error(self, key: str, cause: str, remedy: str) -> InputError:
         return InputError(cause, remedy, self.path, _line_of(key, self._source))
 

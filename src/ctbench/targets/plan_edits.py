@@ -1,12 +1,13 @@
 """Sets keys of a plan, both in its values and in the text that goes onto a card."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import tomlkit
 
 from ctbench.formats import planning
-from ctbench.formats.plan import Plan, Setting
+from ctbench.formats.plan import VARIANTS, Plan, Setting
+from ctbench.formats.variants import Variant, planned
 
 
 def changed(plan: Plan, values: Mapping[Setting[Any], object]) -> Plan:
@@ -25,3 +26,12 @@ def changed(plan: Plan, values: Mapping[Setting[Any], object]) -> Plan:
         table[key] = value
         text = tomlkit.dumps(document)
     return plan.with_text(text, differing)
+
+
+def with_variants(plan: Plan, variants: Iterable[Variant]) -> Plan:
+    """A copy with these in place of its own."""
+    document = tomlkit.parse(plan.text)
+    document.pop(VARIANTS, None)
+    return plan.with_tables(
+        VARIANTS, "\n".join([tomlkit.dumps(document), *map(planned.table, variants)])
+    )

@@ -155,3 +155,18 @@ def test_a_plan_that_cannot_be_read_starts_no_root(card):
     assert card.run() == []
     assert card.status.startswith("FAILED")
     assert (card.folder / "PLAN-ERROR.txt").exists()
+
+
+def test_a_variant_has_turns_of_its_own_on_its_engines_root(card):
+    card.write_plan(PLAN + '[variant.lean]\nengine = "docker"\n[variant.b]\nengine = "podman"\n')
+    asked = []
+
+    def agent(engine, round_):
+        asked.append((turn.read().row, engine))
+        fails = turn.read().row == "docker-lean"
+        return ("failed", "no such key", False) if fails else ("done", "measured", True)
+
+    card.run(agent)
+    assert (asked.count(("docker", "docker")), asked.count(("docker-lean", "docker"))) == (3, 2)
+    assert len(asked) == 3 * len(ENGINES) + 2
+    assert "docker-lean was skipped: no such key" in (card.folder / "STATUS.txt").read_text()

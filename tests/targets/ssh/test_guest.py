@@ -201,6 +201,25 @@ def test_a_measurement_leaves_the_owners_images_containers_and_network_alone(dev
 
 
 @guest.long
+def test_variants_reach_only_ctbenchs_engine_and_not_the_next_turn(device, tmp_path):
+    variant = """[variant.lean]
+    engine = "docker"
+    settings = { storage-driver = "overlay2", features.containerd-snapshotter = false }
+    containerd.disabled_plugins = ["io.containerd.grpc.v1.cri"]
+    environment.GOGC = "50"
+    """
+    (plan := tmp_path / "plan.toml").write_text(f"{SHORT_PLAN}\n{variant}")
+    own = ("--yes", "--no-reboot", "--plan", plan, "-o", tmp_path / "results")
+    ctbench(*ssh(device, "device", *own, engines=["docker"]))
+    (board,) = (tmp_path / "results").iterdir()
+    for row, driver, proved in (("docker", "overlayfs", 0), ("docker-lean", "overlay2", 4)):
+        found = [one for one in records_in(board / row) if one["type"] == "settings"]
+        assert {one["settings"]["storage driver"] for one in found} == {driver}
+        assert {len(one.get("proofs", ())) for one in found} == {proved}
+    assert changes(device) == []
+
+
+@guest.long
 def test_memory_that_is_swapped_to_a_file_is_not_saved(device):
     file = "/var/tmp/swap"
     device.root_shell(f"dd if=/dev/zero of={file} bs=1M count=128; mkswap {file}")

@@ -26,7 +26,8 @@ def measure(bench: Bench) -> Reading:
     stores = bench.engine.store_folders()
     store = allocated_mib(stores)
     values = STORE.of(store)
-    others = paths.OTHER_PACKAGES.read_text().split() if paths.OTHER_PACKAGES.exists() else None
+    notes = (Path(f"{paths.OTHER_PACKAGES}.{bench.variant.runtime}"), paths.OTHER_PACKAGES)
+    others = next((note.read_text().split() for note in notes if note.exists()), None)
     if os.environ.get("CTBENCH_SHARED_ROOT") and others is None:
         reason = "this root file system holds more than one engine"
         values |= SYSTEM.lacking(reason) | TOTAL.lacking(reason)

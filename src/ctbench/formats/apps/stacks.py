@@ -40,6 +40,10 @@ def of_variant(names: Names, variant: str) -> Names:
     return Names(*(name.replace(".", f".{_VARIANT}{variant}.", 1) for name in names))
 
 
+def is_of_variant(path: str) -> bool:
+    return f".{_VARIANT}" in path
+
+
 def is_ours(path: str) -> bool:
     """Whether a file below the plan's folder is one of a stack's."""
     return any(re.sub(rf"\.{_VARIANT}[^.]+", "", path) in names for names in EVERY)
@@ -81,7 +85,7 @@ def read(folder: Path, names: Names = COMPOSED) -> Stack:
         return Stack(**fields | {"services": [*map(service_from, fields["services"])]})
     except FileNotFoundError:
         what = "The compose file" if names == COMPOSED else "A release for the update"
-        what = "A variant's compose file" if _VARIANT in path.name else what
+        what = "A variant's compose file" if is_of_variant(path.name) else what
         raise InputError(f"{what} is not on the card.", ADD_AGAIN, path) from None
     except (ValueError, KeyError, TypeError, AttributeError):
         raise InputError("This manifest is damaged.", ADD_AGAIN, path) from None

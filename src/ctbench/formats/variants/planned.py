@@ -104,8 +104,9 @@ def hardened_if_asked(plan: Plan, variant: Variant) -> Variant:
 
 
 def plan_of(plan: Plan, variant: Variant) -> Plan:
-    """As that row sees it."""
-    return plan.with_overlay(variant.name if variant.compose else "")
+    """As that row sees it. Variants with one compose file share its stack on the card."""
+    alike = (one.name for one in variants(plan) if one.compose == variant.compose)
+    return plan.with_overlay(next(alike) if variant.compose else "")
 
 
 def needs_own_store(variant: Variant) -> bool:

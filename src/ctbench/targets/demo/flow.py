@@ -12,6 +12,7 @@ from pathlib import Path
 from ctbench.applications import devices
 from ctbench.applications.preparation import Prepared, prepared
 from ctbench.formats import planning
+from ctbench.formats.apps import stacks
 from ctbench.formats.plan import Plan
 from ctbench.formats.results import Cpu
 from ctbench.formats.variants import planned
@@ -90,6 +91,8 @@ def _run(
     hardware = (system, machine, counted, options.memory_mib)
     recipe = repr((*hardware, files, options.plan.text, options.engines, applications.manifests))
     recipe += applications.stacked.stack.digest if applications.stacked else ""
+    of_variants = (file for name, file in applications.files.items() if stacks.is_of_variant(name))
+    recipe += "".join(file.read_text() for file in of_variants if file.suffix == ".json")
     folder = host.cache() / f"cards-{hashlib.sha256(recipe.encode()).hexdigest()[:12]}"
     factory = guests.GuestFactory(system, machine, folder, counted, options.memory_mib)
     _remove_abandoned_cards(keep=folder)

@@ -10,6 +10,7 @@ from ctbench.targets.demo.base import Base
 from ctbench.targets.demo.packages import OF_ENGINES, RUNTIMES
 
 _STATUS = "/var/lib/dpkg/status"
+_NOTE = "/etc/ctbench/other-packages"
 
 
 class Package(NamedTuple):
@@ -20,15 +21,18 @@ class Package(NamedTuple):
 
 
 def note_for(system: Base, engine: str, runtimes: Iterable[str] = ()) -> overlay.Overlay:
-    """The file by which the agent leaves the other engines out of the system's size.
+    """The files by which the agent leaves the other engines out of the system's size.
 
-    `runtimes` are those of the engine's variants.
+    `runtimes` are those of the engine's variants. A row that uses one has a file of its own.
     """
     status = programs.run("debugfs", "-R", f"cat {_STATUS}", system.root.absolute()).stdout
     of_engines = RUNTIMES.union(*OF_ENGINES.values())
-    wanted = [*(system.packages - of_engines), *OF_ENGINES[engine], *runtimes]
-    names = not_needed(list(packages_in(status)), wanted)
-    return {"/etc/ctbench/other-packages": "".join(f"{name}\n" for name in names).encode()}
+    packages, notes = list(packages_in(status)), dict[str, bytes | overlay.Link]()
+    for runtime in {"", *runtimes}:
+        wanted = [*(system.packages - of_engines), *OF_ENGINES[engine], runtime]
+        text = "".join(f"{name}\n" for name in not_needed(packages, wanted))
+        notes[f"{_NOTE}.{runtime}" if runtime else _NOTE] = text.encode()
+    return notes
 
 
 def packages_in(status: str) -> Iterator[Package]:

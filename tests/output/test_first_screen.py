@@ -40,6 +40,12 @@ def chosen(path, folder, budget, status=0):
     return json.loads(ctbench("choose", path, *options, status=status).stdout)
 
 
+def assert_has_the_options(command):
+    _, name, *rest = shlex.split(command)
+    usage = ctbench(name, "--help").stdout
+    assert [word for word in rest if word.startswith("-") and word not in usage] == []
+
+
 def write_stack(root, engine, mib, unmet=(), **options):
     for boot in range(3):
         memory = phases.CORRECTED.at(phase="application").of(mib + boot / 50)
@@ -87,6 +93,15 @@ def test_the_next_command_is_the_targets_own(tmp_path, options, command):
     root = write_stack(tmp_path / "results", "docker", 100, **options)
     said = chosen(root, tmp_path, UPDATED, status=1)
     assert said["next"] == f"{command} --budget {tmp_path / 'budget.toml'}"
+    assert_has_the_options(said["next"])
+
+
+def test_when_nothing_fits_the_next_command_tunes_an_engine_that_has_settings(tmp_path):
+    root = write_stack(tmp_path / "results", "lxc", 500)
+    assert chosen(root, tmp_path, SMALL, status=1)["next"] is None
+    command = chosen(write_stack(root, "docker", 600), tmp_path, SMALL, status=1)["next"]
+    assert command.startswith("ctbench ssh HOST") and command.endswith("--tune")
+    assert_has_the_options(command)
 
 
 def test_a_misspelt_metric_is_not_a_reason_to_measure_again(tmp_path):

@@ -66,6 +66,17 @@ def fitting_variants(choice: Choice) -> Iterator[tuple[str, list[str]]]:
             yield engine, variants
 
 
+def worth_tuning(choice: Choice) -> list[str]:
+    """Those that only break limits, have settings to try, and have no variant here yet."""
+    specs = [spec_of(row) for row in choice.engines]
+    return [
+        engine
+        for engine in _over_a_limit(choice)
+        if (spec := spec_of(engine)) and spec.tuning.catalogue
+        if spec.name == engine and specs.count(spec) == 1
+    ]
+
+
 def _over_a_limit(choice: Choice) -> list[str]:
     """Those that nothing but limits rules out."""
     out = choice.having("ruled out")

@@ -4,11 +4,13 @@ import shlex
 from typing import NamedTuple
 
 from ctbench.analysis.model.runs import Run
+from ctbench.analysis.ranking import alternatives
 from ctbench.analysis.ranking.choice import Choice
 from ctbench.formats.apps import applications
-from ctbench.hostutil.text import printable
+from ctbench.hostutil.text import joined, printable
 
 _ON_A_BOARD = "ctbench flash IMAGE DEVICE"
+_OVER_SSH = "ctbench ssh HOST -o DIR"
 
 
 class NextStep(NamedTuple):
@@ -31,12 +33,17 @@ def next_step(choice: Choice) -> NextStep | None:
         return NextStep("To measure on a board, run", _ON_A_BOARD + options)
     if "measuring" in needs:
         return NextStep("To measure what is missing, run", _target(runs[-1]) + options)
+    if not choice.fit and (engines := alternatives.worth_tuning(choice)):
+        # A card cannot choose its next settings, so a board is tuned over SSH.
+        target = _target(runs[-1]).replace(_ON_A_BOARD, _OVER_SSH)
+        purpose = f"To try other settings of {joined(engines)}, run"
+        return NextStep(purpose, f"{target}{options} --tune")
     return None
 
 
 def _target(run: Run) -> str:
     if run.first and "visit" in run.first:
-        return "ctbench ssh HOST -o DIR"
+        return _OVER_SSH
     if run.reality.get("cpu") == "real":
         return _ON_A_BOARD
     is_demo = run.reality.get("system", "").startswith("Debian")

@@ -34,9 +34,9 @@ def window(memory_mib_a_second=0.0, flash_mib_a_second=0.0):
 def history(memory=(), flash=(), events=0):
     """Each owner is a function of the hours, or of the events."""
     made = History()
-    for number in range(24 if events else 64):
+    for number in range(25 if events else 64):
         seconds = 10 * number if events else 6 * 3600 * number / 63
-        at = events * number // 24 if events else seconds / 3600
+        at = events * min(number, 23) // 24 if events else seconds / 3600
         made.events += [at] if events else []
         owners = ({"daemon": lambda _: 30} | dict(memory), {"engine": lambda _: 9} | dict(flash))
         held = [{owner: level(at) for owner, level in one.items()} for one in owners]
@@ -155,6 +155,12 @@ def test_growth_for_each_health_check_is_multiplied_by_their_rate():
     values = soaked(health_check=checks)
     assert values["soak.memory_per_health_check"]["value"] == pytest.approx(1024, rel=0.01)
     assert values["soak.memory_per_day.daemon"]["value"] == pytest.approx(2880 / 1024, rel=0.01)
+
+
+def test_what_goes_again_after_the_events_is_no_leak():
+    checks = history({"daemon": lambda count: 30 + count / 1024}, events=2000)
+    checks.held["memory"]["daemon"][-1] = 30.3
+    assert soaked(health_check=checks)["soak.memory_per_day"]["value"] == 0
 
 
 def test_what_time_adds_meanwhile_is_not_put_on_the_events():

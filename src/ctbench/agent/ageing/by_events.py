@@ -26,6 +26,7 @@ _PIDFD_GETFD = 438  # The system call's number on every architecture.
 
 
 def age(bench: Bench, holdings: Holdings, event: str, count: int, make: Events) -> History:
+    """Its last sample is taken after a rest, in which a mere backlog goes."""
     history, start, done = History(), time.monotonic(), 0
     for number in range(1, soak.EVENT_SAMPLES + 1):
         due = count * number // soak.EVENT_SAMPLES
@@ -35,6 +36,9 @@ def age(bench: Bench, holdings: Holdings, event: str, count: int, make: Events) 
         time.sleep(SETTLE_SECONDS)
         history.events.append(done)
         history.add(time.monotonic() - start, holdings.read())
+    time.sleep(soak.RECOVERY_SECONDS)
+    history.events.append(done)
+    history.add(time.monotonic() - start, holdings.read())
     return history
 
 

@@ -32,14 +32,16 @@ class History:
         return {one: trend.fit(self.days, mib, least) for one, mib in self.held[resource].items()}
 
     def by_event(self, resource: str, by_day: Mapping[str, Trend]) -> dict[str, Trend]:
-        """Without what time alone has added meanwhile."""
+        """Without what time alone has added meanwhile, and what went in the rest at the end."""
         found = {}
         for owner, series in self.held[resource].items():
             rate = by_day.get(owner, Trend("level")).rate
             own = [mib - rate * day for mib, day in zip(series, self.days, strict=True)]
             # That rate is not exact, and its error is no growth.
-            least = LEAST_MIB[resource] + rate * (self.days[-1] - self.days[0]) / 4
-            found[owner] = trend.fit(self.events, own, least)
+            least = LEAST_MIB[resource] + rate * (self.days[-2] - self.days[0]) / 4
+            fitted = trend.fit(self.events[:-1], own[:-1], least)
+            has_stayed = own[-2] - own[-1] < fitted.rate * self.events[-1] / 2
+            found[owner] = fitted if has_stayed else Trend("level", unseen=fitted.unseen)
         return found
 
     def as_raw(self) -> dict[str, object]:

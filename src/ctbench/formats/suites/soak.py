@@ -11,6 +11,8 @@ NAME = "soak"
 HOURS = number("soak.hours", 6, 0.05, 720)
 SAMPLES = 64  # Of the ageing by time.
 EVENT_SAMPLES = 24
+# After each kind of event. Docker keeps the record of a health check for up to ten minutes.
+RECOVERY_SECONDS = 720
 
 
 def _count(key: str, default: int, most: int) -> Setting[int]:
@@ -104,15 +106,18 @@ ROOM = MetricSpec(
 _CHECK_SECONDS, _LINE_SECONDS, _SAMPLE_SECONDS = 0.3, 0.001, 8
 
 
+def _kinds_of_event(plan: Plan) -> int:
+    return sum(bool(plan[count]) for count in (HEALTH_CHECKS, LOG_LINES, RESTARTS))
+
+
 def resting_seconds(plan: Plan) -> float:
-    return 3600 * plan[HOURS]
+    return 3600 * plan[HOURS] + _kinds_of_event(plan) * RECOVERY_SECONDS
 
 
 def seconds(plan: Plan) -> float:
     start = application.overhead_seconds(plan)
     events = _CHECK_SECONDS * plan[HEALTH_CHECKS] + _LINE_SECONDS * plan[LOG_LINES]
-    kinds = sum(bool(plan[count]) for count in (HEALTH_CHECKS, LOG_LINES, RESTARTS))
-    sampling = kinds * EVENT_SAMPLES * _SAMPLE_SECONDS
+    sampling = _kinds_of_event(plan) * EVENT_SAMPLES * _SAMPLE_SECONDS
     return resting_seconds(plan) + start * (1 + plan[RESTARTS]) + events + sampling
 
 

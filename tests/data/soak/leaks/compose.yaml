@@ -14,6 +14,7 @@ services:
   cache:
     <<: *service
     command: python3 /services.py cache
+    healthcheck: {test: "true", interval: 1h}
   talker:
     <<: *service
     command: python3 /services.py log

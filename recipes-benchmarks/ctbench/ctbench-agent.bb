@@ -49,6 +49,7 @@ RDEPENDS:${PN} += "\
     python3-json \
     python3-mmap \
     python3-netserver \
+    python3-shell \
     python3-threading \
     python3-tomllib \
     systemd-extra-utils \

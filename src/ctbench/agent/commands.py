@@ -94,11 +94,6 @@ def _name(command: Sequence[Word]) -> str:
     return " ".join([program, *filter(str.isalpha, words)])
 
 
-def for_shell(*words: str) -> str:
-    """As shlex.join, whose package the images lack."""
-    return " ".join("'{}'".format(word.replace("'", "'\\''")) for word in words)
-
-
 def as_unit(unit: str, command: Sequence[Word], *options: str) -> list[str]:
     # systemd would expand a variable in an argument.
     words = (str(word).replace("$", "$$") for word in command)

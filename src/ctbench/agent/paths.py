@@ -20,5 +20,4 @@ TALLIES = RUNTIME / "tallies"
 ATTEMPT_COUNTED = RUNTIME / "attempt-counted"
 
 SERIAL_LINK = Path("/dev/ctbench-serial")
-SYSTEM_BUS = Path("/run/dbus/system_bus_socket")
 CGROUPS = Path("/sys/fs/cgroup")

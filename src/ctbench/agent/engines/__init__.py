@@ -35,6 +35,7 @@ class Engine(ABC):
     private: PrivateStore | None = None
 
     has_volumes = False
+    uses_apparmor = False  # So its containers must be told to run without a profile.
     resolves_names = False  # On its bridge, so that services need no hosts file to find each other.
     writes_resolv_conf = False
     api_socket: Path | None = None  # Where it serves Docker's API to a service that mounts that.

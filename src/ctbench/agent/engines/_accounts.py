@@ -5,7 +5,7 @@ import pwd
 from collections.abc import Callable
 
 from ctbench.agent.commands import Commands
-from ctbench.agent.services.containers import Container
+from ctbench.formats.engines.native.placement import Placement
 
 
 def ensure(commands: Commands, user: int, group: int) -> None:
@@ -18,7 +18,7 @@ def ensure(commands: Commands, user: int, group: int) -> None:
         commands.run("systemd-sysusers", "--inline", *lines)
 
 
-def unit_properties(commands: Commands, container: Container) -> list[str]:
+def unit_properties(commands: Commands, container: Placement) -> list[str]:
     for group in container.service.groups:
         ensure(commands, 0, group)
     if not (account := container.account):

@@ -23,16 +23,9 @@ def mount(commands: Commands, container: Container, image: Path) -> None:
     options = f"lowerdir={image},upperdir={upper},workdir={work}"
     commands.run("mount", "-t", "overlay", "-o", options, "overlay", merged)
     _give(merged, image)
-    # Docker makes these where an image lacks them, and nspawn takes no root without /usr.
-    folders = ["/dev", "/etc", "/proc", "/run", "/sys", "/usr", container.service.working_folder]
-    # No engine could make a mount point in a root that is read-only.
-    folders += [*dict(container.service.tmpfs)]
-    folders += [str(one.inside) for one in container.folders if one.on_host.is_dir()]
-    for place in folders:
-        _make(merged, place, image, Path.mkdir)
-    for one in container.folders:
-        if not one.on_host.is_dir():
-            _make(merged, str(one.inside), image, Path.touch)
+    for place, source in container.mount_points:
+        is_file = source and not source.is_dir()
+        _make(merged, place, image, Path.touch if is_file else Path.mkdir)
 
 
 def _make(merged: Path, place: str, image: Path, make: Callable[[Path], None]) -> None:

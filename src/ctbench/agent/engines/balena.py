@@ -12,7 +12,7 @@ class Balena(Docker):
     helpers = ("balena-containe", "balena-engine-p")
     stores = (Path("/var/lib/balena-engine"),)
     daemon, private_parts = "balenad", ("balena",)
-    api_socket = Path("/run/balena-engine.sock")
+    api_socket = Path(SPEC.api_socket)
     kept_mounts = ("/run/balena-engine/netns/default",)
 
 

@@ -1,7 +1,7 @@
 """Docker, through its command line and with its default settings."""
 
 import json
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -13,17 +13,18 @@ from ctbench.agent.engines._private import PrivateStore
 from ctbench.agent.failures import StepFailed
 from ctbench.agent.instruments import log_files
 from ctbench.agent.instruments.log_files import LogFiles
-from ctbench.agent.services.containers import BRIDGE_SUBNET, Container, subnet_of
+from ctbench.agent.services.containers import Container
 from ctbench.agent.updates.method import UpdateMethod
 from ctbench.formats.apps import stacks
-from ctbench.formats.apps.services import UNCONFINED, Service
+from ctbench.formats.apps.services import Service
 from ctbench.formats.engines import UpdateKind
 from ctbench.formats.engines.docker import SPEC
+from ctbench.formats.engines.native import docker
+from ctbench.formats.engines.native.placement import BRIDGE_SUBNET, subnet_of
 
 _LABEL = "ctbench-payload"
-NETWORK = "ctbench"
+NETWORK = docker.network("")
 _COLLECT_GARBAGE = "GET /debug/pprof/heap?gc=1&debug=1 HTTP/1.0\r\n\r\n"
-_HARDENED = ("--cap-drop=ALL", "--security-opt=no-new-privileges", "--read-only")
 
 
 class Docker(Engine):
@@ -35,7 +36,7 @@ class Docker(Engine):
     has_volumes = True
     resolves_names = True
     writes_resolv_conf = True
-    api_socket = Path("/run/docker.sock")
+    api_socket = Path(SPEC.api_socket)
 
     data_root_field = "{{.DockerRootDir}}"
     network_options: tuple[str, ...] = ()
@@ -96,10 +97,10 @@ class Docker(Engine):
 
     def add_subnet(self, gateway: str) -> None:
         options = (f"--subnet={subnet_of(gateway)}", f"--gateway={gateway.partition('/')[0]}")
-        self._create_network(_network(gateway), *options)
+        self._create_network(docker.network(gateway), *options)
 
     def remove_subnet(self, gateway: str) -> None:
-        self._run("network", "rm", _network(gateway))
+        self._run("network", "rm", docker.network(gateway))
 
     def _create_network(self, name: str, *options: str) -> None:
         if name not in self._run("network", "ls", "--format={{.Name}}").split():
@@ -146,20 +147,13 @@ class Docker(Engine):
         self._run("run", *detach, *self.run_arguments(container))
 
     def run_arguments(self, container: Container) -> list[str]:
-        service = container.service
-        options = [*_options(container), *_security_options(container)]
-        options += self.service_options(service)
-        if container.address and self.resolves_names:
-            options += [f"--network-alias={name}" for name in service.names]
-        if self.hardened:
-            has_tmp = "/tmp" in (*dict(service.tmpfs), *(m.target for m in service.mounts))
-            options += [option for option in _HARDENED if option not in options]
-            options += [] if has_tmp else ["--tmpfs=/tmp"]
-        return [*options, reference(service), *service.command]
-
-    def service_options(self, service: Service) -> list[str]:
-        driver = [f"--log-driver={service.log_driver}"] if service.log_driver else []
-        return driver + [option for _, option in service.docker_options]
+        service, profile = container.service, paths.RUNTIME / f"{container.name}.seccomp.json"
+        if service.seccomp:
+            profile.write_text(service.seccomp)
+        options = docker.run_options(
+            self.name, container, self.hardened, self.resolves_names, profile
+        )
+        return [f"--label={_LABEL}", *options, reference(service), *service.command]
 
     def is_healthy(self, container: Container) -> bool:
         check = container.service.health.command
@@ -204,74 +198,6 @@ class Docker(Engine):
 def reference(service: Service) -> str:
     # A stack's tag brings the health check, which the command line could only give to a shell.
     return stacks.tag(service) if service.is_layered else f"ctbench-{service.image}"
-
-
-def _network(gateway: str) -> str:
-    return f"{NETWORK}-{gateway.replace('/', '-')}" if gateway else NETWORK
-
-
-def _security_options(container: Container) -> Iterator[str]:
-    service = container.service
-    flags = {
-        "--privileged": service.privileged,
-        "--read-only": service.read_only,
-        "--security-opt=no-new-privileges": service.no_new_privileges,
-    }
-    yield from (flag for flag, is_set in flags.items() if is_set)
-    if service.seccomp == UNCONFINED:
-        yield f"--security-opt=seccomp={UNCONFINED}"
-    elif service.seccomp:
-        profile = paths.RUNTIME / f"{container.name}.seccomp.json"
-        profile.write_text(service.seccomp)
-        yield f"--security-opt=seccomp={profile}"
-    yield from (f"--device-cgroup-rule={rule}" for rule in service.device_rules)
-    yield from (f"--group-add={group}" for group in service.groups)
-    yield from (f"--sysctl={key}={value}" for key, value in container.sysctls.items())
-    yield from (f"--ulimit={name}={soft}:{hard}" for name, soft, hard in service.ulimits)
-
-
-def _options(container: Container) -> Iterator[str]:
-    service = container.service
-    yield from (f"--name={container.full_name}", f"--label={_LABEL}", "--pull=never")
-    yield f"--cgroup-parent={container.slice}"
-    if container.address:
-        yield from (f"--network={_network(service.gateway)}", f"--ip={container.address}")
-        for port in service.ports:
-            address = f"{port.host_address}:" if port.host_address else ""
-            yield f"--publish={address}{port.published}:{port.target}/{port.protocol}"
-        if service.is_layered and not service.hostname:
-            yield f"--hostname={container.full_name}"  # Which its hosts file knows.
-    else:
-        yield "--network=host"
-    for on_host, inside, read_only in container.folders:
-        yield f"--volume={on_host.resolve()}:{inside}{':ro' if read_only else ''}"
-    yield from (f"--tmpfs={place}:{options}" for place, options in service.tmpfs)
-    yield from (f"--cap-add={name}" for name in service.added_capabilities)
-    yield from (f"--cap-drop={name}" for name in service.dropped_capabilities)
-    if service.bus_names:
-        yield f"--volume={paths.SYSTEM_BUS}:{paths.SYSTEM_BUS}"
-    for node, device in container.nodes:
-        # A pseudo-terminal opens only through its own file system, not as a new node.
-        yield f"{'--volume' if node.is_relative_to('/dev/pts') else '--device'}={node}:{device}"
-    yield from (f"--env={variable}" for variable in service.environment)
-    yield from (f"--dns={server}" for server in service.dns)
-    yield from (f"--dns-search={domain}" for domain in service.dns_search)
-    yield from (f"--dns-option={option}" for option in service.dns_options)
-    if service.is_layered:
-        yield f"--stop-timeout={service.stop_grace_s}"
-    optional = {
-        "hostname": service.hostname,
-        "shm-size": service.shm_bytes,
-        "stop-signal": service.stop_signal,
-        "volume": container.volume,
-        "workdir": service.working_folder,
-        "user": container.account and "{}:{}".format(*container.account),
-        "restart": not service.one_shot and service.restart,
-        "memory": service.limits.memory_mib * 2**20,
-        "cpus": service.limits.cpus,
-        "pids-limit": service.limits.processes,
-    }
-    yield from (f"--{option}={value}" for option, value in optional.items() if value)
 
 
 ENGINE = Docker

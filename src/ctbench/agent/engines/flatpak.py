@@ -10,16 +10,16 @@ from ctbench.agent.commands import Commands, Word
 from ctbench.agent.engines import _accounts
 from ctbench.agent.engines._daemonless import (
     Daemonless,
-    mount_properties,
-    process_properties,
     unpack,
 )
 from ctbench.agent.engines._private import PrivateStore
-from ctbench.agent.services.containers import HOSTS, Container
+from ctbench.agent.services.containers import Container
 from ctbench.agent.updates.method import UpdateMethod
 from ctbench.formats.apps.services import IN_PAYLOAD
 from ctbench.formats.engines import UpdateKind
 from ctbench.formats.engines.flatpak import FOLDED_INTO_USR, SPEC, is_bus, is_reserved
+from ctbench.formats.engines.native.placement import HOSTS
+from ctbench.formats.engines.native.systemd import mount_properties, process_properties
 
 _REMOTE = "ctbench"
 _OWN = paths.STATE / "flatpak"
@@ -122,7 +122,7 @@ class Flatpak(Daemonless):
         # Flatpak shows a folder under its own name alone, so the unit renames it first.
         renamed = tuple(one for one in container.folders if one.on_host != one.inside)
         properties += process_properties(container.service)
-        return [*properties, *mount_properties(container.service, renamed, _can_hold)]
+        return [*properties, *mount_properties(container, renamed, _can_hold)]
 
     def command_line(self, container: Container) -> Sequence[Word]:
         service = container.service

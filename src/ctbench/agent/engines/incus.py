@@ -4,6 +4,7 @@ import io
 import json
 import os
 import re
+import shlex
 import shutil
 import tarfile
 from collections.abc import Iterator, Mapping, Sequence
@@ -11,22 +12,22 @@ from functools import cached_property
 from pathlib import Path
 
 from ctbench.agent import paths
-from ctbench.agent.commands import Word, for_shell
+from ctbench.agent.commands import Word
 from ctbench.agent.deadlines import wait_for
 from ctbench.agent.engines import (
     Engine,
     _bridge,
     _daemonless,
-    _device_access,
     _health,
     _shifted,
-    lxc,
 )
 from ctbench.agent.failures import StepFailed
-from ctbench.agent.services.containers import RESOLV_CONF, Container, Folder
+from ctbench.agent.services.containers import Container
 from ctbench.agent.updates.method import UpdateMethod
 from ctbench.formats.engines import UpdateKind
 from ctbench.formats.engines.incus import SPEC
+from ctbench.formats.engines.native import bridge, lxc, systemd
+from ctbench.formats.engines.native.placement import RESOLV_CONF, Folder
 
 _POOL = "ctbench"
 _SCRIPT = Path("/dev/.ctbench-command")
@@ -188,7 +189,7 @@ class Incus(Engine):
         service = container.service
         yield "raw.lxc", "".join(f"lxc.{key}={value}\n" for key, value in self._raw(container))
         for name, *limits in service.ulimits:
-            yield f"limits.kernel.{name}", _daemonless.rlimit(limits, "unlimited")
+            yield f"limits.kernel.{name}", systemd.rlimit(limits, "unlimited")
         yield "boot.autostart", "false"
         for variable in service.environment:
             name, _, value = variable.partition("=")
@@ -204,11 +205,11 @@ class Incus(Engine):
 
     def _raw(self, container: Container) -> lxc.Config:
         service, command = container.service, container.service.command
-        folders = _device_access.folders(container, shares_dev=False)
+        folders = container.bound_folders(shares_dev=False)
         # LXC knows both kinds of quote, and no escape.
         if any("\n" in word or ("'" in word and '"' in word) for word in command):
             script = paths.RUNTIME / f"{container.name}.sh"
-            script.write_text(f"exec {for_shell(*command)}\n")
+            script.write_text(f"exec {shlex.join(command)}\n")
             command, folders = ["/bin/sh", str(_SCRIPT)], [*folders, Folder(script, _SCRIPT)]
         words = (f'"{word}"' if "'" in word else f"'{word}'" for word in command)
         yield "init.cmd", f"'{' '.join(words)}'"  # LXC takes the outermost pair of quotes off.
@@ -238,7 +239,7 @@ def _lxcfs_answers() -> bool:
 
 def _devices(container: Container) -> Iterator[dict[str, str]]:
     yield {"type": "disk", "path": "/", "pool": _POOL}
-    hardware = _bridge.hardware_address(str(container.address))
+    hardware = bridge.hardware_address(str(container.address))
     yield {"type": "nic", "nictype": "bridged", "parent": _bridge.NAME, "hwaddr": hardware}
 
 

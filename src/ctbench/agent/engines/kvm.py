@@ -9,10 +9,12 @@ from ctbench.agent import paths
 from ctbench.agent.commands import Word
 from ctbench.agent.engines import _bridge
 from ctbench.agent.failures import StepFailed
-from ctbench.agent.services.containers import BRIDGE_PREFIX, PYTHON, Container, bridge_address
+from ctbench.agent.services.containers import PYTHON, Container
 from ctbench.formats import boards
 from ctbench.formats.apps.services import IN_PAYLOAD
 from ctbench.formats.engines.kvm import SPEC
+from ctbench.formats.engines.native import bridge
+from ctbench.formats.engines.native.placement import BRIDGE_PREFIX, bridge_address
 
 _QEMU = "qemu-system-aarch64"
 _KERNELS = [Path("/boot", name) for board in boards.BOARDS for name in board.kernels]
@@ -50,7 +52,7 @@ class Kvm(_bridge.Bridged):
         # The payload's Python is the guest's init, whatever the image.
         init = f"init={PYTHON} -- -m ctbench.workloads.vm_init"
         arguments = f"rw rootfstype=9p rootflags={_NINE_P} console=hvc0 quiet panic=-1 {init}"
-        hardware = _bridge.hardware_address(str(container.address))
+        hardware = bridge.hardware_address(str(container.address))
         memory_mib = container.service.limits.memory_mib or _MEMORY_MIB
         return [
             *(_QEMU, "-nodefaults", "-no-user-config", "-display", "none", "-no-reboot"),
@@ -61,7 +63,7 @@ class Kvm(_bridge.Bridged):
             *("-device", "virtconsole,chardev=log"),
             *(
                 "-netdev",
-                f"tap,id=net,ifname={_bridge.link(container)},script={plug},downscript=no",
+                f"tap,id=net,ifname={bridge.link(container)},script={plug},downscript=no",
             ),
             *("-device", f"virtio-net-device,netdev=net,mac={hardware}"),
             *_shares(shares),

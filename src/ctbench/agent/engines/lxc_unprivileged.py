@@ -4,11 +4,12 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from ctbench.agent.engines import _shifted
-from ctbench.agent.engines.lxc import CONFIGS, Config, Lxc
+from ctbench.agent.engines.lxc import Lxc
 from ctbench.agent.services.containers import Container
 from ctbench.agent.updates.method import UpdateMethod
 from ctbench.formats.engines import UpdateKind
 from ctbench.formats.engines.lxc_unprivileged import SPEC
+from ctbench.formats.engines.native.lxc import CONFIGS, Config
 
 
 class LxcUnprivileged(Lxc):

@@ -16,11 +16,11 @@ from ctbench.agent.engines import _health
 from ctbench.agent.engines._private import PrivateStore
 from ctbench.agent.engines.docker import NETWORK, Docker
 from ctbench.agent.services import loopback
-from ctbench.agent.services.containers import SLICE, Container, bridge_address
+from ctbench.agent.services.containers import SLICE, Container
 from ctbench.agent.updates.method import UpdateMethod
-from ctbench.formats.apps.services import Service
 from ctbench.formats.engines import UpdateKind
-from ctbench.formats.engines.podman import SPEC, takes_option
+from ctbench.formats.engines.native.placement import bridge_address
+from ctbench.formats.engines.podman import SPEC
 
 _GATEWAY = f"{bridge_address(1)}/32"
 _API = "ctbench-podman-api"
@@ -102,10 +102,6 @@ class Podman(Docker):
         if any(map(_is_checked_apart, containers)):
             for file in _UNITS.glob(f"*.service.d/{_DROP_IN}"):
                 shutil.rmtree(file.parent)
-
-    def service_options(self, service: Service) -> list[str]:
-        driver = service.log_driver.replace("local", "json-file")
-        return [*filter(takes_option, super().service_options(service._replace(log_driver=driver)))]
 
     @cached_property
     def _settings(self) -> dict[str, str]:

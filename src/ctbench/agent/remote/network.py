@@ -14,7 +14,7 @@ from typing import TypedDict
 from ctbench.agent import paths
 from ctbench.agent.instruments import processes
 from ctbench.agent.remote.systemd import COMMANDS
-from ctbench.agent.services.containers import BRIDGE_SUBNET
+from ctbench.formats.engines.native.placement import BRIDGE_SUBNET
 
 # Docker's default bridge, which no container uses. With none at all, it would delete the owner's
 # docker0. These addresses are reserved for documentation.

@@ -24,7 +24,7 @@ from ctbench.agent.remote import (
     setups,
 )
 from ctbench.agent.remote.systemd import COMMANDS
-from ctbench.agent.services.containers import BRIDGE_SUBNET
+from ctbench.formats.engines.native.placement import BRIDGE_SUBNET, SYSTEM_BUS
 from ctbench.formats.remote import BASELINE, ENGINES, Blocker, ExistingServices, Setup, Survey
 
 _PASSED_OVER = {"incus": "Incus", "lxd": "LXD", "k3s": "k3s", "kubelet": "Kubernetes"}
@@ -87,7 +87,7 @@ def _software(chosen: list[str]) -> Iterator[Blocker]:
     for program, package in _PROGRAMS.items():
         if not shutil.which(program):
             yield Blocker(cause=f"There is no {program}.", remedy=f"On Debian it is in {package}.")
-    if not paths.SYSTEM_BUS.exists():
+    if not SYSTEM_BUS.exists():
         yield Blocker(cause="D-Bus is not running.", remedy="Install dbus; a workload uses it.")
 
 

@@ -6,9 +6,10 @@ from contextlib import ExitStack, contextmanager
 
 from ctbench.agent.engines import Engine
 from ctbench.agent.services import loopback
-from ctbench.agent.services.containers import Container, subnet_of
+from ctbench.agent.services.containers import Container
 from ctbench.formats.apps.services import Port, Service
 from ctbench.formats.engines import not_yet
+from ctbench.formats.engines.native.placement import subnet_of
 
 # How the links of ctbench's own networks begin, under each engine.
 _OWN_LINKS = ("ctbench", "br-", "podman", "cni-")

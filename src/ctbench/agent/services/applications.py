@@ -17,9 +17,10 @@ from ctbench.agent.failures import PrivateFailure, StepFailed
 from ctbench.agent.instruments import cgroups
 from ctbench.agent.instruments.flash import Flash
 from ctbench.agent.services import addresses, devices, liveness, peers, placement, tmpfs_volumes
-from ctbench.agent.services.containers import Container, host_address
+from ctbench.agent.services.containers import Container
 from ctbench.formats.apps import applications
 from ctbench.formats.apps.services import Service
+from ctbench.formats.engines.native.placement import host_address
 from ctbench.formats.plan import Plan
 from ctbench.formats.suites.application import WARMUP_SECONDS
 from ctbench.formats.suites.workload import TOKEN

@@ -12,9 +12,10 @@ from ctbench.agent.failures import StepFailed
 from ctbench.agent.instruments.flash import Flash
 from ctbench.agent.services import applications, peers
 from ctbench.agent.services.applications import Application, RunningApplication
-from ctbench.agent.services.containers import host_address, own_address, shared, workload
+from ctbench.agent.services.containers import shared, workload
 from ctbench.formats import boards
 from ctbench.formats.apps.services import Network, Service
+from ctbench.formats.engines.native.placement import host_address, own_address
 from ctbench.formats.plan import Plan
 from ctbench.formats.suites.workload import (
     API,

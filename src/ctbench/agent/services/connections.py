@@ -10,8 +10,9 @@ from typing import NamedTuple
 
 from ctbench.agent.bench import Bench
 from ctbench.agent.services import liveness
-from ctbench.agent.services.containers import Container, host_address, own_address, workload
+from ctbench.agent.services.containers import Container, workload
 from ctbench.formats.apps.services import Network, Service
+from ctbench.formats.engines.native.placement import host_address, own_address
 
 # The least that a container can do: it connects, and waits.
 IDLE = Container(Service("idle", workload("knock")))

@@ -8,17 +8,13 @@ from pathlib import Path
 from ctbench.agent import paths
 from ctbench.agent.engines import Engine
 from ctbench.agent.services import addresses, devices, host_mounts, peers
-from ctbench.agent.services.containers import (
-    HOSTS,
-    RESOLV_CONF,
-    Container,
-    host_address,
-    own_address,
-)
+from ctbench.agent.services.containers import Container
 from ctbench.formats.apps.services import ROOT_USERS, Mount, Service
+from ctbench.formats.engines.native.placement import HOSTS, RESOLV_CONF, own_address
 
 # The volumes and the bind mounts of a compose file.
 STACK_FILES = paths.STATE / "stack"
+PREFIX = "app-"
 _RESOLVERS = (Path(RESOLV_CONF), Path("/run/systemd/resolve/resolv.conf"))
 
 
@@ -32,13 +28,14 @@ def containers(
         placed[service.name] = Container(
             _on_device(engine, service, stand_ins),
             usual and (service.address or usual),
-            prefix="app-",
+            prefix=PREFIX,
             is_apart=apart,
         )
     for name, one in placed.items():
         mounted = {str(folder.inside) for folder in one.folders}
         if one.service.is_layered and HOSTS not in mounted:
-            lines = _hosts(one, [*placed.values()], engine.resolves_names)
+            # Its host name is its own or the device's, by the engine.
+            lines = one.hosts_lines([*placed.values()], engine.resolves_names, os.uname().nodename)
             one = one._replace(hosts_file=_written(f"{one.name}.hosts", lines))
         if one.service.is_layered and RESOLV_CONF not in mounted and not engine.writes_resolv_conf:
             one = one._replace(resolver_file=_written(f"{one.name}.resolv", _resolver(one)))
@@ -106,15 +103,3 @@ def _resolver(container: Container) -> Iterator[Sequence[str]]:
     for key, lines in asked.items():
         usual = (words[1:] for words in own if words[:1] == [key])
         yield from ((key, *words) for words in lines or usual)
-
-
-def _hosts(own: Container, every: list[Container], is_resolved: bool) -> Iterator[tuple[str, ...]]:
-    device = own.gateway if own.address else host_address("host")
-    yield host_address("host"), "localhost"
-    yield "::1", "localhost"
-    # Its host name is one of these, by the engine.
-    yield own.address or device, own.full_name, os.uname().nodename
-    yield from ((address or device, name) for name, address in own.service.hosts)
-    for other in every:
-        if not (is_resolved and own.address and other.address):
-            yield other.address or device, *other.service.names

@@ -13,8 +13,9 @@ from ctbench.agent.deadlines import wait_for
 from ctbench.agent.failures import StepFailed
 from ctbench.agent.services import liveness
 from ctbench.agent.services.connections import connected, listening
-from ctbench.agent.services.containers import Container, host_address, workload
+from ctbench.agent.services.containers import Container, workload
 from ctbench.formats.apps.services import Network, Service
+from ctbench.formats.engines.native.placement import host_address
 
 _BARE = Service("tools", [])
 

@@ -3,9 +3,10 @@
 from ctbench.agent import paths
 from ctbench.agent.bench import Bench
 from ctbench.agent.services import peers, tool_exec
-from ctbench.agent.services.containers import host_address, shared, workload
+from ctbench.agent.services.containers import shared, workload
 from ctbench.agent.tool_results import ToolOutput, ToolResults, own_json
 from ctbench.formats.apps.services import Service
+from ctbench.formats.engines.native.placement import host_address
 from ctbench.formats.results import Reading
 from ctbench.formats.suites import ipc
 from ctbench.workloads.protocol import BUS_NAME, ECHO_PORT

@@ -9,10 +9,10 @@ from ctbench.agent.commands import Commands
 from ctbench.agent.failures import StepFailed
 from ctbench.agent.instruments import counters
 from ctbench.agent.services import liveness, loopback, peers, tool_exec
-from ctbench.agent.services.containers import host_address
 from ctbench.agent.services.tool_exec import Shell
 from ctbench.agent.tool_results import ToolOutput, ToolResults
 from ctbench.formats.apps.services import Network
+from ctbench.formats.engines.native.placement import host_address
 from ctbench.formats.results import Reading
 from ctbench.formats.suites import network
 from ctbench.parsers import iperf3, netperf

@@ -10,7 +10,6 @@ from ctbench.agent import paths
 from ctbench.agent.commands import Word
 from ctbench.agent.engines.docker import Docker, reference
 from ctbench.agent.instruments import machine
-from ctbench.agent.services.containers import bridge_address
 from ctbench.agent.updates import server
 from ctbench.agent.updates.method import UpdateMethod
 from ctbench.agent.updates.releases import Release
@@ -18,6 +17,7 @@ from ctbench.formats import boards
 from ctbench.formats.apps import stacks
 from ctbench.formats.apps.services import Service
 from ctbench.formats.engines import UpdateKind
+from ctbench.formats.engines.native.placement import bridge_address
 
 _TYPE = "application/vnd.docker."
 _PLAIN = server.SERVED / "v2" / "plain"

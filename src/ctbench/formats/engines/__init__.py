@@ -65,6 +65,9 @@ class EngineSpec(NamedTuple):
     needs_controllers: bool = False  # Those of cgroups by which it sets limits.
     units: tuple[str, ...] = ()  # Its daemons; the first starts those of the others that it needs.
     client: str = ""  # Its program with Docker's command line, if it has one.
+    api_socket: str = ""  # Where it serves Docker's API, as it is installed.
+
+    yocto_packages: tuple[str, ...] | None = None  # With None, `ctbench ship` does not cover it.
 
     debian_packages: tuple[str, ...] | None = None  # With None, the demo does not offer it.
     in_every_demo: bool = False  # Every guest holds it, and a demo that names no engine boots it.

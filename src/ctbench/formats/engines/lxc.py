@@ -30,6 +30,7 @@ SPEC = EngineSpec(
     update_methods=ROOT_UPDATES,
     kernel_options=(*NAMESPACE_OPTIONS, "CGROUP_BPF"),
     needs_controllers=True,
+    yocto_packages=("iptables", "lxc"),
     debian_packages=("lxc",),
     in_every_demo=True,
     programs=("lxc-execute", "iptables"),

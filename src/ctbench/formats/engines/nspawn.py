@@ -30,6 +30,7 @@ SPEC = EngineSpec(
     gaps=_gaps,
     update_methods=ROOT_UPDATES,
     kernel_options=NAMESPACE_OPTIONS,
+    yocto_packages=("iproute2-ip", "iptables", "systemd-container"),
     debian_packages=("systemd-container",),
     programs=("systemd-nspawn", "iptables"),
     owner_units=("systemd-nspawn@*",),

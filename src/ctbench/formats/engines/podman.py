@@ -96,6 +96,8 @@ SPEC = EngineSpec(
     kernel_options=docker.SPEC.kernel_options,
     needs_controllers=True,
     client="podman",
+    api_socket="/run/podman/podman.sock",
+    yocto_packages=("aardvark-dns", "container-host-config", "netavark", "podman"),
     # netavark only recommends nftables and aardvark-dns, but needs them for a bridge and for names.
     debian_packages=("podman", "crun", "netavark", "nftables", "aardvark-dns"),
     programs=("podman",),

@@ -10,6 +10,11 @@ from ctbench.formats.results import Failure
 
 _LONGEST_DETAIL = 1200
 _PACKAGE = Path(__file__).parents[1]
+# Linux's words, OSTree's and Flatpak's for their reserve, and SQLite's.
+_FULL_DISK = (
+    *("no space left on device", "min-free-space"),
+    *("not enough disk space", "database or disk is full"),
+)
 # For a failure that comes with no words of ctbench's own.
 _BY_KIND = {
     "command": "a command failed",
@@ -72,7 +77,7 @@ def shortened(text: str, length: int) -> str:
 
 def _kind(error: Exception) -> str:
     # Also where an engine or a workload met the error first.
-    if "no space left on device" in whole_text(error).lower():
+    if any(phrase in whole_text(error).lower() for phrase in _FULL_DISK):
         return "card-full"
     if isinstance(error, OSError) and error.errno in (errno.EROFS, errno.EIO):
         return "card-unwritable"

@@ -1,8 +1,9 @@
 """Power cuts, and how each ended. They come after the boots that measure."""
 
+from collections.abc import Iterable, Sequence
 from typing import Literal, NotRequired, TypedDict
 
-from ctbench.formats.plan import Plan, whole
+from ctbench.formats.plan import Plan, Setting, whole
 
 NAME = "cuts"  # In place of a suite's, in their records.
 REHEARSAL = "rehearsal"  # The same, for the undisturbed update before the first.
@@ -76,11 +77,26 @@ def total(plan: Plan) -> int:
     return sum(plan[count] for count in COUNTS)
 
 
-def count_key(moment: Moment) -> str:
-    """The plan's key that asks for a cut like this."""
+def asked_by(moment: Moment) -> Setting[int]:
     if moment["phase"] in OF_AN_UPDATE:
-        return (EDGE_COUNT if moment.get("aimed") else COUNT).key
-    return (BOOT_COUNT if moment["phase"] == "boot" else RUNNING_COUNT).key
+        return EDGE_COUNT if moment.get("aimed") else COUNT
+    return BOOT_COUNT if moment["phase"] == "boot" else RUNNING_COUNT
+
+
+def made(judged: Iterable[Cut], count: Setting[int]) -> int:
+    return sum(asked_by(cut) is count for cut in judged)
+
+
+def wanted(plan: Plan, judged: Sequence[Cut]) -> int:
+    """How many there will be in all, with those that an earlier form of the plan asked for."""
+    return sum(max(plan[count], made(judged, count)) for count in COUNTS)
+
+
+def is_harmful(cut: Cut) -> bool:
+    """Outside an update, no retry is coming that would mend a device that stays down."""
+    if cut["phase"] in OF_AN_UPDATE:
+        return cut["outcome"] in NEEDING_A_VISIT
+    return cut["outcome"] != "old"
 
 
 def when(moment: Moment) -> str:

@@ -20,8 +20,8 @@ OUTCOMES: dict[Outcome, str] = {
     "missed": "the fault missed the update",
     "resumed": "it goes on by itself",
     "retried": "a retry works",
-    "offline": "rolls back offline",
-    "online": "rolls back only with a network",
+    "offline": "it rolls back offline",
+    "online": "a rollback needs the network",
     "wiped": "the store must be wiped",
     "damaged": "it runs with damaged files",
 }

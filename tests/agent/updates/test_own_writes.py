@@ -6,7 +6,7 @@ import zlib
 
 import pytest
 
-from ctbench.agent.updates import power_cut, root_files
+from ctbench.agent.updates import integrity, root_files
 
 BUILT = 1_700_000_000
 IMAGE = {"etc/state.json": b"{}", "usr/bin/app": b"program", "var/cache/seed": b"seed"}
@@ -37,7 +37,7 @@ def process(tmp_path):
 
 
 def wrong(found):
-    return power_cut.wrong_files({"i": found}, [{"i": INTACT}], by_time=True)
+    return integrity.wrong_files({"i": found}, [{"i": INTACT}], by_time=True)
 
 
 def test_on_an_overlay_the_images_copy_is_judged(process, tmp_path):
@@ -58,7 +58,7 @@ def test_in_a_plain_root_a_files_time_tells_who_wrote_it(process):
     assert root_files.overlay_of(process) is None
 
     def judged():
-        return wrong(power_cut.without_own_writes(root_files.read(process, IMAGE), [INTACT]))
+        return wrong(integrity.without_own_writes(root_files.read(process, IMAGE), [INTACT]))
 
     write(process / "root", "etc/state.json", b'{"runs": 2}')
     assert judged() == []

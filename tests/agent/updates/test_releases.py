@@ -14,7 +14,7 @@ from support.cards import ctbench
 
 from ctbench.agent import paths
 from ctbench.agent.services.payload import application_checksums
-from ctbench.agent.updates import changes, choice, power_cut, releases, server
+from ctbench.agent.updates import changes, choice, cut_moments, integrity, releases, server
 from ctbench.formats import cuts, planning
 from ctbench.formats.apps.services import Mount, Service
 from ctbench.formats.engines import engine_specs
@@ -158,9 +158,9 @@ def test_the_power_is_cut_only_on_a_system_of_ctbenchs_own(tmp_path, monkeypatch
 
 @given(st.integers(0, 2**32 - 1), st.floats(0.1, 1000))
 def test_moments_are_seeded_and_half_of_them_fall_into_the_update(seed, seconds):
-    moments = [power_cut.moment(seed, number, seconds) for number in range(1, 11)]
-    assert moments == [power_cut.moment(seed, number, seconds) for number in range(1, 11)]
-    assert moments != [power_cut.moment(seed + 1, number, seconds) for number in range(1, 11)]
+    moments = [cut_moments.sampled(seed, number, seconds) for number in range(1, 11)]
+    assert moments == [cut_moments.sampled(seed, number, seconds) for number in range(1, 11)]
+    assert moments != [cut_moments.sampled(seed + 1, number, seconds) for number in range(1, 11)]
     assert [one["phase"] for one in moments] == ["during", "after"] * 5
     longest = {"during": seconds + 0.001, "after": cuts.AFTER_SECONDS}
     assert all(0 <= one["seconds"] <= longest[one["phase"]] for one in moments)
@@ -181,4 +181,4 @@ OLD, NEW = {"i": {"a": (1, 5), "b": (2, 5)}}, {"i": {"a": (3, 6), "b": (4, 6)}}
     ids=["old", "new", "emptied", "lost", "half of each"],
 )
 def test_an_image_is_whole_only_as_one_of_the_releases(seen, wrong):
-    assert power_cut.wrong_files({"i": seen}, [OLD, NEW], by_time=True) == wrong
+    assert integrity.wrong_files({"i": seen}, [OLD, NEW], by_time=True) == wrong

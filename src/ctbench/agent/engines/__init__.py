@@ -127,10 +127,15 @@ class Engine(ABC):
     def restart(self) -> None:
         """Gives it new daemons, if it has any. No container may be running."""
         if self.units:
+            self.shut_down()
+            self.prepare()
+
+    def shut_down(self) -> None:
+        """Stops its daemons, if it has any. No container may be running."""
+        if self.units:
             self.commands.stop_units(*self.units)
             # This also clears systemd's count of starts, of which Docker allows three a minute.
             self.commands.run("systemctl", "reset-failed", *self.units, check=False)
-            self.prepare()
 
     def prepare_bridge(self) -> None:
         """It may be called again."""

@@ -13,6 +13,7 @@ from typing import Any, NamedTuple, cast
 
 from ctbench.agent import failures
 from ctbench.formats import records
+from ctbench.formats.cuts import Cut
 from ctbench.formats.results import PRIVATE_FILE, RECORDS_FILE, Failure, Header, Problem
 
 _FAILURE_KIND = re.compile(rb'"failure":\{"kind":"([\w-]+)"')
@@ -22,7 +23,7 @@ class PastRun(NamedTuple):
     header: Header
     status: str | None  # None: interrupted
     failures: frozenset[str] = frozenset()  # Their kinds.
-    has_cut: bool = False  # It has judged a power cut.
+    cut: Cut | None = None  # The power cut that it has judged.
 
 
 class RunLog:
@@ -82,8 +83,9 @@ class Archive:
             header, end = (_find(lines, wanted) for wanted in (b"run", b"end"))
             if header:
                 kinds = frozenset(map(bytes.decode, _FAILURE_KIND.findall(b"".join(lines))))
-                status, has_cut = end and end["status"], any(b',"cut":{' in one for one in lines)
-                runs.append(PastRun(cast(Header, header), status or None, kinds, has_cut))
+                judged = (records.decode(one).records[0] for one in lines if b',"cut":{' in one)
+                status, cut = end and end["status"], next((one["cut"] for one in judged), None)
+                runs.append(PastRun(cast(Header, header), status or None, kinds, cut))
         return sorted(runs, key=lambda run: run.header["counter"])
 
     def last_failure(self) -> str:

@@ -100,7 +100,6 @@ def _run(
 ) -> None:
     plan, commands, history = row.plan, row.engine.commands, row.history()
     interrupted = any(run.status is None for run in history[-1:])
-    cuts_made = sum(run.has_cut for run in history if run.header["identity"] == row.identity)
     del history  # The agent's memory is measured.
     first = header(role, row.variant.row, row.archive.next_counter(), row.identity, plan, commands)
     if row.variant.name:
@@ -122,7 +121,7 @@ def _run(
         if role == "setup":
             run.set_up(row.payload, interrupted)
         elif role == "cut":
-            run.cut(row.payload, cuts_made)
+            run.cut(row.payload, row.judged_cuts())
         else:
             run.measure()
     system.release(row.variant, commands)

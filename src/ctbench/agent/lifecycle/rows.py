@@ -52,11 +52,16 @@ class Row:
         runs = self.archive.history()
         return [run for run in runs if run.header.get("variant", {}).get("digest") == digest]
 
+    def judged_cuts(self) -> list[cuts.Cut]:
+        own = (run for run in self.history() if run.header["identity"] == self.identity)
+        return [run.cut for run in own if run.cut]
+
     def next_step(self) -> schedule.NextStep:
         plan, stored = self.plan, self.payload.is_stored
         limits = (self._boots, plan[settings.RETRIES])
         asked = partial(schedule.next_step, self.history(), self.identity, stored, *limits)
-        if (step := asked(plan[cuts.COUNT])).action != "cut":
+        wanted = cuts.wanted(plan, self.judged_cuts()) if cuts.total(plan) else 0
+        if (step := asked(wanted)).action != "cut":
             return step
         from ctbench.agent.updates import choice  # Only now, since the agent's memory is measured.
 

@@ -55,6 +55,7 @@ class Runner:
         self._summary = SummaryFile(header)
         self._prepared = False
         self._failure_logs = FailureLogs(bench.plan, log, planned.may_hold_secret(trial.variant))
+        self._bench = bench._replace(describe=self._failure_logs.describe)
         self.failures: list[Failure] = []
 
     def apply_variant(self) -> bool:
@@ -100,21 +101,22 @@ class Runner:
             self._suite(suite, 1, suite.name)
         self._end()
 
-    def cut(self, payload: Payload, done: int) -> None:
+    def cut(self, payload: Payload, judged: list[cuts.Cut]) -> None:
         """Judges the last power cut. If another is wanted, it ends in that and does not return."""
         from ctbench.agent.updates.power_cut import PowerCutTrial
 
         def judge() -> Reading:
             reading = trial.judge()
-            self._status.running(schedule.cut_progress(done, self._plan[cuts.COUNT]))
+            judged.append(reading["cut"])
+            self._status.running(schedule.cut_progress(done, wanted))
             self._status.say(f"after cut {done}, {cuts.OUTCOMES[reading['cut']['outcome']]}")
             return reading
 
         def arm() -> None:
-            said = "cut {}: {seconds} s {phase} the update".format(done + 1, **trial.arm(done + 1))
-            self._status.say(said.replace("during", "into"))
+            self._status.say(f"cut {done + 1}: {cuts.when(trial.arm(judged))}")
 
-        trial = PowerCutTrial(self._bench, payload, self._prepare_anew, self._failure_logs)
+        trial = PowerCutTrial(self._bench, payload, self._prepare_anew)
+        done, wanted = len(judged), cuts.wanted(self._plan, judged)
         seconds = update.seconds(self._plan)
         if trial.is_due:
             done += 1
@@ -124,7 +126,7 @@ class Runner:
             self._step(cuts.REHEARSAL, 1, trial.rehearse, 2 * seconds)
         if self._trial.variant.name and not self.failures:
             self._prove_settings()
-        is_last = done >= self._plan[cuts.COUNT]
+        is_last = done >= wanted
         if not self.failures:
             self._attempt(cuts.NAME, trial.finish if is_last else arm, seconds)
         self._end()

@@ -59,10 +59,10 @@ def _boot(progress: Progress) -> NextStep:
 
 def _next_cut(runs: list[PastRun], wanted: int, retries: int) -> NextStep | None:
     """A run makes one cut, and the next judges it."""
-    done = sum(run.has_cut for run in runs)
+    done = sum(bool(run.cut) for run in runs)
     if done >= wanted:
         return None
-    idle = takewhile(lambda run: run.header["role"] == "cut" and not run.has_cut, reversed(runs))
+    idle = takewhile(lambda run: run.header["role"] == "cut" and not run.cut, reversed(runs))
     if len(list(idle)) > retries + 1:
         said = f"only {done} of {wanted} power cuts could be made; see summary.txt"
         return NextStep("failed", said, is_complete=True)

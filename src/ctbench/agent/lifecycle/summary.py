@@ -1,5 +1,6 @@
 """summary.txt: one boot's means, for whoever has only the card and a text editor."""
 
+from ctbench.formats import faults
 from ctbench.formats.cuts import OUTCOMES
 from ctbench.formats.results import Failure, Header, Measurement, holds
 from ctbench.formats.suites.calibration import misreading
@@ -19,6 +20,10 @@ class SummaryFile:
             self.add_failure(step, measurement["failure"])
         if cut := measurement.get("cut"):
             self._notes.append(f"After cut {measurement['iteration']}, {OUTCOMES[cut['outcome']]}.")
+        for fault in measurement.get("faults", ()):
+            self._notes.append(
+                f"If {faults.title(fault)} ({fault['means']}), {faults.ending(fault)}."
+            )
         misread = (dose for dose in measurement.get("doses", ()) if not holds(dose))
         self._notes += [f"MISCALIBRATED {misreading(dose)}" for dose in misread]
         if "throttled" in measurement:

@@ -31,6 +31,7 @@ _COMMAND_LINE = CommandLine(
         _agents("echo", "ADDRESS", "echo on this address, and on --echo-socket"),
         _agents("echo-socket", "PATH", convert=Path),
         _agents("releases", "DIR", "serve updates from this folder", Path),
+        _agents("drop-link-at", "BYTES", "drop the link to the updates once", int, 0),
         _agents("load", "JSON", "run a load", json.loads, repeats=True),
         _agents("tallies", "DIR", "keep the counts of work in this folder", Path),
     ],
@@ -65,7 +66,7 @@ def main() -> int:
         if args.releases:
             from ctbench.agent.peer import releases  # Only an update pays for its memory.
 
-            services += releases.from_folder(args.releases, args.tallies)
+            services += releases.from_folder(args.releases, args.tallies, args.drop_link_at)
         services += [load.started(one, tally(f"load_{one['name']}")) for one in args.load]
     except (OSError, OverflowError, ValueError) as error:
         remedy = "Check that it exists, that you may use it, and that no other program does."

@@ -25,13 +25,18 @@ class Wire:
 
     def total(self) -> int:
         with self._lock:
-            return sum(map(_carried, self._links))
+            return sum(sum(_carried(link)) for link in self._links)
+
+    def headers(self) -> int:
+        with self._lock:
+            return sum(_carried(link)[1] for link in self._links)
 
 
-def _carried(link: socket.socket) -> int:
+def _carried(link: socket.socket) -> tuple[int, int]:
+    """The bytes of its data, and of its headers."""
     info = link.getsockopt(socket.IPPROTO_TCP, socket.TCP_INFO, _COUNTS.size)
     acknowledged, received, *segments = _COUNTS.unpack(info)
-    return int(acknowledged + received + _HEADERS * sum(segments) + _OPENING)
+    return acknowledged + received, _HEADERS * sum(segments) + _OPENING
 
 
 class CountedServer(ThreadingTCPServer):

@@ -14,7 +14,7 @@ from ctbench.agent.bench import Bench
 from ctbench.agent.deadlines import wait_for
 from ctbench.agent.engines._daemonless import unpack
 from ctbench.agent.failures import PrivateFailure, StepFailed
-from ctbench.agent.instruments import cgroups
+from ctbench.agent.instruments import cgroups, free_space
 from ctbench.agent.instruments.flash import Flash
 from ctbench.agent.services import addresses, devices, liveness, peers, placement, tmpfs_volumes
 from ctbench.agent.services.containers import Container
@@ -204,6 +204,8 @@ class RunningApplication:
             failure = PrivateFailure if self._bench.plan[TOKEN] else StepFailed
             return failure("missing-peer", trouble, trouble.partition(":")[0])
         said = f"the {sender.replace('_', ' of ')} gets nothing done"
+        if full := free_space.full_disk(self._bench.engine):
+            return StepFailed.own("card-full", f"{full}, and {said}", trouble)
         if not trouble:
             return StepFailed.own("no-work", f"{said}: it gives nothing to count")
         return StepFailed.own("no-work", said, trouble)

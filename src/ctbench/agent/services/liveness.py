@@ -4,6 +4,7 @@ import socket
 
 from ctbench.agent.bench import Bench
 from ctbench.agent.failures import StepFailed
+from ctbench.agent.instruments import free_space
 from ctbench.agent.services.containers import Container
 
 _LOG_LINES = 40
@@ -25,6 +26,9 @@ def dead(bench: Bench, container: Container) -> StepFailed:
 def failed(bench: Bench, container: Container, cause: str, complaint: str = "") -> StepFailed:
     """`cause` is in ctbench's own words, and `complaint` in the engine's."""
     words = f"the container {container.name} {cause}"
+    kind = "dead-container"
+    if full := free_space.full_disk(bench.engine):
+        kind, words = "card-full", f"{full}, and {words}"
     said = f"{words}: {complaint}" if complaint else words
     log = bench.engine.log(container, _LOG_LINES) or "empty"
-    return StepFailed("dead-container", f"{said}. Its log: {log}", words)
+    return StepFailed(kind, f"{said}. Its log: {log}", words)

@@ -5,13 +5,14 @@ import io
 import random
 import re
 import tarfile
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path, PurePosixPath
 from typing import IO, cast
 
 from ctbench.agent import paths
 from ctbench.agent.services.containers import workload
 from ctbench.agent.updates import server
+from ctbench.agent.updates.recompiled import recompiled
 from ctbench.agent.updates.releases import OLD, Layer, Release, keep_layer
 from ctbench.formats.apps.services import Mount, Service
 from ctbench.workloads import beat
@@ -24,9 +25,12 @@ _SERVICE = Service(
     beat.NAME, workload(beat.NAME, BEATS), _IMAGE, mounts=(Mount(str(BEATS), str(BEATS)),)
 )
 _BUILT, _REBUILT = 1_700_000_000, 1_700_086_400
-_NEW_CODE_BYTES = 64 << 10
+# Any library but those that Python needs to start, since the changed one cannot be loaded.
+_LIBRARY = r".*/lib(?!(c|m|z|expat)\.so)[^/]*\.so[.\d]*"
 # The layers, as a Dockerfile would make them: the system, Python, and the application.
 _SYSTEM, _PYTHON, _APPLICATION = range(3)
+
+_Edit = Callable[[bytes], bytes]
 
 
 class TypicalReleases:
@@ -38,12 +42,10 @@ class TypicalReleases:
         layers = list(self._old)
         if change == "line":
             name = self._largest(rf".*/workloads/{beat.NAME}\.py", _APPLICATION)
-            layers[_APPLICATION] = self._layer(_APPLICATION, _BUILT, {name: b"RELEASE = 2\n"})
+            layers[_APPLICATION] = self._layer(_APPLICATION, _BUILT, {name: _with_another_line})
         elif change == "library":
-            # The loader passes over it, so the library still works.
-            code = random.Random(0).randbytes(_NEW_CODE_BYTES)
-            name = self._largest(r".*/lib[^/]*\.so[.\d]*", _SYSTEM)
-            layers[_SYSTEM] = self._layer(_SYSTEM, _BUILT, {name: code})
+            name = self._largest(_LIBRARY, _SYSTEM)
+            layers[_SYSTEM] = self._layer(_SYSTEM, _BUILT, {name: recompiled})
         elif change != OLD:
             layers = [self._layer(level, _REBUILT) for level in range(len(layers))]
         return _release(change, _SERVICE, layers)
@@ -53,8 +55,8 @@ class TypicalReleases:
             files = (one for one in tar if one.isreg() and _level(one) == level)
             return max((one.size, one.name) for one in files if re.fullmatch(pattern, one.name))[1]
 
-    def _layer(self, level: int, time: int, added: Mapping[str, bytes] = {}) -> Layer:
-        """`added` is appended to these files, which are then the newer."""
+    def _layer(self, level: int, time: int, edits: Mapping[str, _Edit] = {}) -> Layer:
+        """The files that have `edits` are then the newer."""
         plain = server.WORK / "layer.tar"
         with tarfile.open(self._payload) as source, plain.open("w+b") as file:
             plain.unlink()
@@ -62,9 +64,10 @@ class TypicalReleases:
                 for member in map(copy.copy, _with_folders(source.getmembers(), level)):
                     content = source.extractfile(member) if member.isreg() else None
                     member.mtime = time
-                    if more := added.get(member.name):
-                        content = io.BytesIO(cast(IO[bytes], content).read() + more)
-                        member.size, member.mtime = member.size + len(more), _REBUILT
+                    if edit := edits.get(member.name):
+                        edited = edit(cast(IO[bytes], content).read())
+                        content = io.BytesIO(edited)
+                        member.size, member.mtime = len(edited), _REBUILT
                     tar.addfile(member, content)
             file.seek(0)
             return keep_layer(file)
@@ -80,6 +83,10 @@ def random_image(name: str, mib: int) -> Release:
         tar.addfile(member, io.BytesIO(content))
     file.seek(0)
     return _release(name, Service("dose", [], "next-release-of-a-known-dose"), [keep_layer(file)])
+
+
+def _with_another_line(program: bytes) -> bytes:
+    return program + b"RELEASE = 2\n"
 
 
 def _release(name: str, service: Service, layers: list[Layer]) -> Release:

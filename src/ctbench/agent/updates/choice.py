@@ -7,6 +7,7 @@ from ctbench.agent import paths
 from ctbench.agent.lifecycle import turn
 from ctbench.agent.updates import changes, releases, server
 from ctbench.agent.updates.releases import OLD, Release
+from ctbench.formats import faults
 from ctbench.formats.apps import applications
 from ctbench.formats.engines import EngineSpec, UpdateKind
 from ctbench.formats.plan import Plan
@@ -28,8 +29,14 @@ def kinds(plan: Plan, engine: EngineSpec) -> list[UpdateKind]:
 
 def refusal(plan: Plan, engine: EngineSpec) -> str:
     if not kinds(plan, engine):
-        return "ctbench has none of the plan's means to update this engine"
+        return "ctbench has none of the plan's update methods for this engine"
     return engine.refusal(applications.services(plan)) if plan[applications.NEXT] else ""
+
+
+def faults_to_cause(plan: Plan) -> list[faults.Name]:
+    """Only a disk of ctbench's own is filled."""
+    wanted = (name for name in faults.TITLES if name in plan[faults.WANTED])
+    return [name for name in wanted if name != "disk-full" or paths.OWN_SYSTEM.exists()]
 
 
 def why_no_cuts(plan: Plan, engine: EngineSpec) -> str:

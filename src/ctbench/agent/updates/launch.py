@@ -39,14 +39,25 @@ def start(running: RunningApplication) -> float:
     return ready_s
 
 
+def load_delay(bench: Bench, running: RunningApplication) -> float:
+    """How long its load takes to get work done. That begins anew, as it may end with its server."""
+    if not (loads := running.load_options()):
+        return 0
+    with peers.serving(bench.commands, *loads):
+        return running.await_work() - peers.count("peers_ready").first_s
+
+
 @contextmanager
-def launched(bench: Bench, release: Release) -> Iterator[RunningApplication]:
+def launched(
+    bench: Bench, release: Release, *server_options: str, keep_volumes: bool = False
+) -> Iterator[RunningApplication]:
     """Yields once it works, with its load and the server running."""
-    fill_volumes(bench, release)
+    if not keep_volumes:
+        fill_volumes(bench, release)
     running = placed(bench, release)
     try:
         start(running)
-        with server.serving(bench.commands, *running.load_options()):
+        with server.serving(bench.commands, *server_options, *running.load_options()):
             running.await_work()
             yield running
     finally:

@@ -3,7 +3,7 @@
 import os
 import re
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -24,8 +24,7 @@ def costs(bench: Bench) -> Iterator[dict[str, float]]:
     disks = {folder.stat().st_dev: folder for folder in folders}.values()
 
     def levels() -> tuple[float, float]:
-        used = (os.statvfs(disk) for disk in disks)
-        return _memory_mib(bench), sum((s.f_blocks - s.f_bfree) * s.f_frsize for s in used) / 2**20
+        return _memory_mib(bench), used_mib(disks)
 
     def watch() -> None:
         while not ended.wait(_INTERVAL_SECONDS):
@@ -50,6 +49,10 @@ def costs(bench: Bench) -> Iterator[dict[str, float]]:
     found[KEPT.name] = kept - first[1]
     if "value" in (written := flash.written(WRITTEN)[WRITTEN.name]):
         found[WRITTEN.name] = written["value"]
+
+
+def used_mib(disks: Iterable[Path]) -> float:
+    return sum((s.f_blocks - s.f_bfree) * s.f_frsize for s in map(os.statvfs, disks)) / 2**20
 
 
 def loopback_bytes() -> int:

@@ -6,6 +6,7 @@ from abc import ABC, abstractmethod
 from typing import TYPE_CHECKING
 
 from ctbench.agent.commands import Commands, Word
+from ctbench.agent.failures import StepFailed
 from ctbench.formats.engines import UpdateKind
 
 if TYPE_CHECKING:  # Every driver imports this module, and only the update suite needs releases.
@@ -45,6 +46,14 @@ class UpdateMethod(ABC):
 
     def tidy(self, release: Release) -> None:
         return
+
+    def roll_back(self, old: Release, new: Release) -> None:
+        """Undoes `switch` before `tidy`, with no server. Raises if the old release is gone."""
+        raise StepFailed.own("unsupported", "the update has replaced the old release")
+
+    def is_listed(self, release: Release) -> bool | None:
+        """Whether the engine says that it has all of it. None if it keeps no such list."""
+        return None
 
     @abstractmethod
     def forget(self, release: Release, kept: Release | None = None) -> None:

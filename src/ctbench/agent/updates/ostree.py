@@ -38,7 +38,7 @@ class Ostree(UpdateMethod):
                 _commit(release, image).parent.mkdir(parents=True, exist_ok=True)
                 shutil.copy(self._head(image), _commit(release, image))
             if self.kind == "delta" and base and image in base.images:
-                first, last = (_commit(one, image).read_text().strip() for one in (base, release))
+                first, last = _id(base, image), _id(release, image)
                 # Its usual option would also make a delta from nothing, which no update uses.
                 ends = {"from": first, "to": last, "ref": self._reference(image)}
                 options = (f"--generate-static-delta-{key}={value}" for key, value in ends.items())
@@ -60,10 +60,19 @@ class Ostree(UpdateMethod):
 
     def go_back(self, old: Release, new: Release) -> None:
         self.offer(old)
-        for image in old.images:  # Only by its name will it take an older commit.
-            commit = f"--commit={_commit(old, image).read_text().strip()}"
-            self.run("flatpak", "update", *self._options, commit, ids(image)[1])
+        self._deploy(old)
         self.forget(new, old)
+
+    def roll_back(self, old: Release, new: Release) -> None:
+        self._deploy(old, "--no-pull")
+        for image in old.images:  # It may also do nothing, and report no fault.
+            if self.run("flatpak", "info", "--show-commit", ids(image)[1]) != _id(old, image):
+                super().roll_back(old, new)
+
+    def _deploy(self, release: Release, *options: str) -> None:
+        for image in release.images:  # Only by its name will it take an older commit.
+            commit = f"--commit={_id(release, image)}"
+            self.run("flatpak", "update", *self._options, *options, commit, ids(image)[1])
 
     def forget(self, release: Release, kept: Release | None = None) -> None:
         images = release.images.keys() - (kept.images if kept else ())
@@ -88,6 +97,10 @@ class Ostree(UpdateMethod):
 
     def _head(self, image: str) -> Path:
         return _REPOSITORY / "refs/heads" / self._reference(image)
+
+
+def _id(release: Release, image: str) -> str:
+    return _commit(release, image).read_text().strip()
 
 
 def _commit(release: Release, image: str) -> Path:

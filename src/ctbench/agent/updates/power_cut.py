@@ -1,24 +1,31 @@
-"""Cuts the power during an update, and in the next boot finds out what that did."""
+"""Cuts the power during an update, a start or ordinary running, and in the next boot judges it."""
 
 import json
 import os
-import random
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import ExitStack, suppress
 from functools import cached_property
 from pathlib import Path
-from typing import Any, NoReturn
+from typing import Any, NoReturn, cast
 
 from ctbench.agent.bench import Bench
 from ctbench.agent.failures import StepFailed
 from ctbench.agent.lifecycle.archive import write_durably
-from ctbench.agent.lifecycle.failure_logs import FailureLogs
 from ctbench.agent.services import peers
 from ctbench.agent.services.applications import RunningApplication
 from ctbench.agent.services.payload import Payload
-from ctbench.agent.updates import choice, launch, releases, root_files, server
+from ctbench.agent.updates import (
+    choice,
+    cut_moments,
+    integrity,
+    launch,
+    releases,
+    server,
+    store_files,
+)
+from ctbench.agent.updates.integrity import Intact
 from ctbench.agent.updates.launch import launched
 from ctbench.agent.updates.releases import OLD, Files, Release
 from ctbench.formats import cuts
@@ -30,58 +37,15 @@ _REHEARSAL = server.WORK / "rehearsal.json"
 _ARMED = server.WORK / "armed.json"
 # Unlike reboot(2), it tells no driver to finish its writes.
 _SYSRQ = Path("/proc/sysrq-trigger")
-
-Intact = dict[str, Files]  # By image: the files that are as in the archive, in an undisturbed run.
-# In place of the checksum and the time of a file that the application itself has written.
-_REWRITTEN = (-1, -1)
-
-
-def moment(seed: int, number: int, update_seconds: float) -> Moment:
-    """By turns, so that a slow engine and a quick one get the same mix."""
-    share = random.Random(f"{seed}/{number}").random()
-    if number % 2:
-        return Moment(phase="during", seconds=round(share * update_seconds, 3))
-    return Moment(phase="after", seconds=round(share * cuts.AFTER_SECONDS, 3))
-
-
-def wrong_files(seen: dict[str, Files], choices: list[Intact], by_time: bool) -> list[str]:
-    """Of each image that is whole as none of the `choices`: those that the nearest lacks."""
-
-    def lacking(image: str, files: Files) -> list[str]:
-        found = seen[image]
-        judged = (name for name in files if found.get(name) != _REWRITTEN)
-        return [n for n in judged if not launch.are_alike(files[n], found.get(n), by_time)]
-
-    return [
-        f"/{name}"
-        for image in seen
-        for name in min((lacking(image, one[image]) for one in choices if image in one), key=len)
-    ]
-
-
-def without_own_writes(found: Files, known: list[Files]) -> Files:
-    """For a root that the application writes into, where only a file's time tells who wrote it.
-
-    An update sets that time before it puts the file in place, and the file system's journal keeps
-    the order. So a file that a cut has damaged has a release's time, and a rewritten one has not.
-    """
-    return {
-        name: seen
-        if any(name in files and files[name][1] == seen[1] for files in known)
-        else _REWRITTEN
-        for name, seen in found.items()
-    }
+_DROP_CACHES = Path("/proc/sys/vm/drop_caches")
 
 
 class PowerCutTrial:
     """In one boot: `judge` if it `is_due`, or `rehearse` the first time; then `arm` and `fire`."""
 
-    def __init__(
-        self, bench: Bench, payload: Payload, prepare: Callable[[], None], logs: FailureLogs
-    ) -> None:
-        self._bench, self._payload, self._prepare, self._logs = bench, payload, prepare, logs
-        changes = update.changes(bench.plan)
-        self._change = "library" if "library" in changes else changes[0]
+    def __init__(self, bench: Bench, payload: Payload, prepare: Callable[[], None]) -> None:
+        self._bench, self._payload, self._prepare = bench, payload, prepare
+        self._change = update.struck_change(bench.plan)
         self._updater = bench.engine.updater(choice.kinds(bench.plan, bench.engine.spec)[0])
         self._subject = [payload.digest, self._change, self._updater.kind]
         self._subject += [bench.variant.key, bench.variant.digest()] if bench.variant.name else []
@@ -110,13 +74,13 @@ class PowerCutTrial:
             self._updater.offer(new)
         with self._held:
             before = self._ready_to_update(old, new)
-            intact = [_intact(before, old)]
+            intact = [integrity.intact(before, old)]
             start = time.monotonic()
             after = self._update(before, new)
             seconds = time.monotonic() - start
             launch.prove(after, new, old, self._updater.keeps_times)
         with launched(self._bench, new) as working:  # With its load, as after a cut.
-            intact.append(_intact(working, new))
+            intact.append(integrity.intact(working, new))
         kept = {"releases": [*map(releases.encode, (old, new))], "intact": intact}
         self._rehearsal = {**kept, "subject": self._subject, "seconds": seconds}
         reading = self._judge_known_damage()
@@ -125,22 +89,29 @@ class PowerCutTrial:
         return reading
 
     def judge(self) -> Reading:
-        when: Moment = json.loads(_ARMED.read_bytes())
+        armed = json.loads(_ARMED.read_bytes())
         _disarm()  # A cut whose judging is interrupted is made again.
-        outcome, detail = self._outcome()
-        cut = Cut(
-            phase=when["phase"],
-            seconds=when["seconds"],
-            change=self._change,
-            means=self._updater.kind,
-            outcome=outcome,
-        )
+        when: Moment = armed["moment"]
+        layers = {one for r in (self._old, self._new) for own in r.images.values() for one in own}
+        # Before the engine starts, and tidies up.
+        store = store_files.examine(map(Path, armed["stores"]), set(armed["inventory"]), layers)
+        is_update = when["phase"] in cuts.OF_AN_UPDATE
+        if store["broken"] and is_update:
+            with suppress(StepFailed):  # The outcome will tell of an engine that fails.
+                self._prepare()
+                if (is_listed := self._updater.is_listed(self._new)) is not None:
+                    store["is_listed"] = is_listed
+        outcome, detail = self._outcome(is_update)
+        found = {"change": self._change, "means": self._updater.kind, "outcome": outcome}
+        cut = cast(Cut, {**when, **found})
         if detail:
             cut["detail"] = detail
+        if is_update:
+            cut["update_seconds"], cut["store"] = round(self._rehearsal["seconds"], 3), store
         return Reading(values={}, cut=cut)
 
-    def arm(self, number: int) -> Moment:
-        """Leaves the old release running, whole and on the flash, with the new one on offer."""
+    def arm(self, judged: Sequence[Cut]) -> Moment:
+        """Leaves the old release whole and on the flash, with the new one on offer."""
         try:
             self._start_old(lambda: self._updater.go_back(self._old, self._new))
         except StepFailed:
@@ -148,21 +119,31 @@ class PowerCutTrial:
                 self._held.close()
             self._wipe()
             self._start_old(lambda: self._updater.install(self._old))
-        self._moment = moment(self._bench.plan[cuts.SEED], number, self._rehearsal["seconds"])
-        write_durably(_ARMED, json.dumps(self._moment).encode())
+        plan, stores = self._bench.plan, self._bench.engine.store_folders()
+        seconds = self._rehearsal["seconds"]
+        self._moment = cut_moments.following(plan, judged, seconds, self._time_a_start)
+        if self._moment["phase"] not in cuts.OF_AN_UPDATE:
+            self._shut_down()
+        inventory = store_files.inventory(stores)
+        armed = {"moment": self._moment, "stores": [*map(str, stores)], "inventory": inventory}
+        write_durably(_ARMED, json.dumps(armed).encode())
         return self._moment
 
     def fire(self) -> NoReturn:
+        phase, seconds = self._moment["phase"], self._moment["seconds"]
         trigger = os.open(_SYSRQ, os.O_WRONLY)
-        timer = threading.Timer(self._moment["seconds"], os.write, (trigger, b"b"))
+        timer = threading.Timer(seconds, os.write, (trigger, b"b"))
         os.sync()
         try:
-            if self._moment["phase"] == "during":
+            if phase in ("during", "boot"):
                 timer.start()
-            self._update(self._before, self._new)
-            if self._moment["phase"] == "after":
-                time.sleep(self._moment["seconds"])
-            os.write(trigger, b"b")  # An update that was quicker than its rehearsal ends here.
+            if phase in cuts.OF_AN_UPDATE:
+                self._update(self._before, self._new)
+            else:
+                self._start_as_at_boot()
+            if phase in ("after", "running"):
+                time.sleep(seconds)
+            os.write(trigger, b"b")  # Work that was quicker than its rehearsal ends here.
             raise StepFailed.own("self-test", "the kernel did not reboot")
         finally:
             timer.cancel()
@@ -216,9 +197,26 @@ class PowerCutTrial:
             self._updater.offer(self._new)
         self._before = self._ready_to_update(self._old, self._new)
         if wrong := self._wrong(self._seen(self._before), self._intact[0]):
-            raise StepFailed.own("damaged-store", _worded(wrong))
+            raise StepFailed.own("damaged-store", integrity.worded(wrong))
 
-    def _outcome(self) -> tuple[Outcome, str]:
+    def _shut_down(self) -> None:
+        """Leaves the engine and the page cache as a boot finds them."""
+        self._held.close()
+        self._bench.engine.shut_down()
+        os.sync()
+        _DROP_CACHES.write_text("3")
+
+    def _start_as_at_boot(self) -> None:
+        self._prepare()
+        self._held.enter_context(launched(self._bench, self._old, keep_volumes=True))
+
+    def _time_a_start(self) -> float:
+        self._shut_down()
+        start = time.monotonic()
+        self._start_as_at_boot()
+        return time.monotonic() - start
+
+    def _outcome(self, is_update: bool = True) -> tuple[Outcome, str]:
         """With what went wrong first. An old release that runs must also be able to update."""
         old, new = self._intact
         outcome: Outcome = "mended"
@@ -227,9 +225,11 @@ class PowerCutTrial:
                 # Docker has tried to restart them without ctbench's files, and holds their ports.
                 self._prepare()
                 self._bench.engine.restart()
+            if not is_update:
+                return self._outcome_of_a_restart()
             seen = self._look(self._new, self._old)
             if wrong := self._wrong(seen, old, new):
-                return "damaged", _worded(wrong)
+                return "damaged", integrity.worded(wrong)
             if not self._wrong(seen, new):
                 return "new", ""
             if not self._wrong(seen, old):
@@ -244,12 +244,21 @@ class PowerCutTrial:
             again = self._described(error)
             self._wipe()
             if wrong := self._install_again():  # Its failure is not the cut's, and is raised.
-                raise StepFailed.own("damaged-store", _worded(wrong)) from None
+                raise StepFailed.own("damaged-store", integrity.worded(wrong)) from None
             return "wiped", _after(trouble, again)
-        return ("damaged", _after(trouble, _worded(wrong))) if wrong else (outcome, trouble)
+        return (
+            ("damaged", _after(trouble, integrity.worded(wrong))) if wrong else (outcome, trouble)
+        )
+
+    def _outcome_of_a_restart(self) -> tuple[Outcome, str]:
+        """With its volumes as the cut left them. Raises if it does not come back."""
+        self._prepare()
+        with launched(self._bench, self._old, keep_volumes=True) as one:
+            wrong = self._wrong(self._seen(one), self._intact[0])
+        return ("damaged", integrity.worded(wrong)) if wrong else ("old", "")
 
     def _described(self, error: StepFailed) -> str:
-        return self._logs.describe(error, "after the cut")["detail"]
+        return self._bench.describe(error, "after the cut")["detail"]
 
     def _install_again(self) -> list[str]:
         self._prepare()
@@ -268,17 +277,10 @@ class PowerCutTrial:
         return self._look(otherwise)
 
     def _seen(self, one: RunningApplication) -> dict[str, Files]:
-        old, new = self._intact
-        seen = launch.files_seen(one, {i: {*old.get(i, ()), *new.get(i, ())} for i in old | new})
-        for image, process in one.processes().items() if self._updater.keeps_times else ():
-            if not root_files.overlay_of(process):  # So its own writes are among what was seen.
-                known = [old.get(image, {}), new.get(image, {})]
-                seen[image] = without_own_writes(seen[image], known)
-        return seen
+        return integrity.seen(one, self._intact, self._updater.keeps_times)
 
     def _wrong(self, seen: dict[str, Files], *choices: Intact) -> list[str]:
-        known = {image: files for image, files in seen.items() if any(image in c for c in choices)}
-        return wrong_files(known, list(choices), self._updater.keeps_times)
+        return integrity.wrong_files(seen, list(choices), self._updater.keeps_times)
 
     def _judge_known_damage(self) -> Reading:
         if not self._spoil():
@@ -314,21 +316,9 @@ class PowerCutTrial:
         self._prepare()
 
 
-def _intact(one: RunningApplication, release: Release) -> Intact:
-    expected = {image: release.uncovered_files(image) for image in release.images}
-    return {
-        image: {n: found for n, found in seen.items() if found[0] == expected[image][n][0]}
-        for image, seen in launch.files_seen(one, expected).items()
-    }
-
-
 def _disarm() -> None:
     _ARMED.unlink(missing_ok=True)
     os.sync()
-
-
-def _worded(wrong: list[str]) -> str:
-    return f"{len(wrong)} changed or lost, such as {wrong[0]}"
 
 
 def _after(first: str, again: str) -> str:

@@ -63,15 +63,19 @@ class Registry(UpdateMethod):
         for service in release.services:
             self._ask("tag", _source(self.kind, release, service), reference(service))
 
+    def roll_back(self, old: Release, new: Release) -> None:
+        self.switch(old)
+
+    def is_listed(self, release: Release) -> bool:
+        return {_source(self.kind, release, one) for one in release.services} <= self._stored()
+
     def forget(self, release: Release, kept: Release | None = None) -> None:
         kinds: tuple[UpdateKind, ...] = ("plain", "delta")
         names = {_source(kind, release, one) for one in release.services for kind in kinds}
         names |= {*map(reference, release.services)} - {
             *map(reference, kept.services if kept else ())
         }
-        listed = self._ask("image", "ls", "--format={{.Repository}}:{{.Tag}}").split()
-        stored = {name.removeprefix("localhost/").removesuffix(":latest") for name in listed}
-        if names := names & stored:
+        if names := names & self._stored():
             self._ask("image", "rm", *sorted(names))
         # In containerd's store, a pull that a power cut ended keeps its layers until any prune.
         self._ask("image", "prune", "--force", f"--filter=label={_NO_IMAGES_LABEL}")
@@ -82,6 +86,10 @@ class Registry(UpdateMethod):
         for _, link, _, address, *_ in map(str.split, addresses):
             if link.startswith("br-") and address.startswith(f"{bridge_address(1)}/"):
                 self.run("ip", "link", "delete", link)
+
+    def _stored(self) -> set[str]:
+        listed = self._ask("image", "ls", "--format={{.Repository}}:{{.Tag}}").split()
+        return {name.removeprefix("localhost/").removesuffix(":latest") for name in listed}
 
     def _ask(self, *arguments: Word) -> str:
         return self.run(self._client, *arguments)

@@ -42,6 +42,12 @@ class Layer(NamedTuple):
         listed = json.loads(self.packed.with_suffix(".json").read_bytes())
         return {name: (checksum, time) for name, (checksum, time) in listed.items()}
 
+    def sizes(self) -> dict[str, int]:
+        """This reads all of it."""
+        with gzip.open(self.packed) as plain:
+            members = _regular_files(cast(IO[bytes], plain))
+            return {name: member.size for name, member, _ in members}
+
 
 class Release(NamedTuple):
     name: str
@@ -124,12 +130,18 @@ def checksum(file: IO[bytes]) -> int:
 
 def _files(plain: IO[bytes]) -> Files:
     found = {}
+    with suppress(tarfile.ReadError):
+        for name, member, content in _regular_files(plain):
+            found[name] = checksum(content), int(member.mtime)
+    return found
+
+
+def _regular_files(plain: IO[bytes]) -> Iterator[tuple[str, tarfile.TarInfo, IO[bytes]]]:
     # A layer may be empty or lack its last padding.
     with suppress(tarfile.ReadError), tarfile.TarFile(fileobj=plain) as tar:
         for member in filter(tarfile.TarInfo.isreg, tar):
             content = cast(IO[bytes], tar.extractfile(member))
-            found[os.path.normpath(member.name).lstrip("/")] = checksum(content), int(member.mtime)
-    return found
+            yield os.path.normpath(member.name).lstrip("/"), member, content
 
 
 def of_plan(plan: Plan, name: str, on_card: stacks.Names) -> Release:

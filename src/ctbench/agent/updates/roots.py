@@ -8,11 +8,14 @@ import shutil
 import sys
 import tarfile
 from abc import abstractmethod
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from ctbench.agent.commands import Commands
 from ctbench.agent.engines import Engine
 from ctbench.agent.engines._daemonless import Daemonless
+from ctbench.agent.failures import StepFailed
 from ctbench.agent.updates import server
 from ctbench.agent.updates.method import UpdateMethod
 from ctbench.agent.updates.releases import LEVEL, Release
@@ -48,9 +51,9 @@ class _Roots(UpdateMethod):
             if self.kind == "plain":
                 archive = server.WORK / "download.tar.gz"
                 url = f"http://{server.HOST}/{place}.tar.gz"
-                self.run(sys.executable, "-c", _DOWNLOAD, url, archive)
-                self._take_in(archive, image)
-                archive.unlink()
+                with _temporary(archive):
+                    self.run(sys.executable, "-c", _DOWNLOAD, url, archive)
+                    self._take_in(archive, image)
             else:
                 self._fetch_delta(place, image)
         os.sync()
@@ -73,9 +76,9 @@ class _Roots(UpdateMethod):
         archive = server.WORK / "mirror.tar"
         _MIRRORS.mkdir(exist_ok=True)
         self._rsync(place, _MIRRORS / image)
-        self.run("tar", "-cf", archive, "-C", _MIRRORS / image, ".")
-        self._take_in(archive, image)
-        archive.unlink()
+        with _temporary(archive):
+            self.run("tar", "-cf", archive, "-C", _MIRRORS / image, ".")
+            self._take_in(archive, image)
 
     def _rsync(self, place: Path, folder: Path, *options: str) -> None:
         source = "rsync://{}:{}/{}/{}/".format(*RSYNC, RSYNC_MODULE, place)
@@ -110,8 +113,22 @@ class RootFolders(_Roots):
         for root in map(self._engine.root, release.images):
             self.run("rm", "-rf", _beside(root, "last"))
 
+    def roll_back(self, old: Release, new: Release) -> None:
+        for root in map(self._engine.root, new.images.keys() & old.images.keys()):
+            root.rename(_beside(root, "next"))
+            _beside(root, "last").rename(root)
+
+    def forget(self, release: Release, kept: Release | None = None) -> None:
+        super().forget(release, kept)
+        for image in release.images:  # What a rollback has set aside.
+            self._remove(f"{image}.next")
+
     def _take_in(self, archive: Path, image: str) -> None:
-        self._engine.take_in(archive, f"{image}.next")
+        try:
+            self._engine.take_in(archive, f"{image}.next")
+        except (StepFailed, OSError):  # Half a root is of no use to the next try.
+            self._remove(f"{image}.next")
+            raise
 
     def _remove(self, image: str) -> None:
         shutil.rmtree(self._engine.root(image), ignore_errors=True)
@@ -124,6 +141,14 @@ class RootFolders(_Roots):
         root.parent.mkdir(parents=True, exist_ok=True)
         unchanged = [f"--link-dest={root}"] if root.exists() else []
         self._rsync(place, _beside(root, "next"), *unchanged)
+
+
+@contextmanager
+def _temporary(file: Path) -> Iterator[None]:
+    try:
+        yield
+    finally:
+        file.unlink(missing_ok=True)
 
 
 def _beside(root: Path, which: str) -> Path:

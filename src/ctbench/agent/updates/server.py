@@ -15,10 +15,10 @@ HOST = "{}:{}".format(*HTTP)
 
 
 @contextmanager
-def serving(commands: Commands, *loads: str) -> Iterator[None]:
+def serving(commands: Commands, *options: str) -> Iterator[None]:
     """Among the peers, so that its CPU time and its memory are accounted apart."""
     SERVED.mkdir(parents=True, exist_ok=True)
-    with peers.serving(commands, f"--releases={SERVED}", *loads):
+    with peers.serving(commands, f"--releases={SERVED}", *options):
         yield
 
 

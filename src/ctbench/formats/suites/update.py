@@ -20,6 +20,8 @@ NAME = "update"
 OWN_RELEASE = "release"
 TYPICAL = {"line": "one line", "library": "one library", "rebuild": "a rebuild"}
 TITLES = {OWN_RELEASE: "your release", **TYPICAL}
+# An earlier agent's library only had bytes added at its end, and its records lack this fact.
+LIBRARY_FACT, RECOMPILED = "library change", "as by a new build"
 
 CHANGES = choices("update.changes", [*TYPICAL], tuple(TYPICAL))
 KINDS = choices("update.means", ["plain", "delta"], ("plain", "delta"))
@@ -35,6 +37,7 @@ KEYS: tuple[Setting[Any], ...] = (
 # The server on the device.
 HTTP, RSYNC = ("127.0.0.1", 15000), ("127.0.0.1", 15873)
 RSYNC_MODULE, COUNT_SOCKET = "releases", "wire.socket"
+LINK_DROPS = "link_drops"  # A tally.
 
 _WORDS = {"change": TITLES, "means": {"plain": "in full", "delta": "as a delta"}}
 

@@ -59,4 +59,5 @@ def _boot(engine, boot, boots, changes):
             for metric, amount in zip(update.FIGURES, amounts, strict=True):
                 updating |= metric.at(change=change, means=means).of(amount)
     records = [measurement("workload", 1, busy), measurement("storage", 1, storage.TOTAL.of(250))]
-    return records + [measurement("update", 1, updating)] * bool(changes)
+    facts = {update.LIBRARY_FACT: update.RECOMPILED}
+    return records + [measurement("update", 1, updating, facts=facts)] * bool(changes)

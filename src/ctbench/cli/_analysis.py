@@ -152,12 +152,12 @@ def show_cuts_alone(evidence: "Evidence", output_format: str) -> None:
     """Counts need no baseline and no second engine."""
     from ctbench.analysis.notices import platform
     from ctbench.output import data
-    from ctbench.output.tables import engine_tables
+    from ctbench.output.tables import engine_tables, fault_tables
 
     if output_format == "json":
         deliver(data.cuts_as_json(evidence))
     show_tables(
-        [*engine_tables.of_update_data(evidence), *engine_tables.of_cuts(evidence)], output_format
+        [*engine_tables.of_update_data(evidence), *fault_tables.every(evidence)], output_format
     )
     show_notices(platform.caveats(evidence) + evidence.notices)
 

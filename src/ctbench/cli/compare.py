@@ -58,7 +58,7 @@ def command(
     from ctbench.analysis.notices import facts
     from ctbench.formats.errors import InputError
     from ctbench.output import data, markdown, terminal
-    from ctbench.output.tables import engine_tables, growth_table
+    from ctbench.output.tables import engine_tables, fault_tables, growth_table
 
     if baseline and earlier_paths:
         raise click.UsageError(
@@ -67,9 +67,9 @@ def command(
     evidence = load(paths, options)
     if load_earlier(earlier_paths, options, evidence):
         _show_trend(trend_of(evidence, margins), output_format, everything, patterns)
-        _analysis.show_tables(engine_tables.of_cuts(evidence), output_format)
+        _analysis.show_tables(fault_tables.every(evidence), output_format)
         return
-    counts = engine_tables.of_cuts(evidence)
+    counts = fault_tables.every(evidence)
     if counts and not baseline and not has_overheads(evidence):
         evidence.notices.append(NO_OVERHEADS)
         _analysis.show_cuts_alone(evidence, output_format)

@@ -45,6 +45,7 @@ class Moment(TypedDict):
     phase: Phase
     seconds: float
     aimed: NotRequired[bool]  # At the edge of a harmful stretch, so it counts in no share.
+    start_seconds: NotRequired[float]  # With `boot`: how long an undisturbed start took.
 
 
 class BrokenFile(TypedDict):

@@ -47,6 +47,7 @@ def as_json(findings: Findings, shown: list[MetricFindings]) -> str:
             for engine in findings.engines
         },
         "cuts": device_json.of_cuts(findings.evidence),
+        "faults": device_json.of_faults(findings.evidence),
         "warnings": sentences(findings.caveats + findings.notices),
     }
     return _dumped(document)
@@ -59,6 +60,7 @@ def cuts_as_json(evidence: Evidence) -> str:
         "platform": platform.describe(evidence),
         "comparisons": [],
         "cuts": device_json.of_cuts(evidence),
+        "faults": device_json.of_faults(evidence),
         "warnings": sentences(platform.caveats(evidence) + evidence.notices),
     }
     return _dumped(document)
@@ -81,6 +83,7 @@ def trend_as_json(trend: Trend, shown: list[MetricTrend]) -> str:
         "comparisons": [entry for entry in every if entry["against"] == last],
         "trend": every,
         "cuts": device_json.of_cuts(trend.evidence),
+        "faults": device_json.of_faults(trend.evidence),
         "warnings": sentences(trend.caveats + trend.notices),
     }
     return _dumped(document)
@@ -175,6 +178,7 @@ def choice_as_json(answer: Answer) -> str:
         "versions": provenance.versions(choice.findings),
         "device": device_json.of_device(choice),
         "cuts": device_json.of_cuts(choice.findings.evidence),
+        "faults": device_json.of_faults(choice.findings.evidence),
         "baseline": choice.baseline,
         "platform": choice.findings.platform,
         "warnings": sentences(choice.findings.caveats + choice.findings.notices),

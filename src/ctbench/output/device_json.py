@@ -1,10 +1,18 @@
-"""Power cuts and the device, as parts of the JSON documents."""
+"""Power cuts, faults and the device, as parts of the JSON documents."""
 
-from ctbench.analysis.budget import cuts, device_check, device_needs, growth_check, updates
-from ctbench.analysis.budget.device import WEAR, DeviceSpec
+from ctbench.analysis.budget import (
+    cuts,
+    device_check,
+    device_needs,
+    faults,
+    growth_check,
+    service_calls,
+    updates,
+)
+from ctbench.analysis.budget.device import SERVICE_CALLS, WEAR, DeviceSpec
 from ctbench.analysis.model.evidence import Evidence
 from ctbench.analysis.ranking.choice import Choice
-from ctbench.formats.cuts import NEEDING_A_VISIT, OUTCOMES
+from ctbench.formats.cuts import NEEDING_A_VISIT, OUTCOMES, is_harmful
 from ctbench.hostutil.text import clauses
 from ctbench.output.tables import device_table
 
@@ -12,16 +20,33 @@ from ctbench.output.tables import device_table
 def of_cuts(evidence: Evidence) -> dict[str, object] | None:
     engines = {}
     for engine, own in cuts.counts_by_engine(evidence).items():
-        percent, (low, high) = own.percent(*NEEDING_A_VISIT)
-        engines[engine] = {
-            "n": len(own.judged),
-            **{str(outcome): own.count(outcome) for outcome in OUTCOMES},
-            "needing_a_visit": own.count(*NEEDING_A_VISIT),
-            "percent": percent,
-            "percent_low": low,
-            "percent_high": high,
-        }
+        engines[engine] = entry = _shares(own.sampled)
+        if seconds := service_calls.harmful_seconds(own.judged):
+            entry["harmful_seconds"] = seconds._asdict()
+        for phase in ("boot", "running"):
+            if made := own.of_phase(phase):
+                entry[phase] = {"n": len(made), "harmful": sum(map(is_harmful, made))}
+        if finding := cuts.store_finding(own.judged):
+            entry["store"] = finding
     return {"engines": engines, "not_modelled": cuts.NOT_MODELLED} if engines else None
+
+
+def _shares(own: cuts.CutCounts) -> dict[str, object]:
+    percent, (low, high) = own.percent(*NEEDING_A_VISIT) if own.judged else (None, (None, None))
+    return {
+        "n": len(own.judged),
+        **{str(outcome): own.count(outcome) for outcome in OUTCOMES},
+        "needing_a_visit": own.count(*NEEDING_A_VISIT),
+        "percent": percent,
+        "percent_low": low,
+        "percent_high": high,
+    }
+
+
+def of_faults(evidence: Evidence) -> dict[str, object] | None:
+    """Each engine's, as its records have them."""
+    every = {engine: faults.of_engine(evidence, engine) for engine in evidence.engines}
+    return {engine: own for engine, own in every.items() if own} or None
 
 
 def of_device(choice: Choice) -> dict[str, object] | None:
@@ -34,6 +59,11 @@ def of_device(choice: Choice) -> dict[str, object] | None:
         for aspect in device.aspects:
             status = {"status": statuses.get((engine, aspect))}
             entry[aspect.partition(".")[2]] = status | _figures(device, aspect, own.of(aspect))
+        made = cuts.count_cuts(choice.findings.evidence, engine)
+        made = made.of_method(own.method) if device.updates_per_month else made
+        if calls := service_calls.estimate(made, device):
+            status = {"status": statuses.get((engine, SERVICE_CALLS))}
+            entry["service_calls"] = {**status, **calls._asdict()}
         if device.updates_per_month:
             entry["update"] = {"change": own.change, "by": updates.method_words(engine, own.method)}
     assumptions = device_table.assumptions(choice.findings.evidence, device, each)

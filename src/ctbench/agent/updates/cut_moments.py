@@ -23,7 +23,8 @@ def following(
         return aimed(judged, update_seconds)
     share = random.Random(f"{seed}/{count.key}/{number}").random()
     if count is cuts.BOOT_COUNT:
-        return Moment(phase="boot", seconds=round(share * time_a_start(), 3))
+        whole = round(time_a_start(), 3)
+        return Moment(phase="boot", seconds=round(share * whole, 3), start_seconds=whole)
     return Moment(phase="running", seconds=round(share * cuts.RUNNING_SECONDS, 3))
 
 

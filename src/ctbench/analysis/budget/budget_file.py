@@ -211,7 +211,8 @@ def read_budget(path: Path, *, may_only_prefer: bool = False) -> Budget:
     device = None
     if section := _device_table(top):
         device, scope = _device(section), section.scope("")
-        limits += [DeviceLimit(key, "max", said, **scope) for key, said in device.asked().items()]
+        asked = device.asked() | device.asked_of_failures()
+        limits += [DeviceLimit(key, "max", said, **scope) for key, said in asked.items()]
     prefer = top.names("prefer")
     if not limits and not ((prefer or device) and may_only_prefer):
         raise top.error("limit", "the budget has no [[limit]]", _EXAMPLE)

@@ -8,11 +8,14 @@ from ctbench.analysis.budget import (
     cuts,
     device_check,
     device_needs,
+    faults,
     requirements,
     run_defects,
+    service_calls,
     updates,
 )
 from ctbench.analysis.budget.budget_file import Budget, Condition, DeviceLimit, Limit, Requirement
+from ctbench.analysis.budget.device import FAULTS, SERVICE_CALLS
 from ctbench.analysis.budget.outcome import Outcome, Status, decided, threshold
 from ctbench.analysis.compare import baseline_fallback, releases
 from ctbench.analysis.compare.findings import Findings, choose_baseline
@@ -111,10 +114,19 @@ class _Checker:
 
     def _by_method(self, limit: Condition, engine: str, method: str) -> Iterator[Outcome]:
         if isinstance(limit, DeviceLimit) and (device := self.budget.device):
-            need = device_needs.EngineNeeds(self.findings, device, engine, method).of(limit.metric)
             asked = Outcome(engine, limit.metric, limit, method=method)
             own = run_defects.of_engine(self.evidence, engine)
-            yield device_check.judged(asked, device, need, own)
+            if limit.metric == SERVICE_CALLS:
+                counts = cuts.count_cuts(self.evidence, engine)
+                judged = service_calls.judged(asked, device, counts)
+                failed = [one for one in own if one.status == "failed"]
+                yield run_defects.applied(judged, [*counts.defects, *failed])
+            elif limit.metric == FAULTS:
+                caused = faults.of_engine(self.evidence, engine)
+                yield run_defects.applied(faults.judged(asked, device.survives, caused), own)
+            else:
+                needs = device_needs.EngineNeeds(self.findings, device, engine, method)
+                yield device_check.judged(asked, device, needs.of(limit.metric), own)
         elif isinstance(limit, Limit):
             yield from self._of_cuts(limit, engine, method)
 

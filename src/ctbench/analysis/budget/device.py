@@ -9,6 +9,7 @@ RAM, FLASH, WEAR, DATA = "device.ram", "device.flash", "device.wear", "device.da
 TITLES = {RAM: "RAM", FLASH: "Flash", WEAR: "Wear", DATA: "Data"}
 # These two are no sums of MiB, and are judged apart.
 SERVICE_CALLS, FAULTS = "device.service_calls", "device.faults"
+FAILURE_TITLES = {SERVICE_CALLS: "Service calls", FAULTS: "Failed updates"}
 UPDATE_METHODS = ("own", "plain", "any")
 
 
@@ -78,6 +79,12 @@ class DeviceSpec:
             DATA: f"max {self.data_allowance} a month",
         }
         return {aspect: said for aspect, said in words.items() if self.bound(aspect) is not None}
+
+    def asked_of_failures(self) -> dict[str, str]:
+        """The same for the limits on what goes wrong."""
+        calls = f"max {self.service_calls or 0:g} a year in 1,000 devices"
+        asked = {SERVICE_CALLS: calls} if self.service_calls else {}
+        return asked | ({FAULTS: f"survives {', '.join(self.survives)}"} if self.survives else {})
 
 
 def mib(amount: Amount | None) -> float | None:

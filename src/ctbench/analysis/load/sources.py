@@ -9,7 +9,7 @@ import numpy as np
 
 from ctbench.analysis.budget import cuts
 from ctbench.analysis.compare import releases
-from ctbench.analysis.load import copies
+from ctbench.analysis.load import copies, library_change
 from ctbench.analysis.load.defects import add_defects
 from ctbench.analysis.load.options import ReadOptions
 from ctbench.analysis.load.run_samples import add_runs
@@ -63,7 +63,7 @@ def load_earlier(paths: Sequence[Path], options: ReadOptions, current: Evidence)
         groups[-1][0].append(path)
         groups[-1][1].append(found)
     for group in groups:
-        earlier = _evidence(*group, options)
+        earlier = _evidence(*group, options, current.runs)
         releases.add_earlier(current, earlier, options.waived)
     return current.earlier[-1] if groups else None
 
@@ -78,7 +78,10 @@ def _subjects(path: Path, found: _Found) -> set[tuple[str, str]]:
     }
 
 
-def _evidence(paths: Sequence[Path], parts: list[_Found], options: ReadOptions) -> Evidence:
+def _evidence(
+    paths: Sequence[Path], parts: list[_Found], options: ReadOptions, later: Sequence[Run] = ()
+) -> Evidence:
+    """`later` are the runs that these will be set against."""
     evidence = Evidence(name=listed(map(printable, paths), 2))
     runs = copies.each_run_once([run for part in parts for run in part.runs])
     for run in runs:
@@ -106,6 +109,7 @@ def _evidence(paths: Sequence[Path], parts: list[_Found], options: ReadOptions) 
     runs.sort(key=lambda run: run.engine)
     evidence.notices += run_notices(runs)
     evidence.notices += [notice for part in parts for notice in part.notices]
+    evidence.notices += library_change.keep_alike(runs, later)
     add_runs(evidence, runs)
     add_defects(evidence)
     evidence.notices += cuts.notices(evidence)

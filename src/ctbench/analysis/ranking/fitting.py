@@ -18,7 +18,8 @@ from ctbench.analysis.stats.summary import Summary
 from ctbench.hostutil.text import clauses, counted
 
 _ENOUGH_BOOTS = 3
-_TITLES = device.TITLES | {name: title for name, (title, _) in cuts.SHARES.items()}
+_TITLES = device.TITLES | device.FAILURE_TITLES
+_TITLES |= {name: title for name, (title, _) in cuts.SHARES.items()}
 
 
 class Cause(NamedTuple):

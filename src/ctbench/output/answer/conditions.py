@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from ctbench.analysis.budget import cuts, device_needs, growth_check, growth_rates, updates
+from ctbench.analysis.budget import cuts, device_needs, faults, growth_check, growth_rates, updates
 from ctbench.analysis.budget.device import TITLES
 from ctbench.analysis.notices import facts
 from ctbench.analysis.ranking.choice import Choice
@@ -12,7 +12,7 @@ from ctbench.hostutil.text import counted, in_a_sentence, joined
 
 
 def alarms(choice: Choice) -> list[str]:
-    """The power cuts after which a device would have needed a service call."""
+    """The power cuts and the faults after which a device would have needed a service call."""
     evidence = choice.findings.evidence
     counts = cuts.counts_by_engine(evidence)
     wipes = [
@@ -20,7 +20,7 @@ def alarms(choice: Choice) -> list[str]:
         for engine, own in sorted(counts.items(), key=lambda pair: pair[0] not in choice.unbeaten)
         if (count := own.count("wiped"))
     ]
-    return [*cuts.damage(evidence), *wipes]
+    return [*cuts.damage(evidence), *wipes, *cuts.downtime(evidence), *faults.alarms(evidence)]
 
 
 def notes(choice: Choice) -> list[str]:

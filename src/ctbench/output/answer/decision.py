@@ -11,7 +11,7 @@ from ctbench.analysis.model.notice import Notice
 from ctbench.analysis.ranking.choice import Choice, choose
 from ctbench.analysis.stats.margins import Margin
 from ctbench.output.answer import conditions, sentences
-from ctbench.output.tables import device_table, engine_tables
+from ctbench.output.tables import device_table, fault_tables
 from ctbench.output.tables.table import EngineTable
 
 
@@ -47,9 +47,12 @@ def decide(
     if budget and budget.limits:
         outcomes = check(findings, budget, baseline=baseline, earlier=earlier, allow=allow)
     choice = choose(findings, outcomes, budget, has_baseline=bool(baseline))
-    beside = [device_table.of_device(findings, choice.device, outcomes)] if choice.device else []
+    device = choice.device
+    beside = (
+        [device_table.of_device(findings, device, outcomes)] if device and device.aspects else []
+    )
     sentence, notes = sentences.headline(choice)
-    tables = [*beside, *engine_tables.of_cuts(evidence)]
+    tables = [*beside, *fault_tables.every(evidence, choice.device)]
     return Answer(
         choice, sentence, conditions.alarms(choice), [*notes, *conditions.notes(choice)], tables
     )

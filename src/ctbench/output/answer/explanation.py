@@ -97,7 +97,7 @@ def _cuts_of_other_methods(choice: Choice) -> Iterator[str]:
         engine
         for engine, own in cuts.counts_by_engine(choice.findings.evidence).items()
         if engine in methods and engine not in choice.having("ruled out")
-        if all(cut["means"] != methods[engine] for cut in own.judged)
+        if own.of_updates and not own.of_method(methods[engine]).of_updates
     ]
     if engines:
         yield f"The power cuts of {joined(engines)} tested another update method than the table's."

@@ -4,11 +4,29 @@ from collections.abc import Callable
 from functools import partial
 from typing import NamedTuple
 
-from ctbench.analysis.budget import cuts, device_check, device_needs, growth_rates
-from ctbench.analysis.budget.device import DATA, FLASH, RAM, TITLES, WEAR, DeviceSpec
+from ctbench.analysis.budget import (
+    cuts,
+    device_check,
+    device_needs,
+    faults,
+    growth_rates,
+    service_calls,
+)
+from ctbench.analysis.budget.device import (
+    DATA,
+    FAULTS,
+    FLASH,
+    RAM,
+    SERVICE_CALLS,
+    TITLES,
+    WEAR,
+    DeviceSpec,
+)
 from ctbench.analysis.budget.device_needs import Need
 from ctbench.analysis.ranking.choice import Choice
-from ctbench.formats.cuts import NEEDING_A_VISIT
+from ctbench.formats.cuts import is_harmful
+from ctbench.formats.faults import TITLES as FAULT_TITLES
+from ctbench.formats.faults import is_survived
 from ctbench.hostutil import display, durations
 
 
@@ -64,11 +82,32 @@ def _least_years(choice: Choice) -> str:
 
 def _cuts(choice: Choice, engine: str) -> str:
     """Of the update method that the rest of the row is for."""
-    methods = {one.method for one in choice.outcomes if one.engine == engine and one.method}
-    judged = cuts.count_cuts(choice.findings.evidence, engine).judged
-    judged = [cut for cut in judged if not methods or cut["means"] in methods]
-    harmful = sum(cut["outcome"] in NEEDING_A_VISIT for cut in judged)
-    return f"{harmful}/{len(judged)}" if judged else ""
+    own = cuts.count_cuts(choice.findings.evidence, engine).of_method(_method(choice, engine))
+    judged = [cut for cut in own.judged if not cut.get("aimed")]
+    return f"{sum(map(is_harmful, judged))}/{len(judged)}" if judged else ""
+
+
+def _method(choice: Choice, engine: str) -> str:
+    return next((one.method for one in choice.outcomes if one.engine == engine and one.method), "")
+
+
+def _service_calls(choice: Choice, engine: str) -> str:
+    own = cuts.count_cuts(choice.findings.evidence, engine).of_method(_method(choice, engine))
+    calls = service_calls.estimate(own, choice.device) if choice.device else None
+    return service_calls.rounded(calls.value) if calls else ""
+
+
+def _most_service_calls(choice: Choice) -> str:
+    most = choice.device.service_calls if choice.device else None
+    return f"max {most:g}" if most else ""
+
+
+def _faults(choice: Choice, engine: str) -> str:
+    wanted = (choice.device and choice.device.survives) or FAULT_TITLES
+    caused = faults.of_engine(choice.findings.evidence, engine)
+    own = faults.chosen(caused, wanted, _method(choice, engine))
+    struck = [fault for fault in own if fault["outcome"] != "missed"]
+    return f"{sum(map(is_survived, struck))}/{len(struck)}" if struck else ""
 
 
 def _share_of_cuts(choice: Choice) -> str:
@@ -94,6 +133,10 @@ QUESTIONS = (
     Question(TITLES[WEAR], "years", (WEAR,), _lifetime, _least_years),
     _size(DATA, "MiB/month"),
     Question("Power cuts", "harmful", (cuts.VISITS,), _cuts, _share_of_cuts),
+    Question(
+        "Service calls", "per 1,000/year", (SERVICE_CALLS,), _service_calls, _most_service_calls
+    ),
+    Question("Faults", "survived", (FAULTS,), _faults),
     Question("RAM growth", "MiB/day", (), partial(_growth, RAM)),
     Question("Flash growth", "MiB/day", (), partial(_growth, FLASH)),
 )

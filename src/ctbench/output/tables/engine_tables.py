@@ -1,54 +1,21 @@
-"""Tables with a row for each engine that need no baseline: power cuts, updates and wear."""
+"""Tables with a row for each engine that need no baseline: updates and wear."""
 
 from collections.abc import Iterable
 from itertools import product
 
-from ctbench.analysis.budget import cuts, device_needs, updates
+from ctbench.analysis.budget import device_needs, updates
 from ctbench.analysis.model import metrics
 from ctbench.analysis.model.evidence import Evidence
 from ctbench.analysis.model.reasons import NoVerdict
 from ctbench.analysis.notices import facts
 from ctbench.analysis.stats.no_verdict import why_no_verdict
 from ctbench.analysis.stats.summary import summary_of
-from ctbench.formats.cuts import NEEDING_A_VISIT, OUTCOMES
 from ctbench.formats.measuring import phases, wear
 from ctbench.formats.measuring.metrics import MetricSpec
 from ctbench.formats.suites import update
 from ctbench.hostutil import display
-from ctbench.hostutil.text import listed, printable
+from ctbench.hostutil.text import listed
 from ctbench.output.tables.table import Cell, EngineTable, Row
-
-_CUT_COLUMNS = ("Old release", "New release", "Retry works", "Wiped", "Damaged files")
-
-
-def of_cuts(evidence: Evidence) -> list[EngineTable]:
-    """Like the others here, one table or none."""
-    rows: list[Row] = []
-    methods = {}
-    for engine in baseline_first(evidence):
-        if not (own := cuts.count_cuts(evidence, engine)).judged:
-            continue
-        counts = ((own.count(outcome), outcome in NEEDING_A_VISIT) for outcome in OUTCOMES)
-        entries = (Cell(str(n), "broken" if n and is_bad else "") for n, is_bad in counts)
-        share, (low, high) = own.percent(*NEEDING_A_VISIT)
-        decimals = 0 if len(own.judged) < 100 else 1
-        remote_runs = f"{share:.{decimals}f} % ({low:.{decimals}f} to {high:.{decimals}f})"
-        rows.append([engine, Cell(str(len(own.judged))), *entries, Cell(remote_runs)])
-        used = dict.fromkeys(
-            printable(updates.method_words(engine, cut["means"])) for cut in own.judged
-        )
-        methods[engine] = " or ".join(used)
-    header = ("Engine", "Cuts", *_CUT_COLUMNS, "Needs a service call (95 %)")
-    notes = (
-        "After a cut, the old or the new release runs, or a second try works. A service call is "
-        "needed when the store must be wiped, or when it runs with damaged files.",
-        f"The update methods were {by_engines(methods)}.",
-        cuts.NOT_MODELLED,
-    )
-    title = "Power cuts in and just after an update"
-    alarms = cuts.damage(evidence)
-    table = EngineTable(header, rows, range(1, 8), title=title, notes=notes, alarms=alarms)
-    return [table] if rows else []
 
 
 def of_update_data(evidence: Evidence) -> list[EngineTable]:
@@ -76,7 +43,9 @@ def _of_updates(
     rows: list[Row] = []
     for engine, method in product(baseline_first(evidence), updates.METHODS):
         if any(method in updates.methods_used(evidence, engine, change) for change in changes):
-            cells = (_mean(evidence, engine, one.at(means=method).name) for one in columns.values())
+            cells = (
+                mean_cell(evidence, engine, one.at(means=method).name) for one in columns.values()
+            )
             rows.append([engine, Cell(updates.method_words(engine, method)), *cells])
     header = ["Engine", "Update method", *columns]
     return EngineTable(header, rows, range(2, len(header)), title=title)
@@ -95,7 +64,7 @@ def of_writes(evidence: Evidence) -> list[EngineTable]:
     notes = []
     for engine in baseline_first(evidence):
         intake = Cell(display.number(device_needs.intake_mib(evidence, engine)))
-        rows.append([engine, *(_mean(evidence, engine, n) for n in columns.values()), intake])
+        rows.append([engine, *(mean_cell(evidence, engine, n) for n in columns.values()), intake])
     for title, name in columns.items():
         sides = (summary_of(evidence, engine, name) for engine in baseline_first(evidence))
         gaps = ((side.engine, side.first_left_out) for side in sides if not side.n)
@@ -115,7 +84,7 @@ def conditions(evidence: Evidence, phase: str) -> list[str]:
     return [" ".join(lines)] if lines else []
 
 
-def _mean(evidence: Evidence, engine: str, name: str) -> Cell:
+def mean_cell(evidence: Evidence, engine: str, name: str) -> Cell:
     side, metric = summary_of(evidence, engine, name), evidence.metrics.get(name)
     if not metric or not side.n:
         return Cell(display.NOTHING, note="failed" if side.left_out["failed"] else "")

@@ -1,7 +1,7 @@
 """What an engine costs over the years: updates, power cuts and flash wear."""
 
 from ctbench.analysis.budget import cuts, updates
-from ctbench.formats.cuts import OUTCOMES, Cut
+from ctbench.formats.cuts import OUTCOMES, Cut, is_harmful, when
 from ctbench.formats.errors import shortened
 from ctbench.hostutil.text import printable
 from ctbench.output.report.blocks import Part, ReportInput, Section
@@ -34,12 +34,14 @@ def update_costs(report: ReportInput) -> Section:
 def power_cuts(report: ReportInput) -> Section:
     """The counts are on the first screen. Here is each cut that did not end well by itself."""
     rows = [
-        (engine, _moment(cut), _ending(cut), shortened(printable(cut.get("detail", "")), 400))
+        (engine, when(cut), _ending(cut), _detail(cut), cuts.store_words(cut))
         for engine, own in cuts.counts_by_engine(report.findings.evidence).items()
         for cut in own.judged
         if cut["outcome"] not in ("old", "new")
     ]
-    table = Table(("Engine", "Cut", "Outcome", "What went wrong first"), rows, style="matrix")
+    header = ("Engine", "Cut", "Outcome", "What went wrong first", "What its files held")
+    columns = len(header) if any(row[-1] for row in rows) else len(header) - 1
+    table = Table(header[:columns], [row[:columns] for row in rows], style="matrix")
     return Section("Power cuts that did harm", "", [Part(tables=[table])] if rows else [])
 
 
@@ -54,9 +56,9 @@ def growth(report: ReportInput) -> Section:
     return Section("Growth", _GROWTH, [Part(tables=[table]) for table in each])
 
 
-def _moment(cut: Cut) -> str:
-    return f"{cut['seconds']:.1f} s {'into' if cut['phase'] == 'during' else 'after'} the update"
+def _detail(cut: Cut) -> str:
+    return shortened(printable(cut.get("detail", "")), 400)
 
 
 def _ending(cut: Cut) -> Cell:
-    return Cell(OUTCOMES[cut["outcome"]], "" if cut["outcome"] == "mended" else "broken")
+    return Cell(OUTCOMES[cut["outcome"]], "broken" if is_harmful(cut) else "")

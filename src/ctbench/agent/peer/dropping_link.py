@@ -32,6 +32,8 @@ class DroppingLink:
             def handle(self) -> None:
                 with socket.create_connection(far_end.socket.getsockname()) as server:
                     relay(self.request, server)
+                with suppress(OSError):  # Closing would not do: the count holds a copy.
+                    self.request.shutdown(socket.SHUT_RDWR)
 
         return Relay
 
@@ -42,12 +44,13 @@ class DroppingLink:
         with suppress(OSError):
             while server in other and not self._is_down():
                 for end in select.select([*other], [], [], _LOOK_SECONDS)[0]:
-                    if piece := end.recv(_PIECE):
-                        other[end].sendall(piece[: self._allowed(len(piece))])
-                    else:
+                    if not (piece := end.recv(_PIECE)):
                         other.pop(end).shutdown(socket.SHUT_WR)
-        with suppress(OSError):
-            client.shutdown(socket.SHUT_RDWR)  # Closing would not do: the count holds a copy.
+                        continue
+                    allowed = self._allowed(len(piece))
+                    other[end].sendall(piece[:allowed])
+                    if allowed < len(piece):
+                        return
 
     def _allowed(self, size: int) -> int:
         with self._lock:

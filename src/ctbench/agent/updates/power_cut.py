@@ -92,21 +92,14 @@ class PowerCutTrial:
         armed = json.loads(_ARMED.read_bytes())
         _disarm()  # A cut whose judging is interrupted is made again.
         when: Moment = armed["moment"]
-        layers = {one for r in (self._old, self._new) for own in r.images.values() for one in own}
-        # Before the engine starts, and tidies up.
-        store = store_files.examine(map(Path, armed["stores"]), set(armed["inventory"]), layers)
         is_update = when["phase"] in cuts.OF_AN_UPDATE
-        if store["broken"] and is_update:
-            with suppress(StepFailed):  # The outcome will tell of an engine that fails.
-                self._prepare()
-                if (is_listed := self._updater.is_listed(self._new)) is not None:
-                    store["is_listed"] = is_listed
+        store = self._examine_store(armed["stores"], armed["inventory"]) if is_update else None
         outcome, detail = self._outcome(is_update)
         found = {"change": self._change, "means": self._updater.kind, "outcome": outcome}
         cut = cast(Cut, {**when, **found})
         if detail:
             cut["detail"] = detail
-        if is_update:
+        if store:
             cut["update_seconds"], cut["store"] = round(self._rehearsal["seconds"], 3), store
         return Reading(values={}, cut=cut)
 
@@ -198,6 +191,18 @@ class PowerCutTrial:
         self._before = self._ready_to_update(self._old, self._new)
         if wrong := self._wrong(self._seen(self._before), self._intact[0]):
             raise StepFailed.own("damaged-store", integrity.worded(wrong))
+
+    def _examine_store(self, folders: list[str], inventory: list[str]) -> cuts.StoreFiles:
+        """Comes first in a boot, since the engine tidies up when it starts."""
+        images = (*self._old.images.values(), *self._new.images.values())
+        layers = {layer for image in images for layer in image}
+        store = store_files.examine(map(Path, folders), set(inventory), layers)
+        if store["broken"] or store["empty_records"]:
+            with suppress(StepFailed):  # The outcome will tell of an engine that fails.
+                self._prepare()
+                if (is_listed := self._updater.is_listed(self._new)) is not None:
+                    store["is_listed"] = is_listed
+        return store
 
     def _shut_down(self) -> None:
         """Leaves the engine and the page cache as a boot finds them."""

@@ -82,7 +82,8 @@ class _Roots(UpdateMethod):
 
     def _rsync(self, place: Path, folder: Path, *options: str) -> None:
         source = "rsync://{}:{}/{}/{}/".format(*RSYNC, RSYNC_MODULE, place)
-        self.run("rsync", "-aHz", "--numeric-ids", "--delete", *options, source, folder)
+        # By checksum: in a reproducible build, a changed file can keep its size and its time.
+        self.run("rsync", "-aHzc", "--numeric-ids", "--delete", *options, source, folder)
 
 
 class IncusImages(_Roots):

@@ -10,8 +10,8 @@ from ctbench.agent.instruments.gauges import Gauges
 from ctbench.agent.instruments.power_sensor import Sensor
 from ctbench.agent.windows.sampler import Sampler
 from ctbench.formats.plan import Plan
-from ctbench.formats.variants import Variant
 from ctbench.formats.results import Cpu, Failure
+from ctbench.formats.variants import Variant
 
 
 class Bench(NamedTuple):

@@ -1,5 +1,6 @@
 """`ctbench qemu`."""
 
+import shutil
 import tempfile
 from collections.abc import Callable
 from contextlib import ExitStack
@@ -76,13 +77,17 @@ def command(
 
     def measure(plan: "Plan | None", output: Path) -> "Result":
         # Each stage of tuning needs fresh boots, and so cards of its own.
-        cards = keep / output.name if keep and tune else keep
+        cards = keep / output.name if keep else None
         return _run(sources, plan, output, cards, clock, cpus, memory, jobs, until)
 
     if tune:
         _tune.run(given or images.own_plan(sources[0]), [], for_budget, output, measure, _REMEDY)
         return
-    result = measure(given, output)
+    # Rounds may take hours, so their cards stay until the answer is settled.
+    own_cards = output / ".cards-kept" if for_budget and not keep else None
+    result = _run(sources, given, output, keep or own_cards, clock, cpus, memory, jobs, until)
+    if own_cards and result.complete and not result.is_out_of_time:
+        shutil.rmtree(own_cards)
     if for_budget:
         _budget.end(for_budget, result, output, _REMEDY)
         return

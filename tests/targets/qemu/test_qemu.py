@@ -69,6 +69,20 @@ def test_a_kept_card_is_resumed_but_not_for_another_build(tmp_path):
     assert "was not made from" in ctbench(*arguments).stderr
 
 
+def test_the_cards_of_a_budgets_rounds_stay_until_they_have_ended(tmp_path):
+    (budget := tmp_path / "budget.toml").write_text('prefer = ["storage.total"]')
+    arguments = (
+        "qemu",
+        built(tmp_path, "last words\n"),
+        "-o",
+        tmp_path / "out",
+        "--budget",
+        budget,
+    )
+    assert "before its plan ended" in ctbench(*arguments).stderr
+    assert "going on from" in ctbench(*arguments).stderr
+
+
 def test_a_kept_card_stays_on_its_clock(tmp_path):
     source, out = built(tmp_path, DONE), tmp_path / "out"
 

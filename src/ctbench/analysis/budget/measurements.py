@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from ctbench.analysis.budget import cuts as cut_shares
 from ctbench.analysis.budget import requirements
 from ctbench.analysis.budget.budget_file import Budget, Condition, DeviceLimit, Limit, Requirement
-from ctbench.analysis.budget.device import DeviceSpec
+from ctbench.analysis.budget.device import SERVICE_CALLS, DeviceSpec
 from ctbench.analysis.model import catalogue, metrics
 from ctbench.analysis.stats import statistics
 from ctbench.formats import cuts, faults
@@ -53,7 +53,7 @@ def of_budget(budget: Budget) -> dict[str, Measuring]:
 def is_about_cuts(limit: Condition) -> bool:
     """Whether power cuts settle it, and boots do not."""
     if isinstance(limit, DeviceLimit):
-        return limit.metric == "device.service_calls"
+        return limit.metric == SERVICE_CALLS
     return cut_shares.is_named(limit.metric)
 
 
@@ -65,7 +65,7 @@ def _of_device(device: DeviceSpec) -> dict[str, Measuring]:
     cutting = {cuts.BOOT_COUNT: 1, cuts.RUNNING_COUNT: 1}
     if device.updates_per_month:
         cutting |= {cuts.COUNT: 6, cuts.EDGE_COUNT: 4}
-    survived = list(getattr(device, "survives", ()))
+    survived = list(device.survives)
     table = {
         "ram": Measuring((BUSY,), _RISE_SECONDS),
         "flash": Measuring((BUSY, "storage"), _RISE_SECONDS),
@@ -77,7 +77,7 @@ def _of_device(device: DeviceSpec) -> dict[str, Measuring]:
         "restarts_per_day": Measuring(("soak",)),
         "log_lines_per_day": Measuring(("soak",)),
     }
-    return {key: needed for key, needed in table.items() if getattr(device, key, None)}
+    return {key: needed for key, needed in table.items() if getattr(device, key)}
 
 
 def _of_cut_share(percent: float) -> Measuring:

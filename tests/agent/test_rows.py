@@ -38,7 +38,7 @@ class Root:
             (payload, "_DIGEST", state / "digest"),
             (rows, "_NEXT", state / "next"),
             (stores, "_FOLDERS", state / "variants"),
-            (system, "apply", lambda *_: None),
+            (system.VariantSystem, "apply", lambda _: None),
             (boot.machine, "boot_id", lambda: f"{self.count:08x}"),
             (payload.os, "sync", lambda: None),
             (Runner, "set_up", lambda run, own, _: self._work(run, own)),

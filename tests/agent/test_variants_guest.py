@@ -4,6 +4,7 @@ from support import guest
 
 from ctbench.analysis.compare.findings import analyse
 from ctbench.analysis.load.sources import load
+from ctbench.targets.demo import overlay
 
 pytestmark = guest.needed
 
@@ -15,6 +16,10 @@ idle.seconds = 3
 # What each boot finds before the agent has changed anything.
 LOOK = """echo "found: $(cat /etc/docker/daemon.json 2>/dev/null)$(grep -c zram /proc/swaps)" \\
     "$(find /var/log/journal -type f | wc -l)."
+"""
+# Each start of the daemon tells the console in which boot it is.
+ANNOUNCE = b"""[Service]
+ExecStartPost=sh -c 'echo "dockerd in $$(cat /proc/sys/kernel/random/boot_id)" > /dev/console'
 """
 
 
@@ -63,10 +68,15 @@ def test_dockers_settings_take_effect_or_fail_and_never_reach_the_next_row(tmp_p
     engine = "docker"
     containerd.oom_scor = 1
     """
-    with guest.card("docker", tmp_path, plan, guest.unit("look", LOOK, before_agent=True)) as card:
+    # As in a Yocto image, where the daemon starts before the agent.
+    link = overlay.Link("/usr/lib/systemd/system/docker.service")
+    files = {f"{overlay.UNITS}/multi-user.target.wants/docker.service": link}
+    files[f"{overlay.UNITS}/docker.service.d/announce.conf"] = ANNOUNCE
+    with guest.card("docker", tmp_path, plan, files) as card:
         assert "containerd has no key containerd.oom_scor" in card.boot().cause
         rows, console = by_row(card.records()), card.console()
-    assert console.count("found: ") == console.count("found: 0 0.") == 5
+    for row in ("docker", "docker-lean"):
+        assert console.count(f"dockerd in {rows[row, 'measure'][0]['boot_id']}") == 1
     assert ("docker-typo", "measure") not in rows
     stores = [
         rows[row, "measure"][1]["settings"]["storage driver"] for row in ("docker", "docker-lean")

@@ -100,6 +100,10 @@ def command(
         click.echo()
         for key, value in plan.public().items():
             click.echo(f"{key} = {json.dumps(value)}")
+        for variant in variants:
+            shown = {"engine": f'"{variant.engine}"', **planned.record(variant, "")["keys"]}
+            for key, value in shown.items():
+                click.echo(f"variant.{variant.name}.{key} = {value}")
     remedy = f"Build with CTBENCH_FREE_MIB above {needed}, or lower size_mib below [disk]."
     if free is not None and needed > free:
         raise InputError(f"The disk suite needs {needed} MiB, not {free}.", remedy, source)

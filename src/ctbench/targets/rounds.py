@@ -164,7 +164,10 @@ class Rounds:
         digest = self.plans[name].digest()
         every = map(load_run, self.session.result.collected.get(name, ()))
         self._runs[name] = [
-            run for run in every if run.is_setup or run.identity.get("plan", digest) == digest
+            run
+            for run in every
+            if run.is_setup or run.identity.get("plan", digest) == digest
+            if not run.first or planned.is_current(self.plans[name], run.first.get("variant"))
         ]
 
     def _record_order(self, names: list[str], number: int, known: set[Path]) -> None:

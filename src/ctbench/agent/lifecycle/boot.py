@@ -17,7 +17,7 @@ from ctbench.agent.lifecycle.run import Runner
 from ctbench.agent.lifecycle.status import Status
 from ctbench.agent.services.payload import application_checksums, variant_digests
 from ctbench.agent.site import Site
-from ctbench.agent.variants import stores, system
+from ctbench.agent.variants import power_on, stores
 from ctbench.agent.windows.sampler import Sampler
 from ctbench.formats import card, planning, results, settings
 from ctbench.formats.errors import InputError
@@ -73,18 +73,26 @@ def follow(
         with deadlines.within(10 * commands.seconds, "reading the card"):
             row = rows.noted(every)
             row.archive.repair()
-            if not row.next_step().progress:
-                row = rows.due({one: one.next_step() for one in every}) or row
+            if not (progress := row.next_step().progress):
+                steps = {one: one.next_step() for one in every}
+                row = rows.due(steps) or row
+                progress = steps[row].progress
     except (StepFailed, OSError) as error:  # No program has been given the application yet.
         return BootEnd("failed", "{kind}: {detail}".format_map(failures.quote(error)))
 
-    if progress := row.next_step().progress:
+    if progress:
         has_run = any(one.archive.has_run(machine.boot_id()) for one in every)
         is_shared = given and not given.is_rebooted
-        if ((has_run and progress["phase"] != "setup") or system.is_changed()) and not is_shared:
+        if (
+            (has_run and progress["phase"] != "setup") or row.trial.system.has_another
+        ) and not is_shared:
+            power_on.disarm()
             return BootEnd("reboot", "this boot has had its run")
         if progress["phase"] == "setup":
             stores.remove_others(commands, variant_digests(plan))
+        elif row.trial.system.is_too_late():
+            row.trial.system.arm()
+            return BootEnd("reboot", f"{row.variant.row} needs its settings from power-on")
         shown = given.progress if given else rows.progress_among(every, row, progress)
         _run(row, progress["phase"], shown, status, given, site)
     return _ending(every, row)
@@ -121,10 +129,12 @@ def _run(
         if role == "setup":
             run.set_up(row.payload, interrupted)
         elif role == "cut":
+            if row.trial.system.needs_power_on():  # For the boot after the cut.
+                row.trial.system.arm()
             run.cut(row.payload, row.judged_cuts())
         else:
             run.measure()
-    system.release(row.variant, commands)
+    row.trial.system.release()
 
 
 def _ending(every: list[Row], last: Row) -> BootEnd:
@@ -139,7 +149,10 @@ def _ending(every: list[Row], last: Row) -> BootEnd:
 
     if len(every) > 1 and (following or failed):
         rows.note(following or next((row for row in failed if row is not last), failed[0]))
+    power_on.disarm()
     if following:
+        if steps[following].action != "setup" and following.trial.system.needs_power_on():
+            following.trial.system.arm()
         return BootEnd("reboot", f"next is {of(following, steps[following].message)}")
     is_complete = not failed and all(step.is_complete for step in steps.values())
     if unsaved and not failed:

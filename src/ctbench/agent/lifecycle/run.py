@@ -60,7 +60,7 @@ class Runner:
 
     def apply_variant(self) -> bool:
         """If it fails, the run has ended."""
-        self._attempt("variant", self._trial.apply)
+        self._attempt("variant", self._trial.system.apply)
         if self.failures:
             self._end()
         return not self.failures

@@ -31,10 +31,12 @@ _REPORTED: dict[str, Callable[[dict[str, Any]], object]] = {
 }
 
 
-def mark(variant: Variant, digest: str) -> dict[str, object]:
+def marked(variant: Variant, digest: str) -> Variant:
     """The daemon reports its labels, and so shows which file it has read."""
-    labels = [*variant.settings.get("labels", ()), f"{_LABEL}={digest}"]
-    return {"labels": labels} if variant.settings else {}
+    own = variant.settings.get("labels", [])
+    if not variant.settings or not isinstance(own, list):
+        return variant
+    return variant._replace(settings={**variant.settings, "labels": [*own, f"{_LABEL}={digest}"]})
 
 
 def prove(variant: Variant, engine: Docker, digest: str) -> Proofs:

@@ -1,6 +1,6 @@
-"""A variant's own store, which is mounted over the engine's usual one for a boot."""
+"""A variant's own folder, whose parts are mounted over the system's usual ones for a boot."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 from ctbench.agent import paths
@@ -15,30 +15,35 @@ def folder_of(key: str, digest: str) -> Path:
     return _FOLDERS / f"{key}.{digest}"
 
 
+def source_of(place: Path, folder: Path) -> Path:
+    """What is mounted over `place`."""
+    return folder / str(place).strip("/").replace("/", "-")
+
+
 def assign(variant: Variant, engine: Engine, folder: Path) -> None:
     """So that what is noted of its store can be read before that is mounted."""
     if planned.needs_own_store(variant):
-        engine.notes = _hidden(paths.STATE / engine.name, folder)
+        engine.notes = source_of(paths.STATE / engine.name, folder)
         engine.has_mounted_store = True
 
 
-def mount(variant: Variant, engine: Engine, folder: Path) -> None:
+def places(variant: Variant, engine: Engine) -> list[Path]:
+    """Those that the variant's own store covers."""
     if not engine.has_mounted_store:
-        return
+        return []
     own = paths.STATE / engine.name
-    places = [own, *(store for store in engine.stores if not store.is_relative_to(own))]
-    for place in (*places, paths.LOADS) if variant.compose else places:
-        cover(engine.commands, place, folder)
+    others = [store for store in engine.stores if not store.is_relative_to(own)]
+    return [own, *others, *([paths.LOADS] if variant.compose else [])]
 
 
-def cover(commands: Commands, place: Path, folder: Path) -> None:
-    source = _hidden(place, folder)
-    for needed in (source, place):
-        needed.mkdir(parents=True, exist_ok=True)
-    commands.run("mount", "--bind", source, place)
-    # Or each of a container's mounts would be made a second time, below `source`.
-    commands.run("mount", "--make-private", place)
-    commands.run("mount", "--make-shared", place)
+def covering(place: Path, folder: Path) -> Iterator[list[str]]:
+    """The commands that mount the variant's own over `place`."""
+    source = str(source_of(place, folder))
+    yield ["mkdir", "-p", source, str(place)]
+    # Private first, or each of a container's mounts would be made a second time, below `source`.
+    yield ["mount", "--bind", source, str(place)]
+    yield ["mount", "--make-private", str(place)]
+    yield ["mount", "--make-shared", str(place)]
 
 
 def remove_others(commands: Commands, digests: Mapping[str, str]) -> None:
@@ -46,7 +51,3 @@ def remove_others(commands: Commands, digests: Mapping[str, str]) -> None:
     kept = [folder_of(key, digest) for key, digest in digests.items()]
     if others := [folder for folder in _FOLDERS.glob("*") if folder not in kept]:
         commands.run("rm", "-rf", *others, patience=5)
-
-
-def _hidden(place: Path, folder: Path) -> Path:
-    return folder / str(place).strip("/").replace("/", "-")

@@ -5,21 +5,19 @@ from ctbench.agent.engines import Engine
 from ctbench.agent.engines.docker import Docker
 from ctbench.agent.engines.podman import Podman
 from ctbench.agent.failures import StepFailed
-from ctbench.agent.variants import moby, podman, proof, stores, system
+from ctbench.agent.variants import moby, podman, proof, stores
+from ctbench.agent.variants.system import VariantSystem
 from ctbench.formats.variants import Variant, documents
 
 
 class VariantTrial:
     def __init__(self, variant: Variant, digest: str, engine: Engine) -> None:
         self.variant, self.digest, self._engine = variant, digest, engine
-        self.folder = stores.folder_of(variant.key, digest)
-        stores.assign(variant, engine, self.folder)
-
-    def apply(self) -> None:
-        """Before the engine is prepared."""
-        is_moby = isinstance(self._engine, Docker) and not isinstance(self._engine, Podman)
-        mark = moby.mark(self.variant, self.digest) if is_moby else {}
-        system.apply(self.variant, self._engine, self.folder, mark)
+        folder = stores.folder_of(variant.key, digest)
+        stores.assign(variant, engine, folder)
+        is_moby = isinstance(engine, Docker) and not isinstance(engine, Podman)
+        marked = moby.marked(variant, digest) if is_moby else variant
+        self.system = VariantSystem(marked, engine, folder)
 
     def refusal(self) -> StepFailed | None:
         """After the engine has failed to start: what the variant has to do with it."""

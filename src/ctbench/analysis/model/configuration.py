@@ -55,8 +55,6 @@ def of_run(run: Run) -> Configuration:
         traits |= {"payload": payload, "application": "+".join(sorted(checksums)) or "none"}
     for key, value in run.settings.items():
         traits[key if key in ("version", "cores") else f"settings.{key}"] = value
-    if run.first and (variant := run.first.get("variant")):
-        traits["settings.variant"] = printable(variant["digest"])
     # What is swapped out counts as in use, and swap may come on only after this was recorded.
     traits.pop("settings.swap", None)
     return Configuration(run.engine, traits, run)

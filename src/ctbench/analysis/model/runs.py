@@ -127,7 +127,11 @@ class Run:
     @property
     def settings(self) -> dict[str, str]:
         stated = (record["settings"] for record in self.every(results.Settings))
-        return _words({key: value for settings in stated for key, value in settings.items()})
+        found = {key: value for settings in stated for key, value in settings.items()}
+        if self.first and (variant := self.first.get("variant")):
+            keys = "; ".join(f"{key} = {value}" for key, value in variant["keys"].items())
+            found["variant"] = f"{variant['digest']}: {keys or 'no keys'}"
+        return _words(found)
 
 
 def load_runs(folder: Path) -> list[Run]:

@@ -55,17 +55,19 @@ def parsed(path: str, text: str) -> Document:
 
 def system_files(variant: Variant, units: Sequence[str]) -> dict[str, str]:
     """systemd's. `units` are the engine's daemons."""
-    files: dict[str, str] = {}
-    if variant.environment:
-        pairs = map("=".join, variant.environment.items())
-        lines = (f'Environment="{_escaped(pair)}"\n' for pair in pairs)
-        text = "[Service]\n" + "".join(lines)
-        files |= {f"{UNITS}/{unit}.d/{ENVIRONMENT}": text for unit in units}
+    text = environment_drop_in(variant)
+    files = {f"{UNITS}/{unit}.d/{ENVIRONMENT}": text for unit in units if text}
     if variant.zram_mib:
         files[f"{UNITS}/{ZRAM_UNIT}"] = _ZRAM.format(mib=variant.zram_mib)
     if variant.persistent_journal:
         files[JOURNAL] = "[Journal]\nStorage=persistent\n"
     return files
+
+
+def environment_drop_in(variant: Variant) -> str:
+    pairs = map("=".join, variant.environment.items())
+    lines = [f'Environment="{_escaped(pair)}"\n' for pair in pairs]
+    return "".join(["[Service]\n", *lines]) if lines else ""
 
 
 def _escaped(text: str) -> str:

@@ -128,6 +128,16 @@ def record(variant: Variant, digest: str) -> VariantRecord:
     return VariantRecord(engine=variant.engine, name=variant.name, digest=digest, keys=keys)
 
 
+def is_current(plan: Plan, recorded: VariantRecord | None) -> bool:
+    """False for the run of a variant that has been edited or removed since."""
+    if not recorded:
+        return True
+    own = row_called(plan, Variant(recorded["engine"], recorded["name"]).key)
+    if own and own.compose:  # Only the card knows what that comes to.
+        return record(own, "")["keys"] == recorded["keys"]
+    return own is not None and own.digest() == recorded["digest"]
+
+
 def may_hold_secret(variant: Variant) -> bool:
     return WITHHELD in record(variant, "")["keys"].values()
 

@@ -1,5 +1,7 @@
 """Variants in the demo's guest."""
 
+import re
+
 from support import guest
 
 from ctbench.analysis.compare.findings import analyse
@@ -17,9 +19,10 @@ idle.seconds = 3
 LOOK = """echo "found: $(cat /etc/docker/daemon.json 2>/dev/null)$(grep -c zram /proc/swaps)" \\
     "$(find /var/log/journal -type f | wc -l)."
 """
-# Each start of the daemon tells the console in which boot it is.
+# Each attempt to start the daemon says in which boot it is, and whether it has the variant's file.
 ANNOUNCE = b"""[Service]
-ExecStartPost=sh -c 'echo "dockerd in $$(cat /proc/sys/kernel/random/boot_id)" > /dev/console'
+ExecStartPre=sh -c 'echo "dockerd in $$(cat /proc/sys/kernel/random/boot_id) has \\
+$$(cat /etc/docker/daemon.json | grep -c userland-proxy)" > /dev/console'
 """
 
 
@@ -75,8 +78,10 @@ def test_dockers_settings_take_effect_or_fail_and_never_reach_the_next_row(tmp_p
     with guest.card("docker", tmp_path, plan, files) as card:
         assert "containerd has no key containerd.oom_scor" in card.boot().cause
         rows, console = by_row(card.records()), card.console()
-    for row in ("docker", "docker-lean"):
-        assert console.count(f"dockerd in {rows[row, 'measure'][0]['boot_id']}") == 1
+    for row, has in (("docker", "0"), ("docker-lean", "1")):
+        boot = rows[row, "measure"][0]["boot_id"]
+        assert {*re.findall(rf"dockerd in {boot} has +(\d)", console)} == {has}
+    assert "next is docker: boot 1/1" in console
     assert ("docker-typo", "measure") not in rows
     stores = [
         rows[row, "measure"][1]["settings"]["storage driver"] for row in ("docker", "docker-lean")

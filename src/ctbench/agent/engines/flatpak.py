@@ -22,8 +22,7 @@ from ctbench.formats.engines.native.placement import HOSTS
 from ctbench.formats.engines.native.systemd import mount_properties, process_properties
 
 _REMOTE = "ctbench"
-_OWN = paths.STATE / "flatpak"
-_SCRATCH = _OWN / "scratch"
+_SCRATCH = paths.STATE / "flatpak/scratch"
 _PROVIDED = ("dev", "proc", "run", "sys", "tmp", "usr")
 _HARDENED = ("--unshare=ipc", "--no-a11y-bus", "--no-documents-portal", "--no-session-bus")
 _PRIVATE_FOLDERS = ("FLATPAK_SYSTEM_DIR", "FLATPAK_SYSTEM_CACHE_DIR", "FLATPAK_CONFIG_DIR")
@@ -91,7 +90,8 @@ class Flatpak(Daemonless):
         runtime, app = _SCRATCH / "runtime", _SCRATCH / "app"
         unpack(self.commands, archive, runtime, layers)
         if image != IN_PAYLOAD:
-            (_OWN / f"{image}.absent").write_text(" ".join(fold_into_usr(runtime)))
+            self.notes.mkdir(parents=True, exist_ok=True)
+            (self.notes / f"{image}.absent").write_text(" ".join(fold_into_usr(runtime)))
         reference = f"{runtime_id}/{run('flatpak', '--default-arch')}/master"
         names = f"runtime={reference}\nsdk={reference}\n"
         for folder in (runtime / "usr", runtime / "files", app / "files", app / "export"):
@@ -144,7 +144,7 @@ class Flatpak(Daemonless):
         return [flatpak, "run", "--system", *grants, f"--command={program}", app_id, *arguments]
 
     def unmet(self, container: Container) -> list[str]:
-        absent = " ".join(_absent(container.service.image))
+        absent = " ".join(_absent(self.notes, container.service.image))
         lacking = [f"lacks {absent}: a runtime holds only /usr and /etc"] if absent else []
         return super().unmet(container) + lacking
 
@@ -154,7 +154,9 @@ class Flatpak(Daemonless):
     def _is_absent(self, container: Container, path: str) -> bool:
         if any(Path(path).is_relative_to(folder.inside) for folder in container.folders):
             return is_reserved(path)
-        return any(Path(path).is_relative_to(top) for top in _absent(container.service.image))
+        return any(
+            Path(path).is_relative_to(top) for top in _absent(self.notes, container.service.image)
+        )
 
 
 def make_repository(folder: Path, gzip_level: int) -> None:
@@ -209,8 +211,8 @@ def _holds_files(top: Path) -> bool:
     return any(entry.is_file() and not entry.is_symlink() for entry in (top, *top.rglob("*")))
 
 
-def _absent(image: str) -> list[str]:
-    note = _OWN / f"{image}.absent"
+def _absent(notes: Path, image: str) -> list[str]:
+    note = notes / f"{image}.absent"
     return note.read_text().split() if note.exists() else []
 
 

@@ -21,7 +21,7 @@ def source_of(place: Path, folder: Path) -> Path:
 
 
 def assign(variant: Variant, engine: Engine, folder: Path) -> None:
-    """So that what is noted of its store can be read before that is mounted."""
+    """What is noted of each row's store can then be read, whichever is mounted."""
     if planned.needs_own_store(variant):
         engine.notes = source_of(paths.STATE / engine.name, folder)
         engine.has_mounted_store = True
@@ -31,9 +31,7 @@ def places(variant: Variant, engine: Engine) -> list[Path]:
     """Those that the variant's own store covers."""
     if not engine.has_mounted_store:
         return []
-    own = paths.STATE / engine.name
-    others = [store for store in engine.stores if not store.is_relative_to(own)]
-    return [own, *others, *([paths.LOADS] if variant.compose else [])]
+    return [*engine.stores, *([paths.LOADS] if variant.compose else [])]
 
 
 def covering(place: Path, folder: Path) -> Iterator[list[str]]:

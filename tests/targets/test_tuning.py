@@ -145,6 +145,9 @@ def test_a_setting_for_power_cuts_is_tried_and_confirmed_by_cuts(tmp_path):
     offered, target = catalogue("sync", "nothing", is_for_power_cuts=True), Target(6)
     assert kept(tuned(tmp_path, offered, target, "[update]\ncuts = 12")) == ["sync"]
     assert [plan[cuts.COUNT] for plan in target.plans] == [0, 12, 12]
+    for plan in target.plans:
+        (tmp_path / "on-card.toml").write_text(plan.text)
+        assert planning.load(str(tmp_path / "on-card.toml")).digest() == plan.digest()
 
 
 def test_an_interrupted_command_does_not_repeat_a_stage(tmp_path, monkeypatch, capsys):

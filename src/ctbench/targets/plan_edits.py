@@ -35,3 +35,10 @@ def with_variants(plan: Plan, variants: Iterable[Variant]) -> Plan:
     return plan.with_tables(
         VARIANTS, "\n".join([tomlkit.dumps(document), *map(planned.table, variants)])
     )
+
+
+def spelled_out(plan: Plan, setting: Setting[Any]) -> Plan:
+    """A copy that states a key of no table, which an edit of other keys might otherwise change."""
+    document = tomlkit.parse(plan.text)
+    document[setting.key] = plan[setting]
+    return plan.with_text(tomlkit.dumps(document), {})

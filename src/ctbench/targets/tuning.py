@@ -10,7 +10,7 @@ from ctbench.analysis.ranking.choice import Choice
 from ctbench.analysis.ranking.tuning import Effect
 from ctbench.applications import preparation
 from ctbench.applications.compose import health_advice
-from ctbench.formats import cuts, settings
+from ctbench.formats import cuts, planning, settings
 from ctbench.formats.apps import applications
 from ctbench.formats.engines import engine_specs
 from ctbench.formats.plan import Plan
@@ -65,7 +65,8 @@ def tune(plan: Plan, offered: Catalogues, output: Path, measure: Measure) -> lis
     """Of those engines among `offered` that the target turns out to have."""
     plan = plan_edits.changed(plan, {planned.ONLY: []})
     own = planned.variants(plan)
-    bare = plan_edits.with_variants(plan, [])
+    # Power cuts imply the update suite, which the trials keep though they make no cuts.
+    bare = plan_edits.with_variants(plan_edits.spelled_out(plan, planning.SUITES), [])
     every = [option for options in offered.values() for option in options]
     plain = [option for option in every if not option.is_for_power_cuts]
     advised = _fewer_checks(plan, offered, output)

@@ -154,7 +154,8 @@ def test_the_kept_gateway_does_not_run_as_written_under_flatpak(tmp_path):
 )
 def test_the_engines_own_words_for_a_difference_are_understood(asked, serious):
     service = Service("web", ("true",))._replace(**asked)
-    gaps = [gap for spec in engine_specs().values() for gap in spec.gaps(service)]
+    specs = [engine_specs()[name] for name in ("docker", "podman", "lxc", "nspawn", "flatpak")]
+    gaps = [gap for spec in specs for gap in spec.gaps(service)]
     assert gaps and any(is_serious(f"web {gap}") for gap in gaps) == serious
 
 

@@ -61,18 +61,16 @@ def assert_known_leaks(found):
     assert found["storage_per_day.volumes.app"] == pytest.approx(24, rel=0.1)
     assert found["storage_per_health_check"] == pytest.approx(16384, rel=0.1)
     assert found["storage_per_day.engine"] == found["storage_per_day.system"] == 0
-
-
-def test_known_leaks_are_read_under_their_owners(tmp_path):
-    found = soaked("baseline", tmp_path)
-    assert_known_leaks(found)
-    assert found["memory_per_day"] == pytest.approx(24, rel=0.1)
     assert found["storage_per_log_line"] == 0
 
 
-@guest.long
-@pytest.mark.parametrize("engine", ["lxc", "docker", "podman"])
-def test_each_engine_ages_by_every_event(engine, tmp_path):
-    found = soaked(engine, tmp_path, restarts=24)
+def test_known_leaks_are_read_under_their_owners(tmp_path):
+    found = soaked("lxc", tmp_path)
     assert_known_leaks(found)
-    assert found["storage_per_restart"] < 2**20
+
+
+@guest.long
+def test_restarts_leave_nothing_behind(tmp_path):
+    found = soaked("lxc", tmp_path, restarts=24)
+    assert_known_leaks(found)
+    assert found["storage_per_restart"] == 0

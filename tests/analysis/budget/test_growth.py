@@ -38,7 +38,10 @@ def history(memory=(), flash=(), events=0):
         seconds = 10 * number if events else 6 * 3600 * number / 63
         at = events * min(number, 23) // 24 if events else seconds / 3600
         made.events += [at] if events else []
-        owners = ({"daemon": lambda _: 30} | dict(memory), {"engine": lambda _: 9} | dict(flash))
+        owners = (
+            dict.fromkeys(("daemon", "kernel"), lambda _: 30) | dict(memory),
+            {"engine": lambda _: 9} | dict(flash),
+        )
         held = [{owner: level(at) for owner, level in one.items()} for one in owners]
         made.add(seconds, dict(zip(("memory", "storage"), held, strict=True)))
     return made
@@ -104,7 +107,7 @@ def test_a_leak_says_when_ram_runs_out_and_how_far_that_reaches(tmp_path):
     statuses, screen = judged(path, tmp_path)
     assert statuses == ("broken", "holds")
     assert (
-        "RAM runs out after about 33 days, from the shims and helpers (12.0 MiB a day); "
+        "memory runs out after about 33 days, from the shims and helpers (12.0 MiB a day); "
         "that is 130 times as long as the soak of 6 hours; try another version"
     ) in screen
     assert judged(path, tmp_path, uptime_days=30)[0] == ("holds", "holds")
@@ -151,15 +154,25 @@ def test_a_fit_says_what_the_soak_could_not_have_seen(tmp_path):
 
 
 def test_growth_for_each_health_check_is_multiplied_by_their_rate():
-    checks = history({"daemon": lambda count: 30 + count / 1024}, events=2000)
+    checks = history({"kernel": lambda count: 30 + count / 1024}, events=2000)
     values = soaked(health_check=checks)
     assert values["soak.memory_per_health_check"]["value"] == pytest.approx(1024, rel=0.01)
-    assert values["soak.memory_per_day.daemon"]["value"] == pytest.approx(2880 / 1024, rel=0.01)
+    assert values["soak.memory_per_day.kernel"]["value"] == pytest.approx(2880 / 1024, rel=0.01)
+
+
+def test_checks_in_haste_do_not_overrule_hours_that_were_level():
+    checks = history({"kernel": lambda count: 30 + count / 50}, events=2000)
+    assert soaked(health_check=checks)["soak.memory_per_day"]["value"] == 0
+
+
+def test_a_daemons_heap_that_widens_under_a_burst_gets_no_rate():
+    restarts = history({"daemon": lambda count: 50 + count / 3}, events=24)
+    assert "missing" in soaked(restart=restarts)["soak.memory_per_restart"]
 
 
 def test_what_goes_again_after_the_events_is_no_leak():
-    checks = history({"daemon": lambda count: 30 + count / 1024}, events=2000)
-    checks.held["memory"]["daemon"][-1] = 30.3
+    checks = history({"kernel": lambda count: 30 + count / 1024}, events=2000)
+    checks.held["memory"]["kernel"][-1] = 30.3
     assert soaked(health_check=checks)["soak.memory_per_day"]["value"] == 0
 
 
@@ -177,6 +190,28 @@ def test_growth_for_each_restart_is_multiplied_by_the_budgets_rate(tmp_path):
     assert statuses == ("holds", "broken") and "from restarts (2.00 MiB a day)" in screen
     assert judged(path, tmp_path, restarts_per_day=4)[0][0] == "broken"
     assert judged(path, tmp_path, log_lines_per_day=1000)[0][0] == "missing"
+
+
+def test_the_kept_soak_reads_its_known_leaks_and_nothing_else(tmp_path):
+    found = run("choose", TESTS / "data/soak/results/leaks", tmp_path, DEVICE, "--format=json")
+    ram, flash = json.loads(found.stdout)["device"]["engines"]["docker"].values()
+    assert ram["status"] == flash["status"] == "broken"
+    assert ram["growth"]["sources"] == pytest.approx({"the service leaker": 24}, rel=0.1)
+    # Docker wraps each line of 100 bytes in 70 more.
+    known = {"the volumes of recorder": 24, "the log of talker": 170 * 60 * 1440 / 2**20}
+    assert flash["growth"]["sources"] == pytest.approx(known, rel=0.1)
+
+
+def test_the_fit_tells_the_kept_soaks_series_apart():
+    (file,) = TESTS.glob("data/soak/results/leaks/docker/0002-*/records.jsonl")
+    records = map(json.loads, file.read_text().splitlines())
+    hours = next(one for one in records if one.get("suite") == "soak")["raw"]["ageing"]["time"]
+    timed = History()
+    timed.days, timed.held = [seconds / 86_400 for seconds in hours["seconds"]], hours
+    trends = timed.by_day("memory") | timed.by_day("storage")
+    # The rotated log is level by its shape too, with no help from its cap.
+    rising = {owner: one.shape for owner, one in trends.items() if one.shape != "level"}
+    assert rising == dict.fromkeys(("service.leaker", "volumes.recorder", "log.talker"), "steady")
 
 
 def test_results_without_slopes_are_not_said_to_have_been_checked(tmp_path):

@@ -8,6 +8,7 @@ from ctbench.formats.measuring.trend import Trend
 from ctbench.formats.suites.soak import FLASH, MEMORY_OWNERS, STORAGE_OWNERS, Resource
 
 _UNCLEAR = "it still rose at the end, but not at a steady rate; make the soak longer"
+_TOO_FEW = "it rose, but perhaps only at first; give the soak more of these events"
 _NEGLIGIBLE_SHARE = 0.1  # An unclear rise below this share of the steady ones leaves their sum.
 
 
@@ -25,12 +26,13 @@ def of(
     for event, history in by_event.items():
         fitted = history.by_event(resource.name, timed)
         each = {owner: one for owner, one in fitted.items() if owner not in caps}
-        values |= _total(resource.per_event.at(event=event), each, 2**20)
+        values |= _total(resource.per_event.at(event=event), each, 2**20, _TOO_FEW)
         # The hours held some checks too, so the two are readings of one thing and are not added.
         for owner, one in each.items() if event == "health_check" else ():
             known = daily.get(owner, Trend("level"))
-            if one.shape == "steady" and known.shape != "steady":
-                rate, error = checks_per_day * one.rate, checks_per_day * one.error
+            rate, error = checks_per_day * one.rate, checks_per_day * one.error
+            # A rate that the hours would have shown, and did not, comes only of the haste.
+            if one.shape == "steady" and known.shape != "steady" and rate < 2 * known.unseen:
                 daily[owner] = Trend("steady", rate, error, known.unseen)
 
     fixed = STORAGE_OWNERS if resource is FLASH else MEMORY_OWNERS
@@ -44,11 +46,13 @@ def of(
     return values | resource.bounded.of(_bounded(resource, by_time, daily, caps))
 
 
-def _total(metric: MetricSpec, trends: Mapping[str, Trend], scale: float = 1) -> Values:
+def _total(
+    metric: MetricSpec, trends: Mapping[str, Trend], scale: float = 1, doubt: str = _UNCLEAR
+) -> Values:
     steady = sum(one.rate for one in trends.values() if one.shape == "steady")
     unclear = sum(one.rate for one in trends.values() if one.shape == "unclear")
     if unclear > _NEGLIGIBLE_SHARE * steady:
-        return metric.lacking(_UNCLEAR)
+        return metric.lacking(doubt)
     return metric.of(scale * steady)
 
 

@@ -10,6 +10,8 @@ from ctbench.formats.suites import soak
 DAY_SECONDS = 86_400
 # A smaller rise is none: the kernel's slabs and a heap's pages come and go by so much.
 LEAST_MIB = {soak.RAM.name: 0.25, soak.FLASH.name: 1 / 64}
+# Under a burst of work a Go program's heap grows by up to this share, which it need not give back.
+_HEAP_SLACK = {"daemon": 0.25, "helpers": 0.25}
 
 
 class History:
@@ -40,8 +42,12 @@ class History:
             # That rate is not exact, and its error is no growth.
             least = LEAST_MIB[resource] + rate * (self.days[-2] - self.days[0]) / 4
             fitted = trend.fit(self.events[:-1], own[:-1], least)
-            has_stayed = own[-2] - own[-1] < fitted.rate * self.events[-1] / 2
-            found[owner] = fitted if has_stayed else Trend("level", unseen=fitted.unseen)
+            rise = fitted.rate * self.events[-1]
+            if own[-2] - own[-1] >= rise / 2:
+                fitted = Trend("level", unseen=fitted.unseen)
+            elif 0 < rise < _HEAP_SLACK.get(owner, 0) * series[0]:
+                fitted = fitted._replace(shape="unclear")
+            found[owner] = fitted
         return found
 
     def as_raw(self) -> dict[str, object]:

@@ -41,7 +41,7 @@ def days_left(need: Need, bound: float) -> float | None:
 def forecast(aspect: str, need: Need, bound: float) -> str:
     if not need.soaked or (days := days_left(need, bound)) is None:
         return ""
-    end = "RAM runs out" if aspect == RAM else "the flash is full"
+    end = "memory runs out" if aspect == RAM else "the flash is full"
     when = durations.lifetime(days, is_most=bool(need.lacks or need.soaked.doubt))
     first, *others = need.soaked.sources
     is_main = first.mib_a_day >= need.soaked.rate / 2

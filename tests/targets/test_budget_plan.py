@@ -97,6 +97,13 @@ def test_it_says_what_a_target_cannot_measure(chosen, budget, target, words):
     assert words in said
 
 
+def test_it_says_that_an_application_at_rest_may_show_no_wear(chosen):
+    table = '[application.a]\nimage = "payload"\ncommand = ["a"]\nready_port = 80\n'
+    table = 'suites = ["application"]\n' + table
+    assert "has no load" in chosen(WEAR, table).doubts()[0]
+    assert chosen(WEAR, table + 'load = ["b"]').doubts() == []
+
+
 def test_somebodys_own_system_gets_no_cuts(chosen):
     found = chosen(CUTS, harmless=True)
     assert cuts.total(found.plan) == 0

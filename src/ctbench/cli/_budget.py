@@ -93,6 +93,8 @@ def lines(chosen: "BudgetPlan", target: "TargetTraits") -> list[str]:
         said.append("  " + printable(f"{suite}{detail}, for {joined(keys, 8) or 'the plan'}"))
     if unanswered := chosen.unanswered(target):
         said += ["This will stay open:", *(f"  {printable(line)}" for line in unanswered)]
+    if doubts := chosen.doubts():
+        said += ["This may stay open:", *(f"  {printable(line)}" for line in doubts)]
     return said
 
 

@@ -10,7 +10,7 @@ from ctbench.analysis.budget.measurements import BUSY, Measuring
 from ctbench.formats import cuts, faults, planning, settings
 from ctbench.formats.apps import applications
 from ctbench.formats.errors import InputError
-from ctbench.formats.measuring import counting
+from ctbench.formats.measuring import counting, wear
 from ctbench.formats.plan import PRESET, Plan, Setting
 from ctbench.formats.results import SURVIVING, Cpu
 from ctbench.formats.suites import application, described, idle, workload
@@ -47,6 +47,23 @@ class BudgetPlan:
             if isinstance(limit, Limit) and (why := self._unlike_limit(limit, target)):
                 asked.setdefault(why, []).append(limit.metric)
         return [f"{joined(keys, 8)}: {why}." for why, keys in asked.items()]
+
+    def doubts(self) -> list[str]:
+        """What may stay open, depending on what the application does."""
+        plan, said = self.plan, []
+        is_loaded = any(plan.of(name, applications.LOAD) for name in applications.names(plan))
+        writing = [
+            key
+            for key, needed in self.needs.items()
+            if "writes" in needed.kinds and "application" in needed.suites
+        ]
+        if writing and not is_loaded and plan[application.SECONDS] < wear.SILENCE_SECONDS:
+            said.append(
+                f"{joined(writing, 8)}: your application has no load. If it writes nothing at "
+                f"rest, give it a load in a plan, or set {application.SECONDS.key} = "
+                f"{wear.SILENCE_SECONDS}."
+            )
+        return said
 
     def _unlike_limit(self, limit: Limit, target: TargetTraits) -> str:
         if limit.rule == "max_regression":

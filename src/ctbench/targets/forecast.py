@@ -13,8 +13,9 @@ from ctbench.formats.results import Role
 from ctbench.hostutil import capacity
 
 _PHASES: tuple[Role, ...] = get_args(Role)
-# Guesses for a counted guest: its start, and the share of a boot's time that is not skipped.
-_COUNTED_BOOT_S, _COUNTED_SHARE = 50, 0.3
+# Guesses for a counted guest, from benchmarks/demo_cost.py: a set-up boot, any other boot's start,
+# and the share of a board's time that is not skipped.
+_COUNTED_SETUP_S, _COUNTED_BOOT_S, _COUNTED_SHARE = 35, 25, 0.3
 _RESTING_SHARE = 0.005  # The same share, of a soak's hours.
 _WITH_A_DAEMON = 2  # So many times as long, since a daemon is never quite idle.
 # The plan's guess weighs as much as so many seconds that were seen, so one odd boot moves little.
@@ -158,5 +159,6 @@ def _counted_guesses(plan: Plan, name: str) -> dict[Role, float]:
     resting = planning.resting_seconds(plan)
     unskipped = _COUNTED_SHARE * (guesses["measure"] - resting) + _RESTING_SHARE * resting
     guesses["measure"] = _COUNTED_BOOT_S + unskipped
+    guesses["setup"] = _COUNTED_SETUP_S
     weight = _WITH_A_DAEMON if spec and spec.units else 1
     return {phase: weight * seconds for phase, seconds in guesses.items()}

@@ -56,7 +56,7 @@ class Card:
         plan = planning.load(str(file))
         self.folder.mkdir(parents=True, exist_ok=True)
         for row in (one.row for one in planned.rows(plan, [self.name])):
-            for boot in range(self.lab.booted.count(row), plan.boots):
+            for boot in range(self.lab.booted[self.lab.edited_at :].count(row), plan.boots):
                 if len(self.lab.booted) == self.lab.interrupt_at:
                     raise KeyboardInterrupt
                 if row != self.lab.broken:
@@ -73,8 +73,9 @@ class Card:
             "storage": {"storage.total": synthetic.value(storage, kind="storage")},
         }
         records = [synthetic.measurement(suite, 1, own) for suite, own in values.items()]
-        stated = {"identity": {"plan": plan.digest()}, "plan": {"boots": plan.boots}}
-        synthetic.write_run(self.folder, row, boot + 1, records, **stated)
+        identity = {"plan": plan.digest(), "payload": f"release {self.lab.edited_at}"}
+        stated = {"identity": identity, "plan": {"boots": plan.boots}}
+        synthetic.write_run(self.folder, row, self.lab.booted.count(row) + 1, records, **stated)
         self.lab.booted.append(row)
 
 
@@ -82,6 +83,7 @@ class Lab:
     def __init__(self, folder, costs, plan="boots = 10"):
         self.folder, self.costs, self.output = folder, costs, folder / "results"
         self.booted, self.cut, self.interrupt_at, self.broken = [], [], None, None
+        self.edited_at = 0  # The boots before the application was last changed.
         (folder / "plan.toml").write_text(plan)
         (folder / "budget.toml").write_text(BUDGET)
         self.plan = planning.load(str(folder / "plan.toml"))
@@ -155,6 +157,14 @@ def test_an_interrupted_command_goes_on_to_the_same_end(tmp_path, moment):
     lab.interrupt_at = None
     assert lab.settle().boots == whole.settle().boots
     assert len(round_notices.cards(load([lab.output]).runs)) == 1
+
+
+def test_kept_cards_runs_of_another_application_answer_nothing(tmp_path):
+    lab = Lab(tmp_path, CLEAR)
+    before = set(lab.settle().session.result.runs)
+    lab.edited_at = len(lab.booted)
+    after = set(lab.settle().session.result.runs)
+    assert len(after) == len(before) and not after & before
 
 
 def test_the_time_limit_leaves_two_rounds(tmp_path):

@@ -145,7 +145,9 @@ def _until_settled(chosen: "BudgetPlan", minutes: int, rounds: "Rounds") -> None
     )
     adaptive.run()
     if rounds.session.result.is_out_of_time:
-        rounds.session.progress_log.say("the time is up before the answer is settled")
+        rounds.session.progress_log.print(
+            "The time is up before the answer is settled. The same command goes on from here."
+        )
 
 
 def end(chosen: "BudgetPlan", result: "Result", output: Path, remedy: str) -> None:
@@ -160,11 +162,9 @@ def end(chosen: "BudgetPlan", result: "Result", output: Path, remedy: str) -> No
 
 def answer(chosen: "BudgetPlan", runs: Sequence[Path], output: Path) -> bool:
     """Prints `choose`'s answer for these runs, and writes the report. Says whether any fits."""
-    from ctbench.analysis.load.options import ReadOptions
     from ctbench.cli import _answer
 
-    options = ReadOptions(only_plan=chosen.plan.digest())
-    found = _answer.answer_for(runs, chosen.budget.path, options)
+    found = _answer.answer_for(runs, chosen.budget.path)
     click.echo()
     _answer.print_answer(found)
     _answer.write_report(found, output / REPORT)

@@ -15,7 +15,7 @@ from ctbench.hostutil import capacity
 _PHASES: tuple[Role, ...] = get_args(Role)
 # Guesses for a counted guest, from benchmarks/demo_cost.py: a set-up boot, any other boot's start,
 # and the share of a board's time that is not skipped.
-_COUNTED_SETUP_S, _COUNTED_BOOT_S, _COUNTED_SHARE = 35, 25, 0.3
+_COUNTED_SETUP_S, _COUNTED_BOOT_S, _COUNTED_SHARE = 35, 40, 0.13
 _RESTING_SHARE = 0.005  # The same share, of a soak's hours.
 _WITH_A_DAEMON = 2  # So many times as long, since a daemon is never quite idle.
 # The plan's guess weighs as much as so many seconds that were seen, so one odd boot moves little.

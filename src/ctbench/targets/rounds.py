@@ -41,6 +41,8 @@ class Rounds:
         self.guests = {guest.name: guest for guest in guests}
         self.plans, self.cpu, self.jobs = dict(plans), cpu, min(jobs, len(guests))
         self.given_up: set[str] = set()  # Rows that did not get a boot that they were asked for.
+        # Only a card's agent can tell whether its runs are of the application that it has now.
+        self._to_confirm: set[str] = set()
         self._runs: dict[str, list[Run]] = {name: [] for name in self.guests}
         longest = max(plans.values(), key=lambda plan: planning.estimate(plan).seconds)
         counts = {name: len(self.rows(name)) for name in self.guests}
@@ -52,7 +54,7 @@ class Rounds:
 
     @property
     def runs(self) -> list[Run]:
-        """Those of the present plans, as of the last round. A kept card may hold older ones."""
+        """Those of the present plans, as of the last round."""
         return [run for runs in self._runs.values() for run in runs]
 
     @property
@@ -84,6 +86,7 @@ class Rounds:
             if guest.has_results():
                 self.session.collect(name, is_quiet=True)
                 self._read(name)
+                self._to_confirm.update(self.rows(name))
                 self.forecast.resume(name, self._total(name, {}))
         self._seed = next(
             (run.host_round["seed"] for run in self.runs if run.host_round), self._seed
@@ -92,7 +95,9 @@ class Rounds:
     def boot(self, number: int, rows: Iterable[str]) -> None:
         """One round, for those of these rows that have fewer measuring boots than `number`."""
         boots = self.boots
-        due = [row for row in rows if boots[row] < number and row not in self.given_up]
+        due = [row for row in rows if boots[row] < number or row in self._to_confirm]
+        due = [row for row in due if row not in self.given_up]
+        self._to_confirm -= set(due)
         if not due:
             return
         names = self._guests_of(due)
@@ -161,14 +166,20 @@ class Rounds:
         self.given_up.update(row for name in broken for row in self.rows(name))
 
     def _read(self, name: str) -> None:
-        digest = self.plans[name].digest()
-        every = map(load_run, self.session.result.collected.get(name, ()))
-        self._runs[name] = [
+        """A kept card may also hold runs of an earlier plan, application or variant."""
+        collected, digest = self.session.result.collected, self.plans[name].digest()
+        every = sorted(map(load_run, collected.get(name, ())), key=lambda run: run.counter)
+        of_plan = [
             run
             for run in every
-            if run.is_setup or run.identity.get("plan", digest) == digest
+            if run.identity.get("plan", digest) == digest
             if not run.first or planned.is_current(self.plans[name], run.first.get("variant"))
         ]
+        latest = {run.engine: _subject(run) for run in of_plan if _subject(run)}
+        self._runs[name] = [
+            run for run in of_plan if _subject(run) in (None, latest.get(run.engine))
+        ]
+        collected[name] = [run.folder for run in self._runs[name]]
 
     def _record_order(self, names: list[str], number: int, known: set[Path]) -> None:
         for position, name in enumerate(names, start=1):
@@ -176,6 +187,13 @@ class Rounds:
             for run in self._runs[name]:
                 if run.folder not in known and run.first and not run.place:
                     host_rounds.write(run.folder, place)
+
+
+def _subject(run: Run) -> object:
+    """What it measured, if it got as far as to say."""
+    if not run.first or run.root_failed:
+        return None
+    return run.identity, run.first.get("variant")
 
 
 def _is_measured(run: Run) -> bool:

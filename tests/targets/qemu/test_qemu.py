@@ -10,7 +10,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from support import cards
+from support import cards, synthetic
 from support.cards import RECORDS, ctbench
 
 from ctbench.cards.fat import BootPartition
@@ -81,6 +81,25 @@ def test_the_cards_of_a_budgets_rounds_stay_until_they_have_ended(tmp_path):
     )
     assert "before its plan ended" in ctbench(*arguments).stderr
     assert "going on from" in ctbench(*arguments).stderr
+
+
+def test_a_budget_ends_in_the_answer_and_the_report(tmp_path):
+    budget, out = tmp_path / "budget.toml", tmp_path / "out"
+    budget.write_text('[[limit]]\nmetric = "storage.total"\nmax = "300 MiB"\n')
+    digest = ctbench("plan", "--budget", budget).stdout.partition("Digest")[2].split()[0]
+    sources = []
+    for engine in ("baseline", "lxc", "docker"):
+        runs = synthetic.write_results(tmp_path / engine, [engine], identity={"plan": digest})
+        files = {
+            f"ctbench/results/{file.relative_to(runs)}": file.read_bytes()
+            for file in runs.rglob("*.jsonl")
+        }
+        sources.append(cards.image(tmp_path / f"{engine}.wic", {"Image": kernel(DONE), **files}))
+    done = ctbench("qemu", *sources, "-o", out, "--budget", budget)
+    assert done.exit_code == 0, done.stderr
+    assert "storage, for storage.total" in done.stderr and "docker is ruled out" in done.stderr
+    assert "lxc" in done.stdout.split("\n\n")[0]
+    assert (out / "report.html").exists() and not (out / ".cards-kept").exists()
 
 
 def test_a_kept_card_stays_on_its_clock(tmp_path):

@@ -217,6 +217,17 @@ def test_hosts_are_filed_and_compared_apart(stand_in):
     assert [one.asked[-1] for one in hosts] == ["remove", "remove"]
 
 
+def test_a_budget_chooses_the_plan_and_ends_in_the_answer(stand_in):
+    stand_in("pi")
+    limit = '[[limit]]\nmetric = "workload.memory_corrected"\nmax = "400 MiB"\n'
+    Path("budget.toml").write_text(limit + '[device]\nflash = "8 GB"\n')
+    said = ctbench("ssh", "pi", "--budget", "budget.toml", "--check").stdout
+    assert "flash: an engine's size cannot be told" in said
+    Path("budget.toml").write_text(limit)
+    assert "docker" in ctbench("ssh", "pi", "--budget", "budget.toml", "--yes").stdout
+    assert Path("results/pi-1a2b3c/report.html").exists()
+
+
 def test_one_device_under_two_names_is_refused(stand_in):
     hosts = stand_in("one"), stand_in("two", board="one-1a2b3c")
     assert "one device" in refusal("ssh", "one", "two", "--yes")

@@ -3,13 +3,14 @@
 from pathlib import Path
 
 import pytest
-from support import cards
+from support import cards, synthetic
 from support.cards import ctbench
 
 from ctbench.analysis.budget.budget_file import read_budget
 from ctbench.cards.fat import BootPartition
 from ctbench.formats import cuts, planning, settings
 from ctbench.formats.errors import InputError
+from ctbench.formats.measuring import phases, wear
 from ctbench.formats.suites import update, workload
 from ctbench.targets import plan_edits
 from ctbench.targets.budget_plan import TargetTraits, for_budget
@@ -143,3 +144,12 @@ def test_a_card_gets_the_plan_that_the_plan_command_shows(tmp_path):
     (tmp_path / "plan.toml").write_bytes(BootPartition(card).read("ctbench/ctbench.toml"))
     digest = planning.load(str(tmp_path / "plan.toml")).digest()
     assert digest in ctbench("plan", "--budget", DEVICE).stdout
+
+
+def test_an_answer_that_lacks_writes_asks_for_a_load_and_not_for_the_same_command(tmp_path):
+    (budget := tmp_path / "budget.toml").write_text(WEAR)
+    silent = wear.per_day(phases.DAILY.at(phase="application"), 0, 120)
+    for engine in ("baseline", "lxc"):
+        synthetic.write_run(tmp_path, engine, 1, [synthetic.measurement("application", 1, silent)])
+    said = " ".join(ctbench("choose", tmp_path, "--budget", budget).stdout.split())
+    assert "give your application a load" in said

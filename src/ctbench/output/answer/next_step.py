@@ -7,6 +7,7 @@ from ctbench.analysis.model.runs import Run
 from ctbench.analysis.ranking import alternatives
 from ctbench.analysis.ranking.choice import Choice
 from ctbench.formats.apps import applications
+from ctbench.formats.measuring import wear
 from ctbench.hostutil.text import joined, printable
 
 _ON_A_BOARD = "ctbench flash IMAGE DEVICE"
@@ -31,6 +32,11 @@ def next_step(choice: Choice) -> NextStep | None:
     needs = {cause.needs for engine in choice.rivals for cause in choice.engines[engine].causes}
     if "a board" in needs:
         return NextStep("To measure on a board, run", _ON_A_BOARD + options)
+    reasons = (cause.why for engine in choice.rivals for cause in choice.engines[engine].causes)
+    if any(wear.NOTHING_WRITTEN in why for why in reasons):  # The same command would end the same.
+        purpose = "To measure wear, give your application a load in a plan, and run"
+        budget = _word(choice.budget.path)
+        return NextStep(purpose, f"{_target(runs[-1])} --plan PLAN --budget {budget}")
     if "measuring" in needs:
         return NextStep("To measure what is missing, run", _target(runs[-1]) + options)
     if not choice.fit and (engines := alternatives.worth_tuning(choice)):

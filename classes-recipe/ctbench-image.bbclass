@@ -16,6 +16,12 @@ CTBENCH_ENGINE ??= "baseline"
 CTBENCH_REQUIRED_SETTINGS ??= "${@d.getVar('CTBENCH_SETTINGS_OF_' + d.getVar('CTBENCH_ENGINE')) or ''}"
 CTBENCH_REQUIRED_SETTINGS[vardepvalue] = "${CTBENCH_REQUIRED_SETTINGS}"
 
+# "crun" where only a plan's variants use it. The storage suite counts its files for those variants,
+# and for no other row.
+CTBENCH_VARIANT_RUNTIMES ??= "${@ctbench_variant_runtimes(d, d.getVar('CTBENCH_ENGINE'))}"
+CTBENCH_VARIANT_RUNTIMES[vardepvalue] = "${CTBENCH_VARIANT_RUNTIMES}"
+CTBENCH_CRUN_FILES ?= "${bindir}/crun ${libdir}/libcrun.so* ${libdir}/libyajl.so*"
+
 # Nothing else runs: no login, no timer, and none of the servers that engines pull in.
 # With nothing to wait for, network-online.target no longer holds Docker back for two minutes.
 # Nor do a distro's services for the time, which would step it during a run, for names and for
@@ -48,7 +54,7 @@ python () {
 }
 
 IMAGE_FEATURES:remove = "splash"
-IMAGE_INSTALL:append = " ctbench-agent ctbench-system"
+IMAGE_INSTALL:append = " ctbench-agent ctbench-system ${CTBENCH_VARIANT_RUNTIMES}"
 IMAGE_INSTALL:append = " ${@oe.utils.conditional('CTBENCH_ENGINE', 'baseline', '', 'ctbench-engine-${CTBENCH_ENGINE}', d)}"
 
 # Copied in, not packaged: as a package, the payload's libc would be a second provider.
@@ -62,6 +68,12 @@ ctbench_prepare_root() {
     echo "CTBENCH_ENGINE=${CTBENCH_ENGINE}" > ${IMAGE_ROOTFS}${sysconfdir}/default/ctbench
     install -d ${IMAGE_ROOTFS}${sysconfdir}/ctbench
     echo "${CTBENCH_REQUIRED_SETTINGS}" | tr , '\n' > ${IMAGE_ROOTFS}${sysconfdir}/ctbench/required-settings
+    if ${@bb.utils.contains('CTBENCH_VARIANT_RUNTIMES', 'crun', 'true', 'false', d)}; then
+        install -d ${IMAGE_ROOTFS}${sysconfdir}/ctbench/for-variants
+        for file in ${@' '.join(d.getVar('IMAGE_ROOTFS') + name for name in d.getVar('CTBENCH_CRUN_FILES').split())}; do
+            [ ! -e $file ] || echo $file | sed 's|^${IMAGE_ROOTFS}||'
+        done > ${IMAGE_ROOTFS}${sysconfdir}/ctbench/for-variants/crun
+    fi
     # Tells the agent that this system is there to be measured, so that it may cut the power.
     touch ${IMAGE_ROOTFS}${sysconfdir}/ctbench/own-system
 }

@@ -13,6 +13,10 @@ def ctbench_podman_settings(d):
     chosen = {"storage driver": "overlay", "network backend": network, "OCI runtime": runtime}
     return ", ".join("%s=%s" % (key, value.removeprefix("virtual-")) for key, value in chosen.items() if value)
 
+def ctbench_variant_runtimes(d, engine):
+    """Unless CRUN_AS_RUNC is empty, as in conf/ctbench-engines.conf, crun conflicts with runc."""
+    return "crun" if engine in ("balena", "docker") and d.getVar("CRUN_AS_RUNC") == "" else ""
+
 def ctbench_obstacle(d, engine):
     """Why this build cannot have the engine, if so."""
     processors = {"balena": "aarch64 arm x86_64", "incus": "aarch64 x86_64", "kvm": "aarch64"}.get(engine)

@@ -202,6 +202,12 @@ def test_the_kept_soak_reads_its_known_leaks_and_nothing_else(tmp_path):
     assert flash["growth"]["sources"] == pytest.approx(known, rel=0.1)
 
 
+def test_the_kept_variant_with_rotation_holds_for_ten_years(tmp_path):
+    device = {"flash": "4 GB", "years": 10}
+    result = run("check", TESTS / "data/soak/results/logs", tmp_path, device)
+    assert result.exit_code == 0, result.output
+
+
 def test_the_fit_tells_the_kept_soaks_series_apart():
     (file,) = TESTS.glob("data/soak/results/leaks/docker/0002-*/records.jsonl")
     records = map(json.loads, file.read_text().splitlines())

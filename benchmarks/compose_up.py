@@ -12,6 +12,7 @@ import os
 import subprocess
 import sys
 import time
+import traceback
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -112,7 +113,9 @@ def on_device() -> None:
         return applications.running(bench, warm_up=False)
 
     def count():
-        return {"served": peers.total("load_bridge")}
+        return {
+            "served": sum(peers.total(f"load_{one.name}") for one in services(plan) if one.load)
+        }
 
     def programs():
         names = commands.run("docker", "ps", "--quiet").split()
@@ -158,6 +161,8 @@ def on_device() -> None:
 if __name__ == "__main__" and Path(__file__).parent == ON_DEVICE:
     try:
         on_device()
+    except Exception:
+        traceback.print_exc(file=sys.stdout)
     finally:
         print("ctbench: finished: done", flush=True)
         subprocess.run(["systemctl", "--no-block", "poweroff"])

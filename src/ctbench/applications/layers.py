@@ -17,7 +17,7 @@ Headers = dict[PurePosixPath, tarfile.TarInfo]
 
 _WHITEOUT = ".wh."
 _OPAQUE = ".wh..wh..opq"
-_CAPABILITIES = "SCHILY.xattr.security.capability"
+CAPABILITIES = "SCHILY.xattr.security.capability"
 _MOST_LINKS = 40  # As in Linux.
 
 
@@ -99,7 +99,7 @@ def followed(name: str, found: Headers) -> PurePosixPath | None:
 
 def with_capabilities(found: Headers, root: Path) -> list[str]:
     """The files that have some and are still there. BusyBox's tar could not restore them."""
-    marked = (path for path, header in found.items() if _CAPABILITIES in header.pax_headers)
+    marked = (path for path, header in found.items() if CAPABILITIES in header.pax_headers)
     return sorted(f"/{path}" for path in marked if (root / path).is_file())
 
 

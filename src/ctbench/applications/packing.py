@@ -9,14 +9,18 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path, PurePosixPath
 
-from ctbench.applications.layers import Headers
+from ctbench.applications.layers import CAPABILITIES, Headers
 
 _BLOCK = 4096
 
 
-def pack(root: Path, headers: Headers, archive: Path) -> int:
-    """Returns the bytes that the root takes on a file system."""
-    with reproducible_tar(archive) as tar:
+def pack(root: Path, headers: Headers, archive: Path, with_capabilities: bool = False) -> int:
+    """Returns the bytes that the root takes on a file system.
+
+    Only GNU tar can restore the files' capabilities.
+    """
+    form = tarfile.PAX_FORMAT if with_capabilities else tarfile.GNU_FORMAT
+    with reproducible_tar(archive, form) as tar:
         for path in make_readable(root):
             name = PurePosixPath(path.relative_to(root))
             header = headers.get(name)
@@ -24,6 +28,8 @@ def pack(root: Path, headers: Headers, archive: Path) -> int:
                 continue
             member = tar.gettarinfo(path, f"./{name}" if name.parts else ".")
             _restore(member, header)
+            if with_capabilities and header and CAPABILITIES in header.pax_headers:
+                member.pax_headers = {CAPABILITIES: header.pax_headers[CAPABILITIES]}
             if member.isreg():
                 with path.open("rb") as content:
                     tar.addfile(member, content)
@@ -38,12 +44,12 @@ def bytes_on_disk(members: Iterable[tarfile.TarInfo]) -> int:
 
 
 @contextmanager
-def reproducible_tar(archive: Path) -> Iterator[tarfile.TarFile]:
+def reproducible_tar(archive: Path, form: int = tarfile.GNU_FORMAT) -> Iterator[tarfile.TarFile]:
     """Gzipped, with neither its own name nor the time in it."""
     with (
         archive.open("wb") as file,
         gzip.GzipFile("", "wb", compresslevel=6, fileobj=file, mtime=0) as packed,
-        tarfile.open(fileobj=packed, mode="w", format=tarfile.GNU_FORMAT) as tar,
+        tarfile.open(fileobj=packed, mode="w", format=form) as tar,
     ):
         yield tar
 

@@ -29,6 +29,9 @@ class BuiltStack(NamedTuple):
     files: dict[str, Path]  # On this computer, by their names below the plan's folder.
     unpacked_bytes: dict[str, int]  # Of each image as a flat root.
     volume_bytes: int
+    project: Project
+    images: dict[str, Image]  # By the names under which they are stored.
+    mounts: dict[str, list[MountSpec]]  # By the service, as they were asked for.
 
 
 def build_stack(
@@ -90,7 +93,7 @@ def build_stack(
     for note in (*project.notes, *volumes.notes(), *_notes(stack, specs, images, architecture)):
         say(note)
     sizes = {name: bytes_on_disk(root.headers.values()) for name, root in roots.values()}
-    return BuiltStack(stack, made, sizes, volume_bytes)
+    return BuiltStack(stack, made, sizes, volume_bytes, project, stored, mounts)
 
 
 def build_single_stack(

@@ -4,7 +4,7 @@ import hashlib
 import io
 import json
 import tarfile
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 
 from ctbench.applications.images import Image
@@ -21,7 +21,12 @@ def layer_names(image: Image) -> list[str]:
 
 
 def save(
-    services: list[Service], images: Mapping[str, Image], architecture: str, file: Path
+    services: list[Service],
+    images: Mapping[str, Image],
+    architecture: str,
+    file: Path,
+    tag: Callable[[Service], str] = stacks.tag,
+    label: str = stacks.LABEL,
 ) -> None:
     """Each is marked with the card's `architecture`, so that no engine refuses a 32-bit one."""
     layers = {
@@ -32,12 +37,12 @@ def save(
     texts, listed = {}, []
     for service in services:
         image = images[service.image]
-        config = json.dumps(_config(service, image) | {"architecture": architecture}).encode()
+        config = json.dumps(
+            _config(service, image, label) | {"architecture": architecture}
+        ).encode()
         name = f"{hashlib.sha256(config).hexdigest()}.json"
         texts[name] = config
-        listed.append(
-            {"Config": name, "RepoTags": [stacks.tag(service)], "Layers": layer_names(image)}
-        )
+        listed.append({"Config": name, "RepoTags": [tag(service)], "Layers": layer_names(image)})
     texts["manifest.json"] = json.dumps(listed).encode()
     with tarfile.open(file, "w", format=tarfile.GNU_FORMAT) as tar:
         for name, text in texts.items():
@@ -47,9 +52,9 @@ def save(
                 tar.addfile(tar_member(name, size=path.stat().st_size), content)
 
 
-def _config(service: Service, image: Image) -> Document:
+def _config(service: Service, image: Image, label: str) -> Document:
     """No command, user or volume: the service has those, so that every engine is told the same."""
-    run: Document = {"Labels": {stacks.LABEL: service.name}}
+    run: Document = {"Labels": {label: service.name}}
     if (health := service.health).command:
         run["Healthcheck"] = {
             "Test": ["CMD", *health.command],

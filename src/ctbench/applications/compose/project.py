@@ -91,13 +91,17 @@ class Project:
         return self._resolved({name: None}).get(name)
 
     @cached_property
+    def written(self) -> Document:
+        """The services as their files have them, with no variable replaced."""
+        done = self._config("--format=json", "--no-interpolate", "--no-path-resolution")
+        return {} if done.returncode else json.loads(done.stdout).get("services") or {}
+
+    @cached_property
     def env_files(self) -> list[Path]:
         """Those that a service is given. The resolved model no longer names them."""
-        done = self._config("--format=json", "--no-interpolate", "--no-path-resolution")
-        written = {} if done.returncode else json.loads(done.stdout).get("services") or {}
         named = []
-        for name in written.keys() & self.services.keys():
-            entries = written[name].get("env_file") or []
+        for name in self.written.keys() & self.services.keys():
+            entries = self.written[name].get("env_file") or []
             for entry in [entries] if isinstance(entries, str) else entries:
                 named.append(entry if isinstance(entry, str) else entry["path"])
         if any("$" in path for path in named):

@@ -1,0 +1,1 @@
+"""The Yocto layer that `ctbench ship` writes. docs/ship.md describes it."""

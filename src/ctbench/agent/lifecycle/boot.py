@@ -10,7 +10,7 @@ from ctbench.agent.commands import Commands
 from ctbench.agent.failures import StepFailed
 from ctbench.agent.instruments import governor, machine
 from ctbench.agent.instruments.gauges import Gauges
-from ctbench.agent.lifecycle import rows, turn
+from ctbench.agent.lifecycle import rows, stack_boot, turn
 from ctbench.agent.lifecycle.archive import write_durably
 from ctbench.agent.lifecycle.rows import Row
 from ctbench.agent.lifecycle.run import Runner
@@ -88,6 +88,8 @@ def follow(
         ) and not is_shared:
             power_on.disarm()
             return BootEnd("reboot", "this boot has had its run")
+        if stack_boot.takes_this_boot(row, progress["phase"], status.say):
+            return BootEnd("reboot", "the stack's start has boots of its own")
         if progress["phase"] == "setup":
             stores.remove_others(commands, variant_digests(plan))
         elif row.trial.system.is_too_late():

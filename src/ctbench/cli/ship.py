@@ -9,7 +9,7 @@ from ctbench.cli import _cards
 from ctbench.formats.errors import InputError
 
 if TYPE_CHECKING:
-    from ctbench.applications.ship.layer import Layer
+    from ctbench.applications.ship.recipes import Layer
     from ctbench.formats.plan import Plan
     from ctbench.formats.variants import Variant
 
@@ -91,7 +91,7 @@ def command(
         assert prepared.stacked
         services = applications.amended(loaded, prepared.stacked.stack.services)
         written = layer.write(prepared.stacked, services, request, output)
-    _describe(written, variant, output)
+    _describe(written, output)
 
 
 def _row(plan: "Plan", name: str) -> "Variant":
@@ -107,7 +107,7 @@ def _row(plan: "Plan", name: str) -> "Variant":
     raise InputError(cause, f"Name one of: {', '.join(rows)}.")
 
 
-def _describe(written: "Layer", variant: "Variant", output: Path) -> None:
+def _describe(written: "Layer", output: Path) -> None:
     for difference in written.differences:
         _cards.say(f"Warning: {difference}.")
     for path in written.copied_once:
@@ -115,7 +115,9 @@ def _describe(written: "Layer", variant: "Variant", output: Path) -> None:
             f"{path} is copied at the first boot and never replaced, because a service may write "
             "to it. Mount it with :ro to have each release bring its own."
         )
-    click.echo(f"{output}: has the recipe {written.layout.package}, for {variant.row}")
+    click.echo(
+        f"{output}: has the recipe {written.stack.layout.package}, for {written.variant.row}"
+    )
     if written.left_out:
         click.echo("These count as secrets. They are not in the layer, and each device needs them:")
         for one in written.left_out:

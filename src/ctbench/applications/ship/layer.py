@@ -1,7 +1,6 @@
-"""Writes the layer: one recipe for the stack, the kernel's options, and the engine's settings."""
+"""Writes the layer: first all that its recipe installs on the device, and then the recipes."""
 
 import hashlib
-import math
 import re
 import shutil
 import tempfile
@@ -9,13 +8,12 @@ from collections.abc import Collection, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-import jinja2
-
 from ctbench.applications.compose.build import BuiltStack
 from ctbench.applications.compose.mounts import UNSAFE_IN_PATH, DevicePath, EmptyFolder
 from ctbench.applications.packing import sha256
-from ctbench.applications.ship import images
-from ctbench.applications.ship.contents import Contents, LeftOut
+from ctbench.applications.ship import images, recipes
+from ctbench.applications.ship.contents import Contents
+from ctbench.applications.ship.recipes import Layer
 from ctbench.applications.ship.secrets import Secrets, has_login
 from ctbench.formats.apps.services import Service
 from ctbench.formats.engines import EngineSpec, engine_specs, podman
@@ -29,22 +27,7 @@ from ctbench.formats.variants import files as variant_files
 # The bridge is NAME0, and a link's name has at most 15 characters.
 NAME = re.compile(r"[a-z][a-z0-9]{0,13}")
 
-_HERE = Path(__file__).parent
-_TEMPLATES = jinja2.Environment(
-    loader=jinja2.FileSystemLoader(_HERE / "templates"),
-    undefined=jinja2.StrictUndefined,
-    trim_blocks=True,
-    lstrip_blocks=True,
-    keep_trailing_newline=True,
-)
-_TEMPLATES.filters["cell"] = lambda text: re.sub(r"[\x00-\x1f`|<>]", "?", text)
-# A small image has none of these.
-_TIME_ZONES = {
-    "/etc/localtime": "tzdata-core",
-    "/etc/timezone": "tzdata-core",
-    "/usr/share/zoneinfo": "tzdata",
-}
-_HOSTS = {"arm64": "aarch64", "arm": "arm", "amd64": "x86_64"}
+_SCRIPTS = Path(__file__).with_name("scripts")
 # The engines' settings that another recipe than the stack's installs, and where the layer has them.
 _OWNED_BY_ENGINE = {
     podman.STORAGE_FILE: "recipes-containers/container-host-config/files/storage.conf",
@@ -58,13 +41,6 @@ class Request(NamedTuple):
     name: str = ""  # With none, it follows from the compose project's.
     secret: Collection[str] = ()
     public: Collection[str] = ()
-
-
-class Layer(NamedTuple):
-    layout: Layout
-    left_out: list[LeftOut]
-    differences: list[str]  # From the compose file, under this engine.
-    copied_once: list[str]
 
 
 def require_unused(output: Path) -> None:
@@ -141,15 +117,24 @@ class _Writer:
         gaps = ((one, said) for one in built.stack.services for said in engine.gaps(one))
         lost = ((one, said) for one in built.stack.services for said in one.lost)
         differences = [f"{service.name} {said}" for service, said in (*gaps, *lost)]
-        layer = Layer(layout, contents.left_out, differences, contents.copied_once)
-        self._add_recipes(stack, layer, shipped)
+        layer = Layer(
+            stack,
+            request.variant,
+            request.architecture,
+            shipped,
+            contents.left_out,
+            differences,
+            contents.copied_once,
+        )
+        for name, text in recipes.rendered(layer, built, self._recipe / "files"):
+            self._put(self._top / name, text)
         return layer
 
     def _installing(self, stack: Deployment, shipped: images.Images) -> Iterator[tuple[Path, str]]:
         """What puts the volumes and the images in place, at the first boot of each release."""
         layout, engine = self._layout, self._engine
         name = "load-images" if engine.client else "update"
-        script = (_HERE / "scripts" / name).read_text()
+        script = (_SCRIPTS / name).read_text()
         if shipped.has_capabilities:
             script = script.replace("tar -xzf", "tar --xattrs --xattrs-include='*' -xzf")
             script = script.replace("rsync -aHzc", "rsync -aHXzc")
@@ -160,14 +145,14 @@ class _Writer:
         yield UNITS / layout.unit("images"), units.text(Unit=head, Service=[*ONCE, start])
         for unit in stack.needs_for_volumes:
             path = layout.scripts / "make-volumes"
-            yield path, (_HERE / "scripts" / path.name).read_text()
+            yield path, (_SCRIPTS / path.name).read_text()
             head, start = [f"Description={layout.name}: volumes"], units.command("ExecStart", path)
             yield UNITS / unit, units.text(Unit=head, Service=[*ONCE, start])
 
     def _add_settings(self) -> None:
         def usual(path: str) -> str:
             own = _OWNED_BY_ENGINE.get(path)
-            return (_HERE / "templates" / Path(own).name).read_text() if own else ""
+            return (recipes.TEMPLATES / Path(own).name).read_text() if own else ""
 
         variant = self._request.variant
         known = self._engine.tuning.files(variant)
@@ -184,60 +169,6 @@ class _Writer:
             else:
                 self._install(Path(path), text)
 
-    def _add_recipes(self, stack: Deployment, layer: Layer, shipped: images.Images) -> None:
-        layout, engine, variant = self._layout, self._engine, self._request.variant
-        own = self._recipe / "files"
-        packages = {*(engine.yocto_packages or ())}
-        if str(layout.scripts / "enter") in map(str, files.files(stack)):
-            packages.add("util-linux-nsenter")
-        mounted = {mount.source for one in stack.containers for mount in one.service.host_mounts}
-        packages |= {package for path, package in _TIME_ZONES.items() if path in mounted}
-        packages |= {"tar"} if shipped.has_capabilities else set()
-        packages |= {"crun"} if engine.units and variant.runtime == "crun" else set()
-        enabled = [layout.target, *([variant_files.ZRAM_UNIT] if variant.zram_mib else [])]
-        archives = sorted((own / "data/images").iterdir())
-        facts = {
-            "layout": layout,
-            "engine": engine,
-            "variant": variant,
-            "layer": layer,
-            "stack": stack,
-            "host": _HOSTS[self._request.architecture],
-            "folders": [name for name in self._folders if (own / name).exists()],
-            "has_project_files": (own / "data/project").exists(),
-            "needs_meta_virtualization": engine.name in ("docker", "podman", "lxc")
-            or "crun" in packages,
-            "packages": sorted(packages),
-            "enabled": enabled,
-            "archives": [file.name for file in archives],
-            "archives_mib": sum(file.stat().st_size for file in archives) / 2**20,
-            "spare_kib": _spare_kib(self._built),
-            "origins": self._built.stack.origins,
-            "host_paths": sorted(
-                {m.source for one in stack.containers for m in one.service.host_mounts}
-                | {source for one in stack.containers for source, _ in one.service.devices}
-            ),
-            "bus_names": [name for one in stack.containers for name in one.service.bus_names],
-        }
-        containers = "recipes-containers"
-        wanted = {
-            "README.md": "README.md",
-            "layer.conf": "conf/layer.conf",
-            "distro.inc": f"conf/distro/include/{layout.package}.inc",
-            "stack.bb": f"{containers}/{layout.package}/{layout.package}_1.0.bb",
-            "linux.bbappend": "recipes-kernel/linux/linux-%.bbappend",
-            "kernel.cfg": f"recipes-kernel/linux/files/{layout.package}.cfg",
-        }
-        if engine.name == "podman":
-            host_config = f"{containers}/container-host-config/container-host-config.bbappend"
-            wanted["container-host-config.bbappend"] = host_config
-        if engine.name == "balena":
-            balena = f"{containers}/balena-engine/balena-engine"
-            wanted["balena-engine.bb"] = f"{balena}_20.10.43.bb"
-            wanted["balena-engine.service"] = f"{balena}/balena-engine.service"
-        for template, path in wanted.items():
-            self._put(self._top / path, _TEMPLATES.get_template(f"{template}.jinja").render(facts))
-
     def _install(self, path: Path, text: str) -> None:
         """`path` is the device's."""
         name, folder = next(one for one in self._folders.items() if path.is_relative_to(one[1]))
@@ -249,12 +180,6 @@ class _Writer:
     def _put(file: Path, text: str) -> None:
         file.parent.mkdir(parents=True, exist_ok=True)
         file.write_text(text, encoding="utf-8", newline="\n")
-
-
-def _spare_kib(built: BuiltStack) -> int:
-    """For the images, a second release while it downloads and unpacks, and the volumes."""
-    needed = 3 * sum(built.unpacked_bytes.values()) + built.volume_bytes
-    return math.ceil(needed / 2**26) * 2**16
 
 
 def _name_from(project: str) -> str:

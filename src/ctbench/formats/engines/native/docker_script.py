@@ -10,11 +10,12 @@ from ctbench.formats.engines.native.placement import Placement
 
 _SCRIPT = """#!/bin/sh
 # Usage: up [--recreate]
-# Starts the stack in its order. The containers are made once, and anew when this file or the
-# shipped images change. From then on the daemon restarts them by their policies.
+# Starts the stack in its order. The containers are made once, and anew when this file, the
+# shipped images or a secret variable change. The daemon restarts them by their policies.
 set -eu
 
-release=$(cat "$0" {installed} 2> /dev/null | md5sum | cut -c 1-12)
+release=$(cat "$0" {installed} {secrets}/*.env 2> /dev/null |
+    md5sum | cut -c 1-12)
 format=' {{{{.Names}}}}={{{{.State}}}} '
 states=$({client} ps --all --filter "label={label}=$release" --format "$format")
 
@@ -65,6 +66,7 @@ def _script(stack: Deployment) -> str:
     )
     head = _SCRIPT.format(
         client=client,
+        secrets=layout.secrets,
         label=layout.package,
         installed=layout.state / "release",
         networks=networks,

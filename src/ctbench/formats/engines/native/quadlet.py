@@ -67,8 +67,10 @@ def _container(stack: Deployment, container: Placement) -> str:
     if service.one_shot:
         lines += stack_units.ONCE
     elif service.restart:
-        head.append("StartLimitIntervalSec=0")
-        lines += [f"Restart={service.restart.partition(':')[0]}", "RestartSec=1"]
+        policy, _, times = service.restart.partition(":")
+        head.append(f"StartLimitIntervalSec={'infinity' if times else 0}")
+        head += [f"StartLimitBurst={int(times) + 1}"] if times else []
+        lines += [f"Restart={policy}", "RestartSec=1"]
     elif service.may_end:
         lines.append("RemainAfterExit=yes")
     lines += stack_units.holding_back(stack, container, _check(container))

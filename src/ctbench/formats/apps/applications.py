@@ -229,11 +229,11 @@ def check(plan: Plan, suites: Collection[str]) -> None:
         _check_next(plan)
         wanted.append(NEXT.key)
     name_a_suite = 'Name "application", "headroom" or "soak" in suites, above the first [table].'
-    if plan[COMPOSE] and not wanted:
+    if plan[COMPOSE] and not wanted and "boot" not in suites:
         raise plan.error("suites", "No suite would run the compose file.", name_a_suite)
     for name in names(plan):
         table = f"{TABLE}.{name}"
-        if not wanted:
+        if not (wanted or plan[COMPOSE]):
             raise plan.error(table, f"No suite would run {name}.", name_a_suite)
         if plan[COMPOSE]:
             _check_addition(plan, name)

@@ -1,0 +1,109 @@
+"""With a compose file, the boot suite times the stack coming up by itself."""
+
+from types import SimpleNamespace
+
+import pytest
+from support import guest, shell_image
+from support.stacks import BASE, needs_compose, project
+
+from ctbench.agent import paths
+from ctbench.agent.failures import StepFailed
+from ctbench.agent.lifecycle import stack_boot
+from ctbench.agent.services import installed_stack
+from ctbench.agent.suites import boot
+from ctbench.applications import preparation
+from ctbench.formats import planning
+from ctbench.formats.variants import Variant
+
+PLAN = 'preset = "smoke"\ncompose = "compose.yaml"\nsuites = ["boot"]\nboots = 1\niterations = 1\n'
+SLOW_S = 10
+COMPOSE = f"""
+services:
+  slow:
+    image: app
+    command: [sh, -c, "sleep {SLOW_S}; : > /data/up; exec sleep 1000"]
+    user: web
+    restart: always
+    stop_grace_period: 1s
+    tmpfs: /data
+    healthcheck: {{test: test -e /data/up}}
+"""
+
+
+@pytest.fixture
+def device(tmp_path, monkeypatch):
+    """The steps that need systemd are replaced by a note of their names."""
+    (tmp_path / "plan.toml").write_text(PLAN)
+    unit, steps = tmp_path / "units/stack.target", []
+    monkeypatch.setattr(stack_boot, "_NOTE", tmp_path / "note.json")
+    monkeypatch.setattr(paths, "RUNTIME", tmp_path)
+    monkeypatch.setattr(stack_boot, "obstacle", lambda bench: "")
+    monkeypatch.setattr(installed_stack, "native_files", lambda bench: {unit: "[Unit]\n"})
+    monkeypatch.setattr(installed_stack, "timing_files", lambda bench: {})
+    monkeypatch.setattr(installed_stack, "clocks", lambda cores: (7.5, 2.0))
+    for name in ("enable", "prove", "disable"):
+        monkeypatch.setattr(installed_stack, name, lambda bench, name=name: steps.append(name))
+    row = SimpleNamespace(
+        plan=planning.load(str(tmp_path / "plan.toml")),
+        engine=SimpleNamespace(commands=SimpleNamespace(seconds=60)),
+        variant=Variant("lxc"),
+        archive=SimpleNamespace(next_counter=lambda: 2),
+        identity={},
+    )
+    return SimpleNamespace(row=row, unit=unit, steps=steps)
+
+
+def boots_taken(device, role="measure"):
+    return next(n for n in range(9) if not stack_boot.takes_this_boot(device.row, role, str))
+
+
+def test_two_boots_come_before_each_measuring_one_and_leave_nothing(device):
+    assert boots_taken(device) == 2
+    assert device.steps == ["enable", "prove", "disable"]
+    assert not device.unit.exists()
+    values = boot.measure(device.row)["values"]
+    assert {name: one["value"] for name, one in values.items()} == {
+        "boot.stack_ready": 7.5,
+        "boot.stack_cpu": 2000,
+    }
+    device.row.archive.next_counter = lambda: 3
+    assert boots_taken(device) == 2
+
+
+@pytest.mark.parametrize("step", ["enable", "prove"])
+@pytest.mark.parametrize("error", [StepFailed.own("no-work", "nothing"), KeyboardInterrupt()])
+def test_a_failure_or_a_power_cut_gives_no_figure_and_no_loop(device, monkeypatch, step, error):
+    def fail(bench):
+        raise error
+
+    monkeypatch.setattr(installed_stack, step, fail)
+    with pytest.raises(KeyboardInterrupt):
+        boots_taken(device)
+        raise KeyboardInterrupt
+    assert boots_taken(device) <= 1
+    assert not device.unit.exists()
+    with pytest.raises(StepFailed, match=r"nothing|ended early"):
+        boot.measure(device.row)
+
+
+def test_a_stack_is_removed_when_the_plan_has_changed(device):
+    assert stack_boot.takes_this_boot(device.row, "measure", str)
+    assert boots_taken(device, "setup") == 1
+    assert (device.steps, device.unit.exists()) == (["enable", "disable"], False)
+
+
+@guest.long
+@pytest.mark.parametrize(
+    "engine", [pytest.param(one, marks=needs_compose) for one in ("baseline", "lxc", "docker")]
+)
+def test_the_time_includes_a_slow_services_start(tmp_path, engine):
+    image = shell_image.made(BASE)
+    project(tmp_path / "project", COMPOSE, {"app:latest": image}, **{"plan.toml": PLAN})
+    plan = planning.load(str(tmp_path / "project/plan.toml"))
+    with (
+        preparation.prepared(plan, shell_image.ARCHITECTURE, print) as prepared,
+        guest.card(engine, tmp_path, PLAN, applications=prepared) as card,
+    ):
+        assert card.boot().status == "done", card.console()
+        (measured,) = (one for one in card.records() if one.get("suite") == "boot")
+    assert measured["values"]["boot.stack_ready"]["value"] > SLOW_S

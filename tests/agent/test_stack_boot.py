@@ -4,6 +4,7 @@ from types import SimpleNamespace
 
 import pytest
 from support import guest, shell_image
+from support.commands import ctbench, records_in
 from support.stacks import BASE, needs_compose, project
 
 from ctbench.agent import paths
@@ -11,12 +12,11 @@ from ctbench.agent.failures import StepFailed
 from ctbench.agent.lifecycle import stack_boot
 from ctbench.agent.services import installed_stack
 from ctbench.agent.suites import boot
-from ctbench.applications import preparation
 from ctbench.formats import planning
 from ctbench.formats.variants import Variant
 
 PLAN = 'preset = "smoke"\ncompose = "compose.yaml"\nsuites = ["boot"]\nboots = 1\niterations = 1\n'
-SLOW_S = 10
+SLOW_S = 30
 COMPOSE = f"""
 services:
   slow:
@@ -94,16 +94,14 @@ def test_a_stack_is_removed_when_the_plan_has_changed(device):
 
 @guest.long
 @pytest.mark.parametrize(
-    "engine", [pytest.param(one, marks=needs_compose) for one in ("baseline", "lxc", "docker")]
+    "engine", [pytest.param(one, marks=needs_compose) for one in ("lxc", "docker")]
 )
 def test_the_time_includes_a_slow_services_start(tmp_path, engine):
-    image = shell_image.made(BASE)
-    project(tmp_path / "project", COMPOSE, {"app:latest": image}, **{"plan.toml": PLAN})
-    plan = planning.load(str(tmp_path / "project/plan.toml"))
-    with (
-        preparation.prepared(plan, shell_image.ARCHITECTURE, print) as prepared,
-        guest.card(engine, tmp_path, PLAN, applications=prepared) as card,
-    ):
-        assert card.boot().status == "done", card.console()
-        (measured,) = (one for one in card.records() if one.get("suite") == "boot")
-    assert measured["values"]["boot.stack_ready"]["value"] > SLOW_S
+    images = {"app:latest": shell_image.made(BASE)}
+    plan = project(tmp_path, COMPOSE, images, **{"plan.toml": PLAN}).with_name("plan.toml")
+    options = ("--no-kvm", "--jobs=1", "--yes", "--engine", engine, "--plan", plan)
+    ctbench("demo", *options, "-o", tmp_path / "results")
+    measured = [one for one in records_in(tmp_path / "results") if one.get("suite") == "boot"]
+    assert measured
+    for record in measured:  # On the counted clock, all else takes a few seconds.
+        assert SLOW_S < record["values"]["boot.stack_ready"]["value"] < 2 * SLOW_S

@@ -1,6 +1,7 @@
 """With a compose file, the boot suite times the stack coming up by itself."""
 
 from types import SimpleNamespace
+from unittest.mock import Mock
 
 import pytest
 from support import guest, shell_image
@@ -49,6 +50,7 @@ def device(tmp_path, monkeypatch):
         variant=Variant("lxc"),
         archive=SimpleNamespace(next_counter=lambda: 2),
         identity={},
+        trial=SimpleNamespace(system=Mock()),
     )
     return SimpleNamespace(row=row, unit=unit, steps=steps)
 

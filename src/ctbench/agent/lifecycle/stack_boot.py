@@ -17,6 +17,8 @@ from ctbench.agent.instruments.gauges import Gauges
 from ctbench.agent.lifecycle import turn
 from ctbench.agent.lifecycle.archive import write_durably
 from ctbench.agent.lifecycle.rows import Row
+from ctbench.agent.variants import power_on
+from ctbench.agent.variants.system import VariantSystem
 from ctbench.agent.windows.sampler import Sampler
 from ctbench.formats import planning
 from ctbench.formats.apps import applications
@@ -51,8 +53,8 @@ def obstacle(bench: Bench) -> str:
         *bench.plan[applications.STAND_INS]
     }:
         return "a stand-in for a device is there only while the agent runs"
-    if bench.variant.changes():
-        return "a variant's settings are made only once the agent runs"
+    if bench.variant.zram_mib or bench.variant.persistent_journal:
+        return "a variant gets zram or a persistent journal only once the agent runs"
     return bench.engine.spec.refusal(services)
 
 
@@ -78,7 +80,7 @@ def takes_this_boot(row: Row, role: Role, say: Callable[[str], None]) -> bool:
     try:
         with deadlines.within(_DEADLINES * bench.commands.seconds, "the stack's own boot"):
             if not note.installed:
-                _install(bench, run)
+                _install(bench, run, row.trial.system)
                 return True
             if note.is_due and note.run == run:
                 _observe(bench, note)
@@ -87,14 +89,17 @@ def takes_this_boot(row: Row, role: Role, say: Callable[[str], None]) -> bool:
         failure = (described["kind"], failures.whole_text(error), described["detail"])
         _write(read()._replace(is_due=False, failure=failure))
     _remove(bench)
+    if role != "setup" and row.trial.system.needs_power_on():
+        row.trial.system.arm()
     return True
 
 
-def _install(bench: Bench, run: str) -> None:
+def _install(bench: Bench, run: str, system: VariantSystem) -> None:
     from ctbench.agent.services import installed_stack
 
     bench.say("installing the stack, so that the next boot starts it")
     _write(Note(run))
+    system.apply()
     files = installed_stack.native_files(bench) | installed_stack.timing_files(bench)
     note = Note(run, tuple(map(str, files)))
     _write(note)
@@ -103,6 +108,7 @@ def _install(bench: Bench, run: str) -> None:
         path.write_text(text, encoding="utf-8")
         path.chmod(0o755 if path.parent == installed_stack.LAYOUT.scripts else 0o644)
     installed_stack.enable(bench)
+    system.arm()
     _write(note._replace(is_due=True))
 
 
@@ -110,6 +116,8 @@ def _observe(bench: Bench, note: Note) -> None:
     from ctbench.agent.services import installed_stack
 
     _write(note := note._replace(is_due=False))
+    if bench.variant.name and not power_on.applied():
+        raise StepFailed.own("variant", "the stack started without the variant's settings")
     installed_stack.prove(bench)
     ready_s, busy_s = installed_stack.clocks(bench.sampler.cores)
     choosing_s = given.choosing_s if (given := turn.read()) else 0

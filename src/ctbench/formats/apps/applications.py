@@ -233,7 +233,7 @@ def check(plan: Plan, suites: Collection[str]) -> None:
         raise plan.error("suites", "No suite would run the compose file.", name_a_suite)
     for name in names(plan):
         table = f"{TABLE}.{name}"
-        if not (wanted or plan[COMPOSE]):
+        if not wanted and not plan[COMPOSE]:
             raise plan.error(table, f"No suite would run {name}.", name_a_suite)
         if plan[COMPOSE]:
             _check_addition(plan, name)

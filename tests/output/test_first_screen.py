@@ -171,7 +171,22 @@ def test_with_updates_an_engine_fits_only_once_it_has_made_one(tmp_path):
 def test_a_winner_without_an_updater_is_said_to_rely_on_a_script(tmp_path):
     for engine, has_script in (("lxc", True), ("balena", False)):
         said = chosen(write_engine(tmp_path / engine, engine), tmp_path, UPDATED)
-        assert (said["best"], "script" in said["answer"]) == ([engine], has_script)
+        assert (said["best"], "includes that script" in said["answer"]) == ([engine], has_script)
+
+
+@pytest.mark.parametrize(
+    ("engine", "command"),
+    [
+        ("lxc", "ctbench ship --compose stack.yaml --engine lxc -o DIR"),
+        ("docker-lean", "ctbench ship PLAN --engine docker-lean -o DIR"),
+        ("incus", None),
+    ],
+)
+def test_the_next_command_ships_a_winner_that_ship_covers(tmp_path, engine, command):
+    root = write_stack(tmp_path / "results", engine, 100, plan={"compose": "stack.yaml"})
+    assert chosen(root, tmp_path, SMALL)["next"] == command
+    if command:
+        assert_has_the_options(command)
 
 
 def test_a_wipe_stands_straight_after_the_recommendation(tmp_path):

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from ctbench.analysis.budget import cuts, device_needs, faults, growth_check, growth_rates, updates
 from ctbench.analysis.budget.device import TITLES
+from ctbench.analysis.model.engines import can_be_shipped
 from ctbench.analysis.notices import facts
 from ctbench.analysis.ranking.choice import Choice
 from ctbench.formats.errors import shortened
@@ -37,6 +38,10 @@ def _scripted_updates(choice: Choice) -> Iterator[str]:
     if scripted and choice.device and choice.device.updates_per_month:
         verb = "has" if len(scripted) == 1 else "have"
         yield f"{joined(scripted)} {verb} no updater, so a script of ctbench's made the updates."
+        if without := [engine for engine in scripted if not can_be_shipped(engine)]:
+            yield f"`ctbench ship` does not cover {joined(without)}, so you would need your own."
+        else:
+            yield "`ctbench ship` includes that script."
 
 
 def _unmet(choice: Choice) -> Iterator[str]:

@@ -3,6 +3,7 @@
 import shlex
 from typing import NamedTuple
 
+from ctbench.analysis.model.engines import can_be_shipped, spec_of
 from ctbench.analysis.model.runs import Run
 from ctbench.analysis.ranking import alternatives
 from ctbench.analysis.ranking.choice import Choice
@@ -26,6 +27,8 @@ def next_step(choice: Choice) -> NextStep | None:
     runs = choice.findings.evidence.measuring_runs()
     if not choice.budget:
         return NextStep("To choose for your device, run", "ctbench choose PATH --budget FILE")
+    if winner := next(filter(can_be_shipped, choice.best), None):
+        return NextStep(f"To write a Yocto layer for {winner}, run", _ship(choice, winner))
     if not runs:  # A samples table does not say what measured it.
         return None
     options = f"{_application(runs[-1])} --budget {_word(choice.budget.path)}"
@@ -45,6 +48,15 @@ def next_step(choice: Choice) -> NextStep | None:
         purpose = f"To try other settings of {joined(engines)}, run"
         return NextStep(purpose, f"{target}{options} --tune")
     return None
+
+
+def _ship(choice: Choice, engine: str) -> str:
+    """A variant's settings are in the plan. Any other engine needs only the compose file."""
+    runs, spec = choice.findings.evidence.measuring_runs(engine), spec_of(engine)
+    row = engine.partition(" ")[0]  # Without the label of one of several configurations.
+    compose = runs[-1].plan.get(applications.COMPOSE.key) if runs else None
+    stack = f"--compose {_word(compose or 'FILE')}" if spec and spec.name == row else "PLAN"
+    return f"ctbench ship {stack} --engine {_word(row)} -o DIR"
 
 
 def _target(run: Run) -> str:

@@ -135,7 +135,9 @@ def _until_settled(chosen: "BudgetPlan", minutes: int, rounds: "Rounds") -> None
     )
     disks = [guest.disk for guest in rounds.guests.values()]
     target = TargetTraits(rounds.cpu, has_several_engines=_cuts_fail_on(chosen, disks))
-    time = durations.rough(rounds.forecast.seconds_left(0))
+    seconds = rounds.forecast.seconds_left(0)
+    time = durations.rough(seconds)
+    rounds.session.progress_log.expect(seconds)
     rounds.session.progress_log.print(
         *lines(chosen, target),
         f"Up to the end of round {adaptive.usual_boots} this takes {time}, "

@@ -55,3 +55,10 @@ def test_twenty_cuts_each_left_their_record_and_the_manual_counts_them(engine):
 def test_a_file_damaged_on_purpose_was_found(engine):
     (found,) = (one for one in records_in(RESULTS / engine) if one.get("suite") == cuts.REHEARSAL)
     assert found["facts"]["damaged on purpose"].startswith(f"{cuts.OUTCOMES['damaged']}: 1 changed")
+
+
+def test_dockers_store_broke_because_a_listed_images_files_were_empty():
+    counts = compared(ROOT / "tests/data/faults/results")[1]["cuts"]["engines"]["docker"]
+    assert counts["wiped"] == 1
+    assert "of 27 new files in the store, 25 had no bytes" in counts["store"]
+    assert "still listed the new release as complete" in counts["store"]

@@ -175,3 +175,15 @@ def test_a_line_break_cannot_add_a_setting(tmp_path):
         "ship", "--compose", project(tmp_path, text), "--engine", "lxc", "-o", tmp_path / "o"
     )
     assert "a configuration file cannot hold" in said
+
+
+@pytest.mark.parametrize(
+    ("check", "written"),
+    [("[CMD, check]", "CMD check"), ("[CMD, check, a b]", r"[\"check\", \"a b\"]")],
+)
+def test_podman_is_given_a_health_check_that_needs_no_shell(tmp_path, check, written):
+    file = project(
+        tmp_path, f"services: {{a: {{image: app, command: a, healthcheck: {{test: {check}}}}}}}"
+    )
+    ctbench("ship", "--compose", file, "--engine", "podman", "-o", tmp_path / "layer")
+    assert f'"--health-cmd={written}"' in next(tmp_path.rglob("*.container")).read_text()

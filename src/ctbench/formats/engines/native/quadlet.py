@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from ctbench.formats.engines.native import docker_stack, stack_units, systemd, units
@@ -55,6 +55,11 @@ def _network_file(name: str) -> str:
     return f"{name}_bridge.network"
 
 
+def _health_command(words: Sequence[str]) -> str:
+    """Podman 5.4 misreads a list that begins with CMD, and gives a list of one word to a shell."""
+    return json.dumps(words) if len(words) > 1 else f"CMD {words[0]}"
+
+
 def _check(container: Placement) -> list[str]:
     return ["podman", "healthcheck", "run", container.full_name]
 
@@ -91,7 +96,7 @@ def _keys(stack: Deployment, container: Placement) -> Iterator[str]:
         elif name not in _LEFT_TO_SYSTEMD:
             others.append(option)
     if is_checked(container):
-        others.append(f"--health-cmd={json.dumps(['CMD', *health.command])}")
+        others.append(f"--health-cmd={_health_command(health.command)}")
         yield f"HealthInterval={systemd.seconds(health.interval_s)}"
         yield f"HealthTimeout={systemd.seconds(health.timeout_s)}"
         yield f"HealthStartPeriod={systemd.seconds(health.start_s)}"

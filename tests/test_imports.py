@@ -3,6 +3,7 @@
 import ast
 import subprocess
 import sys
+from collections import Counter
 from pathlib import Path
 
 from importlinter.cli import lint_imports
@@ -14,6 +15,12 @@ ROOT = Path(__file__).parents[1]
 
 def test_the_layers_hold():
     assert lint_imports(str(ROOT / "pyproject.toml"), no_cache=True) == 0
+
+
+def test_no_two_classes_share_a_name():
+    modules = (ast.parse(file.read_bytes()) for file in (ROOT / "src").rglob("*.py"))
+    names = Counter(n.name for one in modules for n in one.body if isinstance(n, ast.ClassDef))
+    assert [name for name, count in names.items() if count > 1] == []
 
 
 def imported_by(file):

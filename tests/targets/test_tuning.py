@@ -11,7 +11,7 @@ from ctbench.analysis.compare.findings import analyse
 from ctbench.analysis.load.sources import load
 from ctbench.cli import _tune
 from ctbench.formats import cuts, planning, settings
-from ctbench.formats.variants import Option, Variant, planned
+from ctbench.formats.variants import TuningOption, Variant, planned
 from ctbench.output import tuning as wording
 from ctbench.output.answer.decision import decide
 from ctbench.targets import plan_edits, tuning
@@ -23,7 +23,7 @@ MEMORY, CPU = "workload.memory_corrected", "workload.cpu"
 def catalogue(*names, **more):
     return {
         "docker": [
-            Option(Variant("docker", name, {name: True}), f"{name} hurts", "a manual", **more)
+            TuningOption(Variant("docker", name, {name: True}), f"{name} hurts", "a manual", **more)
             for name in names
         ]
     }

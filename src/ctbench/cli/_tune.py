@@ -36,8 +36,8 @@ def run(
     from ctbench.analysis.load.sources import load
     from ctbench.formats.errors import InputError
     from ctbench.hostutil.text import joined
-    from ctbench.output import tuning as wording
     from ctbench.output.answer.decision import decide
+    from ctbench.output.tuning import lines
     from ctbench.targets import tuning
 
     stages: dict[Path, list[Path]] = {}
@@ -55,7 +55,7 @@ def run(
         known = joined([*tuning.catalogues()])
         raise InputError("None of these engines has settings to try.", f"--tune is for {known}.")
     for tuned in found:
-        click.echo("\n".join(["", *wording.lines(tuned)]))
+        click.echo("\n".join(["", *lines(tuned)]))
     folder, runs = stages.popitem()
     if for_budget and folder.name == tuning.CONFIRMATION:
         _budget.answer(for_budget, runs, folder)

@@ -9,7 +9,7 @@ from ctbench.cli import _cards
 from ctbench.formats.errors import InputError
 
 if TYPE_CHECKING:
-    from ctbench.applications.ship.recipes import Layer
+    from ctbench.applications.ship.recipes import ShippedLayer
     from ctbench.formats.plan import Plan
     from ctbench.formats.variants import Variant
 
@@ -107,7 +107,7 @@ def _row(plan: "Plan", name: str) -> "Variant":
     raise InputError(cause, f"Name one of: {', '.join(rows)}.")
 
 
-def _describe(written: "Layer", output: Path) -> None:
+def _describe(written: "ShippedLayer", output: Path) -> None:
     for difference in written.differences:
         _cards.say(f"Warning: {difference}.")
     for path in written.copied_once:

@@ -8,7 +8,7 @@ from ctbench.formats import cuts
 from ctbench.formats.cuts import Cut
 
 
-class Gap(NamedTuple):
+class CutGap(NamedTuple):
     """Between two neighbouring cuts, in seconds from the update's start."""
 
     start: float
@@ -29,11 +29,11 @@ def timed(judged: Iterable[Cut]) -> list[Cut]:
     return [cut for cut in judged if cut["phase"] in cuts.OF_AN_UPDATE and _length(cut) > 0]
 
 
-def gaps(judged: Iterable[Cut], update_seconds: float) -> list[Gap]:
+def gaps(judged: Iterable[Cut], update_seconds: float) -> list[CutGap]:
     """No harm is done before the update has begun, or once Linux has written all of it."""
     points = [(_position(cut, update_seconds), cuts.is_harmful(cut)) for cut in timed(judged)]
     every = [(0.0, False), *sorted(points), (update_seconds + cuts.AFTER_SECONDS, False)]
-    return [Gap(start, end, first + last) for (start, first), (end, last) in pairwise(every)]
+    return [CutGap(start, end, first + last) for (start, first), (end, last) in pairwise(every)]
 
 
 def _position(cut: Cut, update_seconds: float) -> float:

@@ -5,12 +5,12 @@ from typing import Literal, NotRequired, TypedDict
 from ctbench.formats.plan import choices
 
 Name = Literal["disk-full", "link-drop", "bad-release"]
-TITLES: dict[Name, str] = {
+FAULT_TITLES: dict[Name, str] = {
     "disk-full": "the disk fills",
     "link-drop": "the link drops",
     "bad-release": "the new release does not start",
 }
-WANTED = choices("update.faults", [], tuple(TITLES))
+WANTED = choices("update.faults", [], tuple(FAULT_TITLES))
 
 LINK_DROP_PERCENTS = (50, 90)
 LINK_DOWN_SECONDS = 10
@@ -51,9 +51,9 @@ def is_survived(fault: Fault) -> bool:
     return fault["outcome"] in GOOD and fault.get("old_release", "works") == "works"
 
 
-def title(fault: Fault) -> str:
+def fault_title(fault: Fault) -> str:
     at = f" at {fault['percent']} %" if "percent" in fault else ""
-    return TITLES[fault["fault"]] + at
+    return FAULT_TITLES[fault["fault"]] + at
 
 
 def ending(fault: Fault) -> str:

@@ -11,7 +11,7 @@ from rich.text import Text
 from ctbench.analysis.ranking.choice import Choice
 from ctbench.hostutil.text import counted
 from ctbench.output.answer import provenance
-from ctbench.output.answer.candidates import Candidates, Column, candidates
+from ctbench.output.answer.candidates import Candidates, QuestionColumn, candidates
 from ctbench.output.answer.decision import Answer
 from ctbench.output.answer.explanation import explanation
 from ctbench.output.answer.next_step import next_step
@@ -67,10 +67,10 @@ def _that_fit(table: Candidates, width: int) -> Candidates:
     return replace(table, columns=[one for one in table.columns if one.is_question or one in first])
 
 
-def _side_by_side(table: Candidates, width: int) -> list[list[Column]]:
+def _side_by_side(table: Candidates, width: int) -> list[list[QuestionColumn]]:
     """The columns, in groups that each fit the width."""
     room = width - sum(_first_widths(table)) - _GAP
-    groups: list[list[Column]] = [[]]
+    groups: list[list[QuestionColumn]] = [[]]
     for column in table.columns:
         if groups[-1] and sum(_GAP + _width(one) for one in (*groups[-1], column)) > room:
             groups.append([])
@@ -83,7 +83,7 @@ def _first_widths(table: Candidates) -> tuple[int, int]:
     return max(map(cell_len, names)), max(map(cell_len, outcomes))
 
 
-def _width(column: Column) -> int:
+def _width(column: QuestionColumn) -> int:
     cells = (_text(column, engine) for engine in column.cells)
     if column.is_question:
         return max(map(cell_len, (*cells, *column.title.split(), column.unit, column.bound)))
@@ -92,7 +92,7 @@ def _width(column: Column) -> int:
     return max(*map(cell_len, (*cells, *unbroken)), on_two_lines)
 
 
-def _text(column: Column, engine: str) -> str:
+def _text(column: QuestionColumn, engine: str) -> str:
     """A cell with no mark keeps the mark's room, so that the figures line up."""
     has_marks = any(cell.tone for cell in column.cells.values())
     room = "\N{NO-BREAK SPACE}" * 2 if has_marks and not column.cells[engine].tone else ""

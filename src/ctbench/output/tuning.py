@@ -7,7 +7,7 @@ from ctbench.analysis.ranking.tuning import CutComparison, Effect
 from ctbench.analysis.stats.comparison import Comparison
 from ctbench.applications.compose.health_advice import USUAL_SECONDS
 from ctbench.formats.errors import shortened
-from ctbench.formats.variants import Option, planned
+from ctbench.formats.variants import TuningOption, planned
 from ctbench.hostutil import display
 from ctbench.hostutil.text import in_a_sentence, joined, printable
 from ctbench.targets.tuning import Tuned
@@ -37,7 +37,7 @@ def lines(tuned: Tuned) -> Iterator[str]:
         yield "A failure would be noticed later, so that is yours to decide, in the compose file."
 
 
-def _standing(option: Option, effect: Effect, combined: Sequence[Option]) -> str:
+def _standing(option: TuningOption, effect: Effect, combined: Sequence[TuningOption]) -> str:
     if effect.failure:
         return f"it does not work here ({printable(shortened(effect.failure))})"
     if option in combined:

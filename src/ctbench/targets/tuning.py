@@ -14,7 +14,7 @@ from ctbench.formats import cuts, planning, settings
 from ctbench.formats.apps import applications
 from ctbench.formats.engines import engine_specs
 from ctbench.formats.plan import Plan
-from ctbench.formats.variants import Option, Variant, documents, planned
+from ctbench.formats.variants import TuningOption, Variant, documents, planned
 from ctbench.targets import plan_edits
 
 TRIALS, CUT_TRIALS, CONFIRMATION = "trials", "cut-trials", "confirmation"
@@ -28,7 +28,7 @@ FEWER_CHECKS = "fewer-checks"
 
 # Runs a plan, with its results in a folder, and judges those runs.
 Measure = Callable[[Plan, Path], Choice]
-Catalogues = Mapping[str, Sequence[Option]]
+Catalogues = Mapping[str, Sequence[TuningOption]]
 
 
 @dataclass
@@ -36,10 +36,10 @@ class Tuned:
     """One engine's."""
 
     default: Variant
-    tried: list[tuple[Option, Effect]]
+    tried: list[tuple[TuningOption, Effect]]
     failure: str  # Of the engine as it is installed.
     advice: Effect | None  # Of longer intervals between health checks.
-    combined: list[Option] = field(default_factory=list)
+    combined: list[TuningOption] = field(default_factory=list)
     combination: Effect | None = None
 
     @property
@@ -55,7 +55,7 @@ class Tuned:
         return bool(self.combination and self.combination.helps)
 
 
-def catalogues(engines: Iterable[str] = ()) -> dict[str, Sequence[Option]]:
+def catalogues(engines: Iterable[str] = ()) -> dict[str, Sequence[TuningOption]]:
     """Of these engines, or of all, where they have one."""
     specs = engine_specs()
     return {e: specs[e].tuning.catalogue for e in engines or specs if specs[e].tuning.catalogue}
@@ -111,8 +111,8 @@ def tune(plan: Plan, offered: Catalogues, output: Path, measure: Measure) -> lis
 
 
 def _tried(
-    choice: Choice, plan: Plan, default: Variant, options: Iterable[Option]
-) -> list[tuple[Option, Effect]]:
+    choice: Choice, plan: Plan, default: Variant, options: Iterable[TuningOption]
+) -> list[tuple[TuningOption, Effect]]:
     own = (option for option in options if option.variant.engine == default.engine)
     return [(option, _effect(choice, plan, option.variant)) for option in own]
 
@@ -125,7 +125,7 @@ def _row(plan: Plan, variant: Variant) -> str:
     return planned.hardened_if_asked(plan, variant).row
 
 
-def _variant(option: Option) -> Variant:
+def _variant(option: TuningOption) -> Variant:
     """Named so that several engines can have an option of one name."""
     return option.variant._replace(name=option.variant.key)
 

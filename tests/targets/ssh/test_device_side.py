@@ -6,7 +6,7 @@ import pytest
 
 from ctbench.agent.instruments.processes import Process
 from ctbench.agent.remote import existing_services, inhibit, remote_paths
-from ctbench.agent.remote.rounds import Rounds
+from ctbench.agent.remote.rounds import DeviceRounds
 
 OWNED = {
     "held": ["docker.service", r"it's\x2dodd@$HOME.service"],
@@ -130,10 +130,10 @@ def turns(tmp_path, monkeypatch):
 
     def take(outcome_of):
         taken = []
-        while slot := Rounds(ORDER).due:
+        while slot := DeviceRounds(ORDER).due:
             taken.append(slot)
-            Rounds(ORDER).ledger.begin(slot, "attempt")
-            Rounds(ORDER).close(outcome_of(slot))
+            DeviceRounds(ORDER).ledger.begin(slot, "attempt")
+            DeviceRounds(ORDER).close(outcome_of(slot))
         return taken
 
     return take
@@ -143,7 +143,7 @@ def test_all_are_set_up_first_and_then_take_shuffled_turns(turns):
     taken = turns(lambda _: DONE)
     assert [slot.round for slot in taken] == sorted([0, 1, 2, 3] * 3)
     assert len({tuple(slot.engine for slot in taken if slot.round == n) for n in (1, 2, 3)}) > 1
-    assert Rounds(ORDER).troubles() == []
+    assert DeviceRounds(ORDER).troubles() == []
 
 
 @pytest.mark.parametrize(("engine", "measured"), [("docker", 6), ("baseline", 0)])
@@ -151,4 +151,4 @@ def test_an_engine_that_keeps_crashing_is_skipped(turns, engine, measured):
     taken = turns(lambda slot: None if slot.engine == engine else DONE)
     assert [slot.engine for slot in taken].count(engine) == 2
     assert sum(slot.round > 0 for slot in taken) == measured
-    assert Rounds(ORDER).troubles() == [f"{engine} was skipped: it was cut short"]
+    assert DeviceRounds(ORDER).troubles() == [f"{engine} was skipped: it was cut short"]

@@ -48,7 +48,7 @@ def test_its_progress_is_read(ask, format_):
     assert msgspec.convert(news, News) == news
     assert msgspec.convert(order_of(format_), Order) == order_of(format_)
     assert news["troubles"] == (KEPT / f"state-{format_}/ended.txt").read_text().splitlines()
-    assert rounds.Rounds(order_of(format_)).due is None
+    assert rounds.DeviceRounds(order_of(format_)).due is None
     assert ask(format_, "ended", Cancel()) == {"answer": order_of(format_)}
 
 

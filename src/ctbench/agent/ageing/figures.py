@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 from ctbench.agent.ageing.history import History
 from ctbench.formats.measuring.metrics import MetricSpec, Values
-from ctbench.formats.measuring.trend import Trend
+from ctbench.formats.measuring.trend import GrowthFit
 from ctbench.formats.suites.soak import FLASH, MEMORY_OWNERS, STORAGE_OWNERS, Resource
 
 _UNCLEAR = "it still rose at the end, but not at a steady rate; make the soak longer"
@@ -29,16 +29,18 @@ def of(
         values |= _total(resource.per_event.at(event=event), each, 2**20, _TOO_FEW)
         # The hours held some checks too, so the two are readings of one thing and are not added.
         for owner, one in each.items() if event == "health_check" else ():
-            known = daily.get(owner, Trend("level"))
+            known = daily.get(owner, GrowthFit("level"))
             rate, error = checks_per_day * one.rate, checks_per_day * one.error
             # A rate that the hours would have shown, and did not, comes only of the haste.
             if one.shape == "steady" and known.shape != "steady" and rate < 2 * known.unseen:
-                daily[owner] = Trend("steady", rate, error, known.unseen)
+                daily[owner] = GrowthFit("steady", rate, error, known.unseen)
 
     fixed = STORAGE_OWNERS if resource is FLASH else MEMORY_OWNERS
     for owner in dict.fromkeys((*fixed, *timed)):
         if owner in fixed or "." in owner:
-            values |= _total(resource.owned_by(owner), {owner: daily.get(owner, Trend("level"))})
+            values |= _total(
+                resource.owned_by(owner), {owner: daily.get(owner, GrowthFit("level"))}
+            )
     low = sum(max(0, one.rate - one.error) for one in daily.values() if one.shape == "steady")
     values |= _total(resource.per_day, daily) | resource.low.of(low)
     values |= resource.high.of(sum(one.rate + one.error for one in daily.values()))
@@ -47,7 +49,7 @@ def of(
 
 
 def _total(
-    metric: MetricSpec, trends: Mapping[str, Trend], scale: float = 1, doubt: str = _UNCLEAR
+    metric: MetricSpec, trends: Mapping[str, GrowthFit], scale: float = 1, doubt: str = _UNCLEAR
 ) -> Values:
     steady = sum(one.rate for one in trends.values() if one.shape == "steady")
     unclear = sum(one.rate for one in trends.values() if one.shape == "unclear")
@@ -57,7 +59,7 @@ def _total(
 
 
 def _bounded(
-    resource: Resource, history: History, daily: Mapping[str, Trend], caps: Mapping[str, float]
+    resource: Resource, history: History, daily: Mapping[str, GrowthFit], caps: Mapping[str, float]
 ) -> float:
     """What a short window lacks: each log up to its cap, and the most that the others added."""
     held = history.held[resource.name]

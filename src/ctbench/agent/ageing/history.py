@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 from ctbench.agent.ageing.holdings import Held
 from ctbench.formats.measuring import trend
-from ctbench.formats.measuring.trend import Trend
+from ctbench.formats.measuring.trend import GrowthFit
 from ctbench.formats.suites import soak
 
 DAY_SECONDS = 86_400
@@ -29,22 +29,22 @@ class History:
     def rename(self, resource: str, owner: str, name: str) -> None:
         self.held[resource][name] = self.held[resource].pop(owner)
 
-    def by_day(self, resource: str) -> dict[str, Trend]:
+    def by_day(self, resource: str) -> dict[str, GrowthFit]:
         least = LEAST_MIB[resource]
         return {one: trend.fit(self.days, mib, least) for one, mib in self.held[resource].items()}
 
-    def by_event(self, resource: str, by_day: Mapping[str, Trend]) -> dict[str, Trend]:
+    def by_event(self, resource: str, by_day: Mapping[str, GrowthFit]) -> dict[str, GrowthFit]:
         """Without what time alone has added meanwhile, and what went in the rest at the end."""
         found = {}
         for owner, series in self.held[resource].items():
-            rate = by_day.get(owner, Trend("level")).rate
+            rate = by_day.get(owner, GrowthFit("level")).rate
             own = [mib - rate * day for mib, day in zip(series, self.days, strict=True)]
             # That rate is not exact, and its error is no growth.
             least = LEAST_MIB[resource] + rate * (self.days[-2] - self.days[0]) / 4
             fitted = trend.fit(self.events[:-1], own[:-1], least)
             rise = fitted.rate * self.events[-1]
             if own[-2] - own[-1] >= rise / 2:
-                fitted = Trend("level", unseen=fitted.unseen)
+                fitted = GrowthFit("level", unseen=fitted.unseen)
             elif 0 < rise < _HEAP_SLACK.get(owner, 0) * series[0]:
                 fitted = fitted._replace(shape="unclear")
             found[owner] = fitted

@@ -12,7 +12,7 @@ from ctbench.agent.instruments import governor, machine
 from ctbench.agent.instruments.gauges import Gauges
 from ctbench.agent.lifecycle import rows, stack_boot, turn
 from ctbench.agent.lifecycle.archive import write_durably
-from ctbench.agent.lifecycle.rows import Row
+from ctbench.agent.lifecycle.rows import PlannedRow
 from ctbench.agent.lifecycle.run import Runner
 from ctbench.agent.lifecycle.status import Status
 from ctbench.agent.services.payload import application_checksums, variant_digests
@@ -67,7 +67,7 @@ def follow(
     if not variants:
         return BootEnd("done", f"the plan's key only names no row of {engine_name}", True)
     boots = given.round if given else plan.boots
-    every = [Row(variant, plan, folder, boots, commands, site) for variant in variants]
+    every = [PlannedRow(variant, plan, folder, boots, commands, site) for variant in variants]
     status.say("reading the card")
     try:
         with deadlines.within(10 * commands.seconds, "reading the card"):
@@ -101,7 +101,7 @@ def follow(
 
 
 def _run(
-    row: Row,
+    row: PlannedRow,
     role: results.Role,
     progress: Progress,
     status: Status,
@@ -139,14 +139,14 @@ def _run(
     row.trial.system.release()
 
 
-def _ending(every: list[Row], last: Row) -> BootEnd:
+def _ending(every: list[PlannedRow], last: PlannedRow) -> BootEnd:
     """A row that fails its self-test does not hold the others up."""
     unsaved = [failure for row in every for failure in row.archive.repair()]
     failed = [row for row in every if row.failed_self_test()]
     steps = {row: row.next_step() for row in every if row not in failed}
     following = rows.due(steps)
 
-    def of(row: Row, message: str) -> str:
+    def of(row: PlannedRow, message: str) -> str:
         return f"{row.variant.row}: {message}" if len(every) > 1 else message
 
     if len(every) > 1 and (following or failed):

@@ -23,7 +23,7 @@ _NEXT = paths.STATE / "next-row.txt"
 _PHASES = ("setup", "measure", "cut")
 
 
-class Row:
+class PlannedRow:
     """It is measured `boots` times."""
 
     def __init__(
@@ -78,18 +78,18 @@ def identify(plan: Plan, payload: str) -> results.Identity:
     )
 
 
-def noted(rows: Sequence[Row]) -> Row:
+def noted(rows: Sequence[PlannedRow]) -> PlannedRow:
     """The one that the last boot named as the next."""
     name = _NEXT.read_text(errors="replace") if _NEXT.exists() else ""
     return next((row for row in rows if row.variant.key == name), rows[0])
 
 
-def note(row: Row) -> None:
+def note(row: PlannedRow) -> None:
     with suppress(OSError):
         write_durably(_NEXT, row.variant.key.encode())
 
 
-def due(steps: dict[Row, schedule.NextStep]) -> Row | None:
+def due(steps: dict[PlannedRow, schedule.NextStep]) -> PlannedRow | None:
     """All are set up, then measured in turn, so that drift falls on them alike.
 
     One row's power cuts come together, since each boot judges the cut that ended the one before.
@@ -102,7 +102,7 @@ def due(steps: dict[Row, schedule.NextStep]) -> Row | None:
     return min(places, key=places.__getitem__, default=None)
 
 
-def progress_among(rows: Sequence[Row], row: Row, own: Progress) -> Progress:
+def progress_among(rows: Sequence[PlannedRow], row: PlannedRow, own: Progress) -> Progress:
     """Counted over all the rows, which take their turns in order."""
     if len(rows) == 1:
         return own

@@ -16,7 +16,7 @@ from ctbench.agent.failures import StepFailed
 from ctbench.agent.instruments.gauges import Gauges
 from ctbench.agent.lifecycle import turn
 from ctbench.agent.lifecycle.archive import write_durably
-from ctbench.agent.lifecycle.rows import Row
+from ctbench.agent.lifecycle.rows import PlannedRow
 from ctbench.agent.variants import power_on
 from ctbench.agent.variants.system import VariantSystem
 from ctbench.agent.windows.sampler import Sampler
@@ -64,7 +64,7 @@ def read() -> Note:
     return Note()
 
 
-def takes_this_boot(row: Row, role: Role, say: Callable[[str], None]) -> bool:
+def takes_this_boot(row: PlannedRow, role: Role, say: Callable[[str], None]) -> bool:
     """`role` is that of the row's next run."""
     note, plan, engine = read(), row.plan, row.engine
     is_wanted = role == "measure" and plan[applications.COMPOSE] and "boot" in plan[planning.SUITES]

@@ -22,7 +22,7 @@ class SummaryFile:
             self._notes.append(f"After cut {measurement['iteration']}, {OUTCOMES[cut['outcome']]}.")
         for fault in measurement.get("faults", ()):
             self._notes.append(
-                f"If {faults.title(fault)} ({fault['means']}), {faults.ending(fault)}."
+                f"If {faults.fault_title(fault)} ({fault['means']}), {faults.ending(fault)}."
             )
         misread = (dose for dose in measurement.get("doses", ()) if not holds(dose))
         self._notes += [f"MISCALIBRATED {misreading(dose)}" for dose in misread]

@@ -25,7 +25,7 @@ def state() -> State:
     return "running" if systemd.is_stopping() else "paused"
 
 
-class Rounds:
+class DeviceRounds:
     """Round 0 sets each engine up, and calibrates."""
 
     def __init__(self, order: Order) -> None:

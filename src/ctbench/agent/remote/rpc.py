@@ -15,7 +15,7 @@ from typing import IO
 from ctbench.agent import failures, paths
 from ctbench.agent.lifecycle.archive import write_durably
 from ctbench.agent.remote import cleanup, existing_services, inhibit, remote_paths, rounds, systemd
-from ctbench.agent.remote.rounds import Rounds
+from ctbench.agent.remote.rounds import DeviceRounds
 from ctbench.formats import rpc
 from ctbench.formats.card import PLAN_FILE
 from ctbench.formats.remote import FORMAT, READABLE_FORMATS, News, Order, Survey, at_risk
@@ -106,7 +106,7 @@ def _install(files: Files) -> None:
 
 
 def _supervise(order: Order) -> None:
-    Rounds(order).close()
+    DeviceRounds(order).close()
     systemd.write(inhibit.service(order))
     systemd.ctl("daemon-reload")
     systemd.ctl("start", remote_paths.SERVICE)
@@ -117,7 +117,7 @@ def _news(known: list[str], log_from: int) -> News:
     if news["state"] == "absent":
         return news
     order = rounds.read_order()
-    schedule = Rounds(order)
+    schedule = DeviceRounds(order)
     if news["state"] == "running" and (slot := schedule.due):
         share = _EARLIEST * bool(slot.round) if order["household"]["doors"] else _LATEST
         news["progress"] = schedule.progress(slot)

@@ -23,7 +23,7 @@ from ctbench.agent.remote import (
     sshd_gate,
     systemd,
 )
-from ctbench.agent.remote.rounds import Rounds
+from ctbench.agent.remote.rounds import DeviceRounds
 from ctbench.agent.selector.ledger import Slot
 from ctbench.formats.remote import Order
 
@@ -41,14 +41,14 @@ def main() -> None:
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
     paths.RUNTIME.mkdir(exist_ok=True)
     order = rounds.read_order()
-    schedule = Rounds(order)
+    schedule = DeviceRounds(order)
     if order["reboots"]:
         _one_boot(order, schedule)
     else:
         _with_no_reboot(order, schedule)
 
 
-def _one_boot(order: Order, schedule: Rounds) -> None:
+def _one_boot(order: Order, schedule: DeviceRounds) -> None:
     if not remote_paths.HELD.exists():
         if not schedule.due:
             _restore(order)
@@ -62,7 +62,7 @@ def _one_boot(order: Order, schedule: Rounds) -> None:
     inhibit.reboot(order, holding=bool(schedule.due))
 
 
-def _with_no_reboot(order: Order, schedule: Rounds) -> None:
+def _with_no_reboot(order: Order, schedule: DeviceRounds) -> None:
     sshd_units = order["household"]["doors"]
     if schedule.due:
         inhibit.now(order)
@@ -79,7 +79,7 @@ def _with_no_reboot(order: Order, schedule: Rounds) -> None:
     _restore(order)
 
 
-def _run_turn(slot: Slot, order: Order, schedule: Rounds) -> None:
+def _run_turn(slot: Slot, order: Order, schedule: DeviceRounds) -> None:
     """In a process of its own, which is as new for each engine, and may crash."""
     place = (order["seed"], slot.round, slot.position, schedule.progress(slot))
     given = turn.Turn(os.urandom(8).hex(), *place, choosing_s=0, is_rebooted=order["reboots"])

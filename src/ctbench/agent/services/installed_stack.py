@@ -17,14 +17,14 @@ from ctbench.formats.engines.native import files, nspawn, units
 from ctbench.formats.engines.native.deployment import (
     UNITS,
     Deployment,
-    Layout,
+    StackPaths,
     is_checked,
     placed,
 )
 from ctbench.formats.engines.native.stack_units import ONCE
 
 # With this name its containers are called as those that the drivers start, and can be asked alike.
-LAYOUT = Layout("ctbench")
+LAYOUT = StackPaths("ctbench")
 _CLOCKS_UNIT = LAYOUT.unit("clocks")
 _CLOCKS = Path("/run/ctbench-stack-clocks")
 _AGENT_UNIT = "ctbench-agent.service"

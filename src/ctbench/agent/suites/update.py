@@ -119,7 +119,9 @@ class _Suite:
             return
         # Last, and followed by a wipe, so that what a fault leaves is in no other figure.
         for fault, values in trials.run(self._faults):
-            bench.say(f"update, {updater.kind}: if {faults.title(fault)}, {faults.ending(fault)}")
+            bench.say(
+                f"update, {updater.kind}: if {faults.fault_title(fault)}, {faults.ending(fault)}"
+            )
             reading.setdefault("faults", []).append(fault)
             reading["values"] |= values
         updater.forget(old)

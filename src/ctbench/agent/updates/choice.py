@@ -35,7 +35,7 @@ def refusal(plan: Plan, engine: EngineSpec) -> str:
 
 def faults_to_cause(plan: Plan) -> list[faults.Name]:
     """Only a disk of ctbench's own is filled."""
-    wanted = (name for name in faults.TITLES if name in plan[faults.WANTED])
+    wanted = (name for name in faults.FAULT_TITLES if name in plan[faults.WANTED])
     return [name for name in wanted if name != "disk-full" or paths.OWN_SYSTEM.exists()]
 
 

@@ -39,7 +39,7 @@ def sampled(seed: int, number: int, update_seconds: float) -> Moment:
 def aimed(judged: Sequence[Cut], update_seconds: float) -> Moment:
     """Halves the widest gap that holds an edge. With none left, it looks where least is known."""
 
-    def share_of_its_phase(gap: cut_timeline.Gap) -> float:
+    def share_of_its_phase(gap: cut_timeline.CutGap) -> float:
         return gap.seconds / (update_seconds if gap.middle < update_seconds else cuts.AFTER_SECONDS)
 
     every = cut_timeline.gaps(judged, update_seconds)

@@ -248,7 +248,7 @@ def _device(section: _Section) -> DeviceSpec:
         "means": section.choice("means", UPDATE_METHODS),
         "power_cuts_per_year": section.number("power_cuts_per_year", 0.001),
         "service_calls": section.number("service_calls", 0.001),
-        "survives": section.choices("survives", faults.TITLES),
+        "survives": section.choices("survives", faults.FAULT_TITLES),
     }
     needs = {
         "endurance": ("flash", "write_amplification") if cycles else (),

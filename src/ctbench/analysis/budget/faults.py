@@ -50,7 +50,7 @@ def judged(outcome: Outcome, wanted: Collection[str], caused: list[Fault]) -> Ou
 
 
 def _sentence(fault: Fault) -> str:
-    return f"if {faults.title(fault)}, {faults.ending(fault)}"
+    return f"if {faults.fault_title(fault)}, {faults.ending(fault)}"
 
 
 def _method(engine: str, fault: Fault) -> str:

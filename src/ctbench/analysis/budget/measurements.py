@@ -4,9 +4,9 @@ from collections.abc import Mapping
 from itertools import count
 from typing import Any, NamedTuple
 
-from ctbench.analysis.budget import cuts as cut_shares
 from ctbench.analysis.budget import requirements
 from ctbench.analysis.budget.budget_file import Budget, Condition, DeviceLimit, Limit, Requirement
+from ctbench.analysis.budget.cuts import is_named
 from ctbench.analysis.budget.device import SERVICE_CALLS, DeviceSpec
 from ctbench.analysis.model import catalogue, metrics
 from ctbench.analysis.stats import statistics
@@ -43,7 +43,7 @@ def of_budget(budget: Budget) -> dict[str, Measuring]:
         if isinstance(limit, Requirement):
             is_of_stack = limit.metric.casefold() == requirements.SETTINGS
             found[limit.metric] = Measuring(("application" if is_of_stack else "isolation",))
-        elif isinstance(limit, Limit) and cut_shares.is_named(limit.metric):
+        elif isinstance(limit, Limit) and is_named(limit.metric):
             found[f"{limit.metric} {limit}"] = _of_cut_share(limit.amount.number)
         elif isinstance(limit, Limit):
             found[limit.metric] = _of_metric(limit.metric, budget, limit.line)
@@ -54,7 +54,7 @@ def is_about_cuts(limit: Condition) -> bool:
     """Whether power cuts settle it, and boots do not."""
     if isinstance(limit, DeviceLimit):
         return limit.metric == SERVICE_CALLS
-    return cut_shares.is_named(limit.metric)
+    return is_named(limit.metric)
 
 
 def _of_device(device: DeviceSpec) -> dict[str, Measuring]:

@@ -14,19 +14,19 @@ from ctbench.hostutil.text import printable, read_limited
 FILE = "round.json"
 
 
-class _Stored(RoundPosition):
+class _StoredPosition(RoundPosition):
     format: Literal[1]
 
 
 def write(run: Path, place: RoundPosition) -> None:
-    space.write_whole(run / FILE, f"{json.dumps(_Stored(format=1, **place))}\n".encode())
+    space.write_whole(run / FILE, f"{json.dumps(_StoredPosition(format=1, **place))}\n".encode())
 
 
 def read(run: Path) -> RoundPosition | None:
     if not (run / FILE).exists():
         return None
     try:
-        return msgspec.json.decode(read_limited(run / FILE), type=_Stored)
+        return msgspec.json.decode(read_limited(run / FILE), type=_StoredPosition)
     except (msgspec.DecodeError, UnicodeError, RecursionError) as error:
         cause = f"this does not give the run's round ({printable(error)})"
         raise InputError(cause, "Update ctbench, or delete this file.", run / FILE) from None

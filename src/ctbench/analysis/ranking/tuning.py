@@ -20,7 +20,7 @@ from ctbench.analysis.stats import margins
 from ctbench.analysis.stats.comparison import Comparison, compare
 from ctbench.analysis.stats.statistics import CONFIDENCE
 from ctbench.formats.cuts import NEEDING_A_VISIT
-from ctbench.formats.variants import Option
+from ctbench.formats.variants import TuningOption
 from ctbench.hostutil.units import Amount
 
 # Small savings add up, so one setting need not clear the whole margin.
@@ -154,14 +154,14 @@ def _of_cuts(choice: Choice, row: str, default: str) -> CutComparison | None:
     return CutComparison(*((one.count(*bad), len(one.judged)) for one in counts))
 
 
-def nominated(tried: Sequence[tuple[Option, Effect]]) -> list[Option]:
+def nominated(tried: Sequence[tuple[TuningOption, Effect]]) -> list[TuningOption]:
     """Those that help; of a group, the one that saves visits, or else gains the largest share."""
 
     def worth(effect: Effect) -> tuple[bool, float]:
         shares = (abs((one.difference or 0) / (one.baseline.mean or 1)) for one in effect.gains)
         return effect.saves_visits, max(shares, default=0)
 
-    best: dict[str, Option] = {}
+    best: dict[str, TuningOption] = {}
     for option, effect in sorted(tried, key=lambda pair: worth(pair[1]), reverse=True):
         if effect.helps:
             best.setdefault(option.group or option.variant.name, option)

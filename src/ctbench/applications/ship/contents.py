@@ -22,7 +22,7 @@ from ctbench.applications.packing import reproducible_tar
 from ctbench.applications.ship.secrets import Secrets
 from ctbench.formats.apps import stacks
 from ctbench.formats.apps.services import Mount, Service
-from ctbench.formats.engines.native.deployment import Layout
+from ctbench.formats.engines.native.deployment import StackPaths
 
 _DECLARED = "the compose file names it under secrets"
 
@@ -44,7 +44,7 @@ class _Place(NamedTuple):
 
 
 class Contents:
-    def __init__(self, built: BuiltStack, layout: Layout, secrets: Secrets, data: Path) -> None:
+    def __init__(self, built: BuiltStack, layout: StackPaths, secrets: Secrets, data: Path) -> None:
         """Writes into `data`, which becomes the layout's folder of that name."""
         self._built, self._layout, self._secrets, self._data = built, layout, secrets, data
         self._places: dict[str, _Place] = {}

@@ -9,7 +9,7 @@ from ctbench.applications.compose import image_archive
 from ctbench.applications.compose.build import BuiltStack
 from ctbench.formats.apps.services import Service
 from ctbench.formats.engines.native import nspawn
-from ctbench.formats.engines.native.deployment import Layout
+from ctbench.formats.engines.native.deployment import StackPaths
 
 
 class Images(NamedTuple):
@@ -18,7 +18,7 @@ class Images(NamedTuple):
     has_capabilities: bool = False  # Some of their files do, which BusyBox's tar would drop.
 
 
-def in_layers(built: BuiltStack, layout: Layout, architecture: str, folder: Path) -> Images:
+def in_layers(built: BuiltStack, layout: StackPaths, architecture: str, folder: Path) -> Images:
     def tag(service: Service) -> str:
         return f"localhost/{layout.name}/{service.name}:current"
 
@@ -27,7 +27,7 @@ def in_layers(built: BuiltStack, layout: Layout, architecture: str, folder: Path
     return Images({service.name: tag(service) for service in services})
 
 
-def as_roots(built: BuiltStack, layout: Layout, folder: Path) -> Images:
+def as_roots(built: BuiltStack, layout: StackPaths, folder: Path) -> Images:
     in_run, has_capabilities = {}, False
     for name, image in built.images.items():
         with rootfs.unpacked(image) as root:

@@ -13,16 +13,22 @@ from ctbench.applications.compose.mounts import UNSAFE_IN_PATH, DevicePath, Empt
 from ctbench.applications.packing import sha256
 from ctbench.applications.ship import images, recipes
 from ctbench.applications.ship.contents import Contents
-from ctbench.applications.ship.recipes import Layer
+from ctbench.applications.ship.recipes import ShippedLayer
 from ctbench.applications.ship.secrets import Secrets, has_login
 from ctbench.formats.apps.services import Service
 from ctbench.formats.engines import EngineSpec, engine_specs, podman
 from ctbench.formats.engines.native import files, units
-from ctbench.formats.engines.native.deployment import QUADLETS, UNITS, Deployment, Layout, placed
+from ctbench.formats.engines.native.deployment import (
+    QUADLETS,
+    UNITS,
+    Deployment,
+    StackPaths,
+    placed,
+)
 from ctbench.formats.engines.native.stack_units import ONCE
 from ctbench.formats.errors import InputError
 from ctbench.formats.variants import Variant
-from ctbench.formats.variants import files as variant_files
+from ctbench.formats.variants.files import configuration_files
 
 # The bridge is NAME0, and a link's name has at most 15 characters.
 NAME = re.compile(r"[a-z][a-z0-9]{0,13}")
@@ -52,7 +58,9 @@ def require_unused(output: Path) -> None:
         )
 
 
-def write(built: BuiltStack, services: Sequence[Service], request: Request, output: Path) -> Layer:
+def write(
+    built: BuiltStack, services: Sequence[Service], request: Request, output: Path
+) -> ShippedLayer:
     """`services` are the stack's, with what the plan adds. A refusal leaves nothing in `output`."""
     built = built._replace(stack=built.stack._replace(services=list(services)))
     with tempfile.TemporaryDirectory(prefix="ctbench-") as scratch:
@@ -68,7 +76,7 @@ class _Writer:
     def __init__(self, built: BuiltStack, request: Request, top: Path) -> None:
         self._built, self._request, self._top = built, request, top
         self._engine: EngineSpec = engine_specs()[request.variant.engine]
-        self._layout = layout = Layout(request.name or _name_from(built.project.model["name"]))
+        self._layout = layout = StackPaths(request.name or _name_from(built.project.model["name"]))
         self._recipe = top / "recipes-containers" / layout.package
         # The device's folders, by those of the recipe's files that are copied into them.
         self._folders = {
@@ -79,7 +87,7 @@ class _Writer:
             "systemd": UNITS,
         }
 
-    def write(self) -> Layer:
+    def write(self) -> ShippedLayer:
         built, layout, engine, request = self._built, self._layout, self._engine, self._request
         _require_single_lines(built)
         data, secrets = self._recipe / "files/data", Secrets(built, request.secret, request.public)
@@ -117,7 +125,7 @@ class _Writer:
         gaps = ((one, said) for one in built.stack.services for said in engine.gaps(one))
         lost = ((one, said) for one in built.stack.services for said in one.lost)
         differences = [f"{service.name} {said}" for service, said in (*gaps, *lost)]
-        layer = Layer(
+        layer = ShippedLayer(
             stack,
             request.variant,
             request.architecture,
@@ -157,7 +165,7 @@ class _Writer:
         variant = self._request.variant
         known = self._engine.tuning.files(variant)
         settings = {path: usual(path) for path in known if usual(path)}
-        for path, text in (settings | variant_files.configuration_files(variant, usual)).items():
+        for path, text in (settings | configuration_files(variant, usual)).items():
             if has_login(text):
                 raise InputError(
                     f"The variant {variant.name} has a URL with a password, which would be "

@@ -44,7 +44,7 @@ _ENGINES_OWN = {
 }
 
 
-class Layer(NamedTuple):
+class ShippedLayer(NamedTuple):
     stack: Deployment
     variant: Variant
     architecture: str
@@ -54,7 +54,7 @@ class Layer(NamedTuple):
     copied_once: Sequence[str]
 
 
-def rendered(layer: Layer, built: BuiltStack, own: Path) -> Iterator[tuple[str, str]]:
+def rendered(layer: ShippedLayer, built: BuiltStack, own: Path) -> Iterator[tuple[str, str]]:
     """Each file's path in the layer, and its text. `own` holds all that the recipe installs."""
     stack, package = layer.stack, layer.stack.layout.package
     services = [container.service for container in stack.containers]
@@ -94,7 +94,7 @@ def rendered(layer: Layer, built: BuiltStack, own: Path) -> Iterator[tuple[str, 
         yield path, _JINJA.get_template(f"{template}.jinja").render(facts)
 
 
-def _packages(layer: Layer) -> Iterator[str]:
+def _packages(layer: ShippedLayer) -> Iterator[str]:
     engine = layer.stack.engine
     yield from engine.yocto_packages or ()
     if not engine.client and any(map(is_checked, layer.stack.containers)):

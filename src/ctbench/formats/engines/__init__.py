@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 from ctbench.formats.apps.services import Network, Service
-from ctbench.formats.variants import Document, Option, Variant
+from ctbench.formats.variants import Document, TuningOption, Variant
 from ctbench.formats.variants.documents import Place
 
 UpdateKind = Literal["plain", "delta"]
@@ -44,7 +44,7 @@ class Tuning(NamedTuple):
     refusal: Callable[[Place], str] = lambda place: ""
     # The beginnings of the keys that need no store of their own.
     sharing_store: tuple[str, ...] = ()
-    catalogue: tuple[Option, ...] = ()
+    catalogue: tuple[TuningOption, ...] = ()
 
 
 class EngineSpec(NamedTuple):

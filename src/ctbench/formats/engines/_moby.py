@@ -1,6 +1,6 @@
 """What a variant can set of dockerd, and of balenaEngine's daemon, which is a fork of it."""
 
-from ctbench.formats.variants import Document, Option, Variant, documents
+from ctbench.formats.variants import Document, TuningOption, Variant, documents
 from ctbench.formats.variants.documents import Place
 
 # These bear on containers alone, and leave no trace in a store.
@@ -18,24 +18,24 @@ _ROTATION = {"max-size": "1m", "max-file": "3"}
 _SNAPSHOTTER = ("settings", "features", "containerd-snapshotter")
 
 
-def catalogue(engine: str) -> tuple[Option, ...]:
+def catalogue(engine: str) -> tuple[TuningOption, ...]:
     return (
-        Option(
+        TuningOption(
             Variant(engine, "crun", runtime="crun"),
             drawback="crun is one more package, and the engine's makers test with runc",
             source="https://github.com/containers/crun#performance",
         ),
-        Option(
+        TuningOption(
             Variant(engine, "no-proxy", {"userland-proxy": False}),
             drawback="published ports rest on NAT alone, so [::1] no longer reaches them",
             source="dockerd(8), --userland-proxy",
         ),
-        Option(
+        TuningOption(
             Variant(engine, "local-logs", {"log-driver": "local", "log-opts": _ROTATION}),
             drawback="only the last 3 MB of a container's log are kept, in a binary format",
             source="https://github.com/moby/moby/blob/master/daemon/logger/local/local.go",
         ),
-        Option(
+        TuningOption(
             Variant(engine, "memory-limit", environment={"GOMEMLIMIT": "24MiB"}),
             drawback="near the limit the daemons spend CPU time on garbage collection",
             source="https://pkg.go.dev/runtime#hdr-Environment_Variables",

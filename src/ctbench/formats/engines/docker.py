@@ -1,7 +1,7 @@
 """Docker."""
 
 from ctbench.formats.engines import NAMESPACE_OPTIONS, EngineSpec, Tuning, Upkeep, _moby
-from ctbench.formats.variants import Document, Option, Variant
+from ctbench.formats.variants import Document, TuningOption, Variant
 
 _DAEMON_FILE, _CONTAINERD_FILE = "/etc/docker/daemon.json", "/etc/containerd/config.toml"
 # containerd's service for Kubernetes, which version 2 has split into three plugins.
@@ -22,24 +22,24 @@ _STORES = "https://github.com/moby/moby/blob/master/daemon/image_store_choice.go
 _SYNC = {"plugins": {"io.containerd.service.v1.diff-service": {"sync_fs": True}}}
 _CATALOGUE = (
     *_moby.catalogue("docker"),
-    Option(
+    TuningOption(
         Variant("docker", "no-cri", containerd={"disabled_plugins": [*CRI_PLUGINS]}),
         drawback="Kubernetes cannot use this containerd",
         source="containerd-config.toml(5), disabled_plugins",
     ),
-    Option(
+    TuningOption(
         Variant("docker", "overlay2", _store("overlay2")),
         drawback="it is no longer the default from Docker 29 on, and images must be pulled again",
         source=_STORES,
         group="store",
     ),
-    Option(
+    TuningOption(
         Variant("docker", "containerd-store", _store("overlayfs")),
         drawback="each layer is kept twice, packed and unpacked, and images must be pulled again",
         source=_STORES,
         group="store",
     ),
-    Option(
+    TuningOption(
         Variant("docker", "sync-fs", _store("overlayfs"), containerd=_SYNC),
         drawback="a pull waits for the flash after each layer; containerd calls it experimental",
         source="https://github.com/containerd/containerd/blob/main/plugins/services/diff/local.go",

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from ctbench.formats.apps.services import Service
 from ctbench.formats.engines import EngineSpec, Tuning, Upkeep, cannot, docker
-from ctbench.formats.variants import Document, Option, Variant, documents
+from ctbench.formats.variants import Document, TuningOption, Variant, documents
 from ctbench.formats.variants.documents import Place
 
 CONTAINERS_FILE, STORAGE_FILE = "/etc/containers/containers.conf", "/etc/containers/storage.conf"
@@ -46,23 +46,23 @@ def _refusal(place: Place) -> str:
 
 
 _CATALOGUE = (
-    Option(
+    TuningOption(
         Variant("podman", "crun", runtime="crun"),
         drawback="crun is one more package, where runc is Podman's runtime now",
         source="https://github.com/containers/crun#performance",
     ),
-    Option(
+    TuningOption(
         Variant("podman", "transient-store", {"storage": {"transient_store": True}}),
         drawback="containers do not outlast a reboot, so each boot creates them, as Quadlet does",
         source="podman(1), --transient-store",
     ),
-    Option(
+    TuningOption(
         Variant("podman", "no-health-events", {"engine": {"healthcheck_events": False}}),
         drawback="`podman events` no longer tells of health checks",
         source="containers.conf(5), healthcheck_events",
         group="events",
     ),
-    Option(
+    TuningOption(
         Variant("podman", "no-events", {"engine": {"events_logger": "none"}}),
         drawback="`podman events` stops working, and so does `podman logs --follow` with journald",
         source="containers.conf(5), events_logger",

@@ -23,7 +23,7 @@ _LEAST_SHARE = 0.3  # Of the whole slope, for each third: or it is a step, and n
 _SLOWING = 0.85
 
 
-class Trend(NamedTuple):
+class GrowthFit(NamedTuple):
     """Rates are in units of y for each unit of x."""
 
     shape: Shape
@@ -41,7 +41,7 @@ class _Line(NamedTuple):
         return point[1] - self.intercept - self.slope * point[0]
 
 
-def fit(xs: Sequence[float], ys: Sequence[float], least: float) -> Trend:
+def fit(xs: Sequence[float], ys: Sequence[float], least: float) -> GrowthFit:
     """Of at least FEWEST_SAMPLES. A rise of less than `least` in all is none."""
     every = list(zip(xs, ys, strict=True))
     skipped = round(_WARM_UP_SHARE * len(every))
@@ -62,11 +62,13 @@ def fit(xs: Sequence[float], ys: Sequence[float], least: float) -> Trend:
     if line.slope * span < least or thirds[0] < _LEAST_SHARE * line.slope:
         # It may have begun only just now, or be what remains of a rise that slows down.
         rate = _late_rate(points, least)
-        return Trend("unclear" if rate else "level", rate, 0, _FOUND_SURELY * unseen)
+        return GrowthFit("unclear" if rate else "level", rate, 0, _FOUND_SURELY * unseen)
     if after := _after_stop(points, line.slope):
         is_rising = after.slope > _CLEAR / 2 * after.slope_error
         return (
-            Trend("unclear", after.slope, 0, unseen) if is_rising else Trend("level", 0, 0, unseen)
+            GrowthFit("unclear", after.slope, 0, unseen)
+            if is_rising
+            else GrowthFit("level", 0, 0, unseen)
         )
 
     is_slowing = late < _SLOWING * early and (early - late) * span / 2 > 4 * scatter
@@ -74,12 +76,14 @@ def fit(xs: Sequence[float], ys: Sequence[float], least: float) -> Trend:
     # One long tooth of a saw, whose last fall was in the warm-up.
     was_higher = max(ys[:skipped]) > max(ys[skipped:])
     if is_slowing or is_noisy or was_higher:
-        return Trend("unclear", late if is_slowing else line.slope, 0, unseen)
+        return GrowthFit("unclear", late if is_slowing else line.slope, 0, unseen)
     # A single step on top of the rise makes one third far steeper than the others.
     has_step = thirds[2] - thirds[1] > 4 * (thirds[1] - thirds[0]) + thirds[1] / 4
     rate = (thirds[0] + thirds[1]) / 2 if has_step else line.slope
     # A series may wander, so that its points hang together. The thirds' rates show how far.
-    return Trend("steady", rate, max(_T_95 * line.slope_error, (thirds[2] - thirds[0]) / 2), unseen)
+    return GrowthFit(
+        "steady", rate, max(_T_95 * line.slope_error, (thirds[2] - thirds[0]) / 2), unseen
+    )
 
 
 def _lower_edge(points: list[Point]) -> list[Point]:

@@ -56,7 +56,7 @@ class Variant(NamedTuple):
         return f"{zlib.crc32(json.dumps(changes, sort_keys=True).encode()):08x}"
 
 
-class Option(NamedTuple):
+class TuningOption(NamedTuple):
     """A setting that is known to matter, which `--tune` tries."""
 
     variant: Variant

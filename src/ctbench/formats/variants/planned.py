@@ -8,7 +8,7 @@ from pathlib import PurePath
 from typing import Any
 
 from ctbench.formats import settings
-from ctbench.formats.apps.applications import COMPOSE as PLANS_COMPOSE
+from ctbench.formats.apps.applications import COMPOSE
 from ctbench.formats.engines import EngineSpec, engine_names, engine_specs
 from ctbench.formats.plan import (
     VARIANTS,
@@ -190,7 +190,7 @@ def _faults(plan: Plan, variant: Variant, spec: EngineSpec) -> Iterable[tuple[st
         variant.short_name == HARDENED and variant.changes()
     ):
         yield "", f"The name {HARDENED} is that of a built-in variant.", rename
-    if variant.compose and not plan[PLANS_COMPOSE]:
+    if variant.compose and not plan[COMPOSE]:
         cause = "The plan has no compose file for this one to be laid over."
         yield ".compose", cause, "Name one with the key compose, or with --compose."
     if variant.environment and not spec.units:

@@ -25,7 +25,7 @@ _MEANINGS = {
 
 
 @dataclass(frozen=True)
-class Column:
+class QuestionColumn:
     title: str
     unit: str
     bound: str  # The budget's limit; empty if it has none.
@@ -41,7 +41,7 @@ class Column:
 @dataclass(frozen=True)
 class Candidates:
     rows: dict[str, EngineStatus | None]  # The best first, below the baseline.
-    columns: list[Column]  # The most important first.
+    columns: list[QuestionColumn]  # The most important first.
 
     @property
     def metrics(self) -> list[str]:
@@ -89,11 +89,11 @@ def candidates(choice: Choice) -> Candidates:
             for engine, score in one.scores.items()
         }
         bound = "; ".join(limit.removesuffix(f" {one.unit}") for limit in one.limits)
-        columns.append(Column(one.title, one.about, bound, [name], cells))
+        columns.append(QuestionColumn(one.title, one.about, bound, [name], cells))
     return Candidates(rows, columns)
 
 
-def _of_questions(choice: Choice, engines: Collection[str]) -> Iterator[Column]:
+def _of_questions(choice: Choice, engines: Collection[str]) -> Iterator[QuestionColumn]:
     for question in QUESTIONS:
         figures = {engine: question.figure(choice, engine) for engine in engines}
         is_asked = any(outcome.metric in question.limits for outcome in choice.outcomes)
@@ -103,7 +103,7 @@ def _of_questions(choice: Choice, engines: Collection[str]) -> Iterator[Column]:
                 for engine, figure in figures.items()
             }
             bound = question.bound(choice)
-            yield Column(question.title, question.unit, bound, question.limits, cells, True)
+            yield QuestionColumn(question.title, question.unit, bound, question.limits, cells, True)
 
 
 def _tone(choice: Choice, engine: str, metrics: Collection[str]) -> str:

@@ -15,7 +15,7 @@ _ON_A_BOARD = "ctbench flash IMAGE DEVICE"
 _OVER_SSH = "ctbench ssh HOST -o DIR"
 
 
-class NextStep(NamedTuple):
+class NextCommand(NamedTuple):
     purpose: str  # The start of a sentence that the command ends.
     command: str  # What the results do not tell is a word in capitals.
 
@@ -23,30 +23,30 @@ class NextStep(NamedTuple):
         return f"{self.purpose}: {self.command}"
 
 
-def next_step(choice: Choice) -> NextStep | None:
+def next_step(choice: Choice) -> NextCommand | None:
     runs = choice.findings.evidence.measuring_runs()
     if not choice.budget:
-        return NextStep("To choose for your device, run", "ctbench choose PATH --budget FILE")
+        return NextCommand("To choose for your device, run", "ctbench choose PATH --budget FILE")
     if winner := next(filter(can_be_shipped, choice.best), None):
-        return NextStep(f"To write a Yocto layer for {winner}, run", _ship(choice, winner))
+        return NextCommand(f"To write a Yocto layer for {winner}, run", _ship(choice, winner))
     if not runs:  # A samples table does not say what measured it.
         return None
     options = f"{_application(runs[-1])} --budget {_word(choice.budget.path)}"
     needs = {cause.needs for engine in choice.rivals for cause in choice.engines[engine].causes}
     if "a board" in needs:
-        return NextStep("To measure on a board, run", _ON_A_BOARD + options)
+        return NextCommand("To measure on a board, run", _ON_A_BOARD + options)
     reasons = (cause.why for engine in choice.rivals for cause in choice.engines[engine].causes)
     if any(wear.NOTHING_WRITTEN in why for why in reasons):  # The same command would end the same.
         purpose = "To measure wear, give your application a load in a plan, and run"
         budget = _word(choice.budget.path)
-        return NextStep(purpose, f"{_target(runs[-1])} --plan PLAN --budget {budget}")
+        return NextCommand(purpose, f"{_target(runs[-1])} --plan PLAN --budget {budget}")
     if "measuring" in needs:
-        return NextStep("To measure what is missing, run", _target(runs[-1]) + options)
+        return NextCommand("To measure what is missing, run", _target(runs[-1]) + options)
     if not choice.fit and (engines := alternatives.worth_tuning(choice)):
         # A card cannot choose its next settings, so a board is tuned over SSH.
         target = _target(runs[-1]).replace(_ON_A_BOARD, _OVER_SSH)
         purpose = f"To try other settings of {joined(engines)}, run"
-        return NextStep(purpose, f"{target}{options} --tune")
+        return NextCommand(purpose, f"{target}{options} --tune")
     return None
 
 

@@ -25,8 +25,7 @@ from ctbench.analysis.budget.device import (
 from ctbench.analysis.budget.device_needs import Need
 from ctbench.analysis.ranking.choice import Choice
 from ctbench.formats.cuts import is_harmful
-from ctbench.formats.faults import TITLES as FAULT_TITLES
-from ctbench.formats.faults import is_survived
+from ctbench.formats.faults import FAULT_TITLES, is_survived
 from ctbench.hostutil import display, durations
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from ctbench.analysis.ranking.choice import Choice
 from ctbench.output.answer.candidates import Candidates, candidates
 from ctbench.output.answer.explanation import explanation
-from ctbench.output.answer.next_step import NextStep, next_step
+from ctbench.output.answer.next_step import NextCommand, next_step
 from ctbench.output.answer.scoreboard import Scoreboard, ScoreColumn, scoreboard
 
 _MOST_COLUMNS = 8  # Each bar then still has 100 px of a 1280 px screen.
@@ -35,7 +35,7 @@ class Screen:
     tables: list[list[tuple[ScoreColumn, Axis]]]  # All but the first are folded away.
     candidates: Candidates | None  # With a device, these come first and the scoreboard below.
     reasons: list[str]
-    next_step: NextStep | None
+    next_step: NextCommand | None
     has_limits: bool
 
 

@@ -5,9 +5,8 @@ from collections import Counter
 from ctbench.analysis.budget import cuts, faults, service_calls, updates
 from ctbench.analysis.budget.device import DeviceSpec
 from ctbench.analysis.model.evidence import Evidence
-from ctbench.formats import faults as fault_words
 from ctbench.formats.cuts import NEEDING_A_VISIT, OUTCOMES, Cut, is_harmful
-from ctbench.formats.faults import Fault
+from ctbench.formats.faults import Fault, ending, fault_title, is_survived
 from ctbench.formats.suites import update
 from ctbench.hostutil import display
 from ctbench.hostutil.text import printable
@@ -95,22 +94,22 @@ def _of_faults(evidence: Evidence) -> EngineTable:
     for engine in baseline_first(evidence):
         tries: dict[tuple[str, str], list[Fault]] = {}
         for fault in faults.of_engine(evidence, engine):
-            tries.setdefault((fault["means"], fault_words.title(fault)), []).append(fault)
+            tries.setdefault((fault["means"], fault_title(fault)), []).append(fault)
         for (method, title), own in tries.items():
             by = Cell(printable(updates.method_words(engine, method).partition(",")[0]))
             rows.append([engine, by, Cell(title), _endings(own), _cost(evidence, engine, own[0])])
     header = ("Engine", "By", "If", "Then", "Cost")
     notes = ["The old release kept working through a failed fetch, unless its row says otherwise."]
-    title, alarms = "Updates that go wrong", faults.alarms(evidence)
-    return EngineTable(header, rows, title=title, notes=notes, alarms=alarms)
+    heading, alarms = "Updates that go wrong", faults.alarms(evidence)
+    return EngineTable(header, rows, title=heading, notes=notes, alarms=alarms)
 
 
 def _endings(tries: list[Fault]) -> Cell:
-    counts = Counter(map(fault_words.ending, tries))
+    counts = Counter(map(ending, tries))
     words = (
         said if len(counts) == 1 else f"{said} ({n} of {len(tries)})" for said, n in counts.items()
     )
-    is_bad = any(not fault_words.is_survived(one) for one in tries if one["outcome"] != "missed")
+    is_bad = any(not is_survived(one) for one in tries if one["outcome"] != "missed")
     return Cell(", or ".join(words), "broken" if is_bad else "")
 
 

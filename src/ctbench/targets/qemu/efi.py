@@ -16,7 +16,7 @@ _GRUB_MENU, _ENTRIES = "EFI/BOOT/grub.cfg", "loader/entries"
 _ARGUMENTS_LINE = re.compile(rb"^[ \t]*(?:options|linux(?:efi)?[ \t]+\S+)[ \t].*?(?=\r?$)", re.M)
 
 
-class Platform(NamedTuple):
+class EfiPlatform(NamedTuple):
     machine: Machine
     # As QEMU's descriptions of firmware name them.
     architecture: str
@@ -25,8 +25,8 @@ class Platform(NamedTuple):
 
 
 PLATFORMS = {
-    boards.ARM_64: Platform(EMULATED_ARM, "aarch64", "virt-*", "qemu-efi-aarch64"),
-    boards.X86_64: Platform(
+    boards.ARM_64: EfiPlatform(EMULATED_ARM, "aarch64", "virt-*", "qemu-efi-aarch64"),
+    boards.X86_64: EfiPlatform(
         Machine("qemu-system-x86_64", ("-M", "q35", "-accel", "tcg", "-cpu", "max"), "ttyS0"),
         "x86_64",
         "pc-q35-*",

@@ -14,7 +14,7 @@ QUADLETS = Path("/usr/share/containers/systemd")
 _LEAST_HEALTH_WAIT_S = 120
 
 
-class Layout(NamedTuple):
+class StackPaths(NamedTuple):
     name: str
 
     @property
@@ -69,7 +69,7 @@ class Layout(NamedTuple):
 
 class Deployment(NamedTuple):
     engine: EngineSpec
-    layout: Layout
+    layout: StackPaths
     containers: list[Placement]  # In their order of starting.
     images: Mapping[str, str]  # By the service: a name in the engine's store, or a folder.
     hardened: bool = False
@@ -110,7 +110,7 @@ def is_checked(container: Placement) -> bool:
 
 def placed(
     engine: EngineSpec,
-    layout: Layout,
+    layout: StackPaths,
     services: Sequence[Service],
     files: frozenset[Path],
     prefix: str = "",

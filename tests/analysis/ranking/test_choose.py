@@ -105,6 +105,14 @@ def test_a_winner_in_memory_leads_in_both_figures(tmp_path, second, best):
         assert (said["best"], said["ranked_by"]) == (best, [[FIRST, SECOND]])
 
 
+@pytest.mark.parametrize("preferred", [FIRST, SECOND])
+def test_either_figure_of_memory_keeps_its_place_among_the_preferences(tmp_path, preferred):
+    names = (FIRST, SECOND, "storage.total")
+    path = means(tmp_path, names, baseline=(56, 70, 100), a=(60, 75, 200), b=(120, 200, 110))
+    said = chosen(path, f'prefer = ["{preferred}", "storage.total"]')
+    assert (said["best"], said["ranked_by"]) == (["a"], [[FIRST, SECOND], ["storage.total"]])
+
+
 def test_to_fit_by_one_figure_of_memory_alone_is_said(tmp_path):
     path = means(tmp_path, (FIRST, SECOND), baseline=(56, 70), a=(119, 245), b=(128, 190))
     said = chosen(path, limit("max = 200", FIRST))

@@ -132,11 +132,11 @@ class MetricRanking:
 
 
 def rank_metrics(findings: Findings, chosen: Iterable[Metric]) -> list[MetricRanking]:
-    """One for each metric, but for a second figure, which joins its first."""
-    chosen = list(dict.fromkeys(chosen))
-    seconds = {metrics.second_of(metric) for metric in chosen}
+    """One for each metric. A second figure joins its first, at the earlier place of the two."""
+    chosen = list(chosen)
+    firsts = {metrics.second_of(metric): metric for metric in chosen}
     result = []
-    for found in findings.of([metric for metric in chosen if metric.name not in seconds]):
+    for found in findings.of(list(dict.fromkeys(firsts.get(one.name, one) for one in chosen))):
         second = findings.known([metrics.second_of(found.metric)])
         pair = [found, *(one for one in second if any(side.n for side in one.summaries))]
         result.append(MetricRanking(*(RankedMetric(one, findings.margins) for one in pair)))

@@ -92,10 +92,10 @@ def _imply_update(chosen: Plan) -> None:
     if asked and update.NAME not in chosen[SUITES]:
         chosen.imply(SUITES, [*chosen[SUITES], update.NAME])
     # A plan that lists its suites may also list every default, as `ctbench plan --keys` does.
-    unheeded = [key for key in asked if chosen[key] != key.default]
-    if unheeded and update.NAME not in chosen[SUITES]:
-        cause = f"No suite would heed {unheeded[0].key}."
-        raise chosen.error(unheeded[0].key, cause, 'Name "update" in suites, or remove this.')
+    unused = [key for key in asked if chosen[key] != key.default]
+    if unused and update.NAME not in chosen[SUITES]:
+        cause = f"{unused[0].key} has no effect without the update suite."
+        raise chosen.error(unused[0].key, cause, 'Add "update" to suites, or remove this key.')
 
 
 def chosen_for(chosen: Plan, *whens: suites.When) -> list[str]:

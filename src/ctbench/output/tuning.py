@@ -92,4 +92,4 @@ def _change(one: Comparison) -> str:
 
 def _of_cuts(cuts: CutComparison) -> str:
     before, after = ("{} of {}".format(*side) for side in (cuts.default, cuts.own))
-    return f"power cuts that need a visit or leave damage from {before} to {after}"
+    return f"power cuts that need a service call or leave damage from {before} to {after}"

@@ -120,7 +120,7 @@ def test_files_below_a_mount_are_not_held_to_the_image():
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
-        ('suites = ["idle"]\n[update]\ncuts = 5', "No suite would heed update.cuts"),
+        ('suites = ["idle"]\n[update]\ncuts = 5', "update.cuts has no effect without"),
         ('[update]\nto = "next.tar"', "no application to update"),
         (f'{APP}[update]\nto = "compose.yaml"', "One release is a compose file"),
         ('compose = "c.yaml"\n[update]\nto = "next.tar"', "One release is a compose file"),

@@ -91,7 +91,7 @@ def test_an_endurance_in_bytes_needs_no_size_and_no_amplification(results, tmp_p
     [
         ("", "a binary delta", "the whole root"),
         ('"plain"', "a pull", "the whole root"),
-        ('"any"', "a binary delta", "rsync, which is the user's own means"),
+        ('"any"', "a binary delta", "rsync"),
     ],
 )
 def test_rsync_counts_only_when_asked_and_the_means_are_named(

@@ -19,12 +19,12 @@ NAMESPACE_OPTIONS = ("IPC_NS", "NET_NS", "PID_NS", "UTS_NS", "SECCOMP_FILTER")
 _BRIDGE_OPTIONS = ("BRIDGE", "VETH", "NF_NAT")
 ROOT_UPDATES: Mapping[UpdateKind, str] = {
     "plain": "the whole root",
-    "delta": "rsync, which is the user's own means",
+    "delta": "rsync",
 }
 
 
 class Upkeep(NamedTuple):
-    """What cannot be measured, as of Yocto 6.0's recipes. A test holds docs/engines.md to it."""
+    """What cannot be measured, as of Yocto 6.0's recipes."""
 
     licence: str
     maintainer: str

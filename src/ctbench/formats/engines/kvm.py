@@ -20,7 +20,10 @@ SPEC = EngineSpec(
     order=90,
     colour="#882255",
     upkeep=Upkeep(
-        "GPL-2.0", "Linux and QEMU", "OpenEmbedded-Core; here 64-bit ARM only", "your own means"
+        "GPL-2.0",
+        "Linux and QEMU",
+        "OpenEmbedded-Core; here 64-bit ARM only",
+        "a method of your own",
     ),
     networks=("bridge",),
     holds_stacks=False,

@@ -24,7 +24,7 @@ SPEC = EngineSpec(
         "LGPL-2.1, GPL-2.0",
         "the Linux Containers project",
         "meta-virtualization, 6.0; it brings Perl, dnsmasq, rsync and curl",
-        "your own means: replace the folder",
+        "a script that replaces the root",
     ),
     gaps=_gaps,
     update_methods=ROOT_UPDATES,

@@ -26,7 +26,7 @@ SPEC = EngineSpec(
     "nspawn",
     order=60,
     colour="#d55e00",
-    upkeep=Upkeep("LGPL-2.1", "systemd", "OpenEmbedded-Core", "your own means: replace the folder"),
+    upkeep=Upkeep("LGPL-2.1", "systemd", "OpenEmbedded-Core", "a script that replaces the root"),
     gaps=_gaps,
     update_methods=ROOT_UPDATES,
     kernel_options=NAMESPACE_OPTIONS,

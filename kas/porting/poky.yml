@@ -1,4 +1,4 @@
-# docs/porting.md's settings on a distro that is not ours.
+# docs/guides/own-build.md's settings on a distro that is not ours.
 header:
   version: 19
   includes:

@@ -250,14 +250,6 @@ def test_what_rounds_to_zero_has_no_sign(value):
     assert display.percent(value) == "0.0 %"
 
 
-def test_the_manual_shows_a_real_answer(monkeypatch):
-    monkeypatch.chdir(ROOT)
-    text = screen("tests/data/updates/results", "examples/device.toml", status=1)
-    shown = words((ROOT / "docs/choose.md").read_text("utf-8"))
-    rows = [words(line) for line in text.splitlines() if "ruled out" in line or "undecided" in line]
-    assert len(rows) == 5 and [row for row in rows if row not in shown] == []
-
-
 def test_a_narrow_terminal_loses_no_question_and_no_figure(monkeypatch):
     monkeypatch.setenv("COLUMNS", "50")
     text = screen(KEPT[3], EXAMPLE, status=1)

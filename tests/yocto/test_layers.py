@@ -36,13 +36,13 @@ def test_every_upstream_repository_is_pinned_and_ignored():
 @pytest.mark.parametrize("file", sorted(ROOT.glob("kas/boards/*.yml")), ids=lambda file: file.stem)
 def test_the_manual_has_each_board_with_its_machine(file):
     machine = re.search(r"^machine: (.*)", file.read_text(), re.MULTILINE)[1]
-    manual = (ROOT / "docs/building.md").read_text().splitlines()
+    manual = (ROOT / "docs/reference/yocto.md").read_text().splitlines()
     assert any(f"`{file.name}`" in row and f"`{machine}`" in row for row in manual)
 
 
 def test_the_build_that_checks_porting_has_the_manuals_settings():
     settings = re.search(
-        r"`local.conf`:\n\n```\n(.*?)```", (ROOT / "docs/porting.md").read_text(), re.S
+        r"`local.conf`:\n\n```\n(.*?)```", (ROOT / "docs/guides/own-build.md").read_text(), re.S
     )
     assert (
         (ROOT / "kas/porting/poky.yml").read_text().endswith(textwrap.indent(settings[1], "    "))

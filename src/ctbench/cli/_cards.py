@@ -41,7 +41,7 @@ skip_option = click.option(
 architecture_option = click.option(
     "--architecture",
     type=ARCHITECTURES,
-    help="The card's, for applications.  [default: told from its kernel]",
+    help="The card's architecture, which the images must match.  [default: from its kernel]",
 )
 clock_option = click.option(
     "--clock",

@@ -28,7 +28,7 @@ _REMEDY = "Run the same command again to retry from there, or add --fresh to sta
     type=_cards.FOLDER,
     default="results/demo",
     show_default=True,
-    help="Gets the results and the console logs.",
+    help="Write the results and console logs to this folder.",
 )
 @click.option("-y", "--yes", is_flag=True, help="Install missing host packages without asking.")
 @click.option(
@@ -39,7 +39,11 @@ _REMEDY = "Run the same command again to retry from there, or add --fresh to sta
     help=f"Boot this one; repeat for more.  [default: {', '.join(DEFAULT_ENGINES)}]",
 )
 @click.option("--all-engines", is_flag=True, help="Boot every engine, from a larger guest.")
-@click.option("--plan", metavar="FILE|PRESET", help="[default: smoke, with one iteration]")
+@click.option(
+    "--plan",
+    metavar="FILE|PRESET",
+    help="The plan to follow.  [default: smoke, with one iteration]",
+)
 @_cards.compose_option
 @_cards.skip_option
 @_budget.option
@@ -48,14 +52,22 @@ _REMEDY = "Run the same command again to retry from there, or add --fresh to sta
 @click.option(
     "--architecture",
     type=click.Choice(["amd64", "arm64"]),
-    help="The guests'.  [default: as in `plan` for a compose file, else this computer's]",
+    help="The guests' architecture.  [default: this computer's, or as in `plan` with --compose]",
 )
-@click.option("--jobs", type=click.IntRange(1), help="Guests at a time.  [default: by the cores]")
+@click.option(
+    "--jobs",
+    type=click.IntRange(1),
+    help="Run this many guests at a time.  [default: by the cores]",
+)
 @click.option("--mirror", metavar="URL", envvar="CTBENCH_MIRROR", help="Another Debian mirror.")
 @click.option("--kvm/--no-kvm", default=True, help="Use KVM if it works.  [default: kvm]")
 @_cards.clock_option
 @click.option(
-    "--memory", type=click.IntRange(256), default=1024, show_default=True, help="MiB per guest."
+    "--memory",
+    type=click.IntRange(256),
+    default=1024,
+    show_default=True,
+    help="Each guest's RAM, in MiB.",
 )
 @click.option("--fresh", is_flag=True, help="Do not go on from an interrupted demo.")
 @click.option("--shell", is_flag=True, help="Measure nothing; open a root shell in a guest.")

@@ -22,11 +22,15 @@ _USUAL_FREE_MIB = 768
 @click.option(
     "--architecture",
     type=_cards.ARCHITECTURES,
-    help="Of a compose file's images.  [default: arm64, unless they are for amd64 alone]",
+    help="The images' architecture.  [default: arm64, unless they are for amd64 alone]",
 )
 @click.option("--keys", is_flag=True, help="Also list every key with the value that it will have.")
 @click.option(
-    "--ram", type=click.IntRange(16), default=1024, show_default=True, help="The board's MiB."
+    "--ram",
+    type=click.IntRange(16),
+    default=1024,
+    show_default=True,
+    help="The board's RAM, in MiB.",
 )
 @click.option(
     "--free", type=click.IntRange(0), help=f"MiB free on each root.  [default: {_USUAL_FREE_MIB}]"

@@ -23,7 +23,11 @@ _REMEDY = "Check that this is a ctbench image. With --keep, the card stays for a
 @click.command("qemu")
 @click.argument("sources", metavar="IMAGE...", nargs=-1, required=True, type=_cards.FILE)
 @click.option(
-    "-o", "--output", type=_cards.FOLDER, required=True, help="Gets the results and console logs."
+    "-o",
+    "--output",
+    type=_cards.FOLDER,
+    required=True,
+    help="Write the results and console logs to this folder.",
 )
 @_cards.plan_option
 @_cards.compose_option
@@ -33,13 +37,21 @@ _REMEDY = "Check that this is a ctbench image. With --keep, the card stays for a
 @_tune.option
 @_cards.clock_option
 @click.option(
-    "--cpus", type=click.IntRange(1, 8), help="Per guest.  [default: 1 if counted, else 2]"
+    "--cpus",
+    type=click.IntRange(1, 8),
+    help="The CPUs of each guest.  [default: 1 if counted, else 2]",
 )
 @click.option(
-    "--memory", type=click.IntRange(128), default=1024, show_default=True, help="MiB per guest."
+    "--memory",
+    type=click.IntRange(128),
+    default=1024,
+    show_default=True,
+    help="Each guest's RAM, in MiB.",
 )
 @click.option(
-    "--jobs", type=click.IntRange(1), help="Guests at a time.  [default: by the cores and memory]"
+    "--jobs",
+    type=click.IntRange(1),
+    help="Run this many guests at a time.  [default: by the cores and memory]",
 )
 @click.option("--keep", type=_cards.FOLDER, help="Keep the cards here, and go on from them.")
 def command(

@@ -30,7 +30,7 @@ if TYPE_CHECKING:
     type=_cards.ARCHITECTURES,
     default="arm64",
     show_default=True,
-    help="The product's.",
+    help="The product's architecture.",
 )
 @click.option("--name", help="How its units and folders are named.  [default: the project's name]")
 @click.option(

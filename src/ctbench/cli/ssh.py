@@ -35,7 +35,7 @@ _GOES_ON = (
     type=_cards.FOLDER,
     default="results",
     show_default=True,
-    help="Gets a folder for each device.",
+    help="Write each device's results into a subfolder of this one.",
 )
 @click.option(
     "--engine",
@@ -44,7 +44,11 @@ _GOES_ON = (
     multiple=True,
     help="Measure this one against the baseline; repeat for more.  [default: all that are found]",
 )
-@click.option("--plan", metavar="FILE|PRESET", help="[default: three boots of a few minutes]")
+@click.option(
+    "--plan",
+    metavar="FILE|PRESET",
+    help="The plan to follow.  [default: three boots of a few minutes]",
+)
 @_cards.compose_option
 @_cards.skip_option
 @_budget.option

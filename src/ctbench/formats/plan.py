@@ -1,4 +1,4 @@
-"""The plan: a TOML file of settings over a preset. docs/plan.md describes every key."""
+"""The plan: a TOML file of settings over a preset. docs/reference/plan.md describes every key."""
 
 import copy
 import json

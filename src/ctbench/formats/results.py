@@ -1,4 +1,4 @@
-"""What a run leaves in `results/<engine>/<run>/`. docs/results.md describes every key.
+"""What a run leaves in `results/<engine>/<run>/`. docs/reference/results.md describes every key.
 
 Times named `*_s` are seconds since the kernel started, on its monotonic clock.
 """

@@ -11,8 +11,8 @@ import pytest
 from support.commands import ctbench
 from support.synthetic import measurement, value, write_run
 
-PAGE = (Path(__file__).parents[3] / "docs" / "ci.md").read_text(encoding="utf-8")
-BUDGET, PLAN, WORKFLOW = re.findall(r"```\w+\n(.*?)```", PAGE, re.DOTALL)
+PAGE = (Path(__file__).parents[3] / "docs/guides/ci.md").read_text(encoding="utf-8")
+BUDGET, PLAN, WORKFLOW = re.findall(r"```(?:toml|yaml)\n(.*?)```", PAGE, re.DOTALL)
 
 
 def guest(root, engine, instructions):

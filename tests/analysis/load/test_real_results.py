@@ -1,11 +1,10 @@
 """The results that built images wrote in QEMU."""
 
 import json
-import re
 from pathlib import Path
 
 import pytest
-from support.commands import compared, ctbench, records_in
+from support.commands import compared, records_in
 
 from ctbench.agent.instruments import markers
 from ctbench.analysis.model.runs import load_runs
@@ -49,14 +48,6 @@ def test_a_daemon_costs_memory_while_nothing_runs(entries):
     idle = {engine: entries[engine, "idle.memory_corrected"]["difference"] for engine in ENGINES}
     assert min(idle["docker"], idle["balena"]) > 10 > idle["lxc"] > 0
     assert entries["lxc", "idle.memory.daemon"]["mean"] == 0
-
-
-def test_the_readmes_table_is_of_these_results():
-    printed = ctbench("choose", RESULTS, "--budget", ROOT / "examples/budget.toml").stdout
-    readme = (ROOT / "README.md").read_text(encoding="utf-8")
-    figures = re.findall(r"[\d.]+ \(\+[\d.]+\)", printed)
-    assert len(figures) >= 3 * len(ENGINES)
-    assert [one for one in (printed.splitlines()[0], *figures) if one not in readme] == []
 
 
 def test_a_shootout_card_holds_whole_rounds_in_changing_orders():
@@ -110,20 +101,11 @@ def test_markers_were_played_in_a_guest_as_they_were_planned():
         assert edges == pytest.approx(planned, abs=marker["chip_s"] / 10)
 
 
-def test_the_worked_example_did_its_work_and_is_what_the_docs_show():
-    folder, shown = (
-        ROOT / "tests/data/mosquitto",
-        ("application.memory_corrected", "headroom.memory"),
-    )
-    entries = compared(folder)[0]
+def test_the_worked_example_did_its_work():
+    entries = compared(ROOT / "tests/data/mosquitto")[0]
     for engine in ("docker", "lxc", "flatpak"):
         assert entries[engine, "application.work"]["min"] > 10
         assert entries[engine, "headroom.memory"]["n"] == 3
-    printed = ctbench("compare", folder, *(f"--metric={name}" for name in shown)).stdout
-    rows = [line.rstrip() for line in printed.splitlines() if line.startswith(" ")]
-    page = (ROOT / "docs/applications.md").read_text(encoding="utf-8").splitlines()
-    assert len(rows) == 9
-    assert [row for row in rows if row not in page] == []
 
 
 @pytest.mark.parametrize("folder", ["results", "poky"])

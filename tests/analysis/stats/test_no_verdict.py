@@ -107,5 +107,5 @@ def test_the_reason_of_a_missing_value_reaches_the_user(tmp_path, boots_with_a_v
 
 
 def test_every_reason_is_in_the_manual():
-    manual = (Path(__file__).parents[3] / "docs/compare.md").read_text("utf-8")
+    manual = (Path(__file__).parents[3] / "docs/guides/troubleshooting.md").read_text("utf-8")
     assert [one for one in NoVerdict if f"`{one}`" not in manual] == []

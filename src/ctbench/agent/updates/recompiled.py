@@ -1,7 +1,7 @@
 """Changes a library's bytes as a fix and a new build would. The result cannot be run.
 
 A fix rewrites a little code, which moves all that follows it, so addresses change all through the
-file. The amounts are fitted to real pairs of Debian's builds, which docs/updates.md lists.
+file. The amounts are fitted to real pairs of Debian's builds, which docs/method.md lists.
 """
 
 import random

@@ -1,4 +1,4 @@
-"""Reads a budget file. docs/budgets.md describes it."""
+"""Reads a budget file. docs/reference/budget.md describes it."""
 
 import math
 import re

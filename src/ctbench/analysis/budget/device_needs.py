@@ -1,4 +1,4 @@
-"""What an engine asks of a device over its life: sums of measured figures. See docs/wear.md."""
+"""What an engine needs of a device over its life. See docs/reference/budget.md."""
 
 import math
 from collections.abc import Sequence

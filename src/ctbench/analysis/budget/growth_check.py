@@ -1,4 +1,4 @@
-"""What growth does to a limit on a device's RAM or flash, and how soon. See docs/soak.md."""
+"""What growth does to a limit on a device's RAM or flash, and how soon. See docs/guides/wear.md."""
 
 import math
 from dataclasses import replace

@@ -1,4 +1,4 @@
-"""What must be measured to answer each key of a budget. docs/from-a-budget.md has the table."""
+"""What must be measured to answer each key of a budget. docs/reference/budget.md has the table."""
 
 from collections.abc import Mapping
 from itertools import count

@@ -1,4 +1,4 @@
-"""Completes the writes a day, where that takes more than the agent knew. See docs/wear.md."""
+"""Completes the writes a day, where the agent knew too little. See docs/guides/wear.md."""
 
 from collections.abc import Iterable
 

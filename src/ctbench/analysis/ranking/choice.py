@@ -1,4 +1,4 @@
-"""Which engines fit a budget, and which of those is best. docs/choose.md has the reasoning."""
+"""Which engines fit a budget, and which of those is best. docs/method.md has the reasoning."""
 
 import math
 from collections.abc import Sequence

@@ -1,4 +1,4 @@
-"""Which engine is beaten by which. docs/choose.md has the reasoning."""
+"""Which engine is beaten by which. docs/method.md has the reasoning."""
 
 from collections.abc import Sequence
 from typing import NamedTuple

@@ -1,4 +1,4 @@
-"""Engine against engine in one thing that decides. docs/choose.md has the reasoning."""
+"""Engine against engine in one thing that decides. docs/method.md has the reasoning."""
 
 import math
 from collections.abc import Iterable, Sequence

@@ -1,4 +1,4 @@
-"""Which engines need more boots before the answer is settled. See docs/from-a-budget.md.
+"""Which engines need more boots before the answer is settled. See docs/method.md.
 
 Each look at the results is one more chance for noise to name a winner. So a look may drop an
 engine or end the measurement only by 99 % intervals, each of which errs 0.5 % of the time in one

@@ -1,4 +1,4 @@
-"""Whether rounding or skew can pass for a difference. See docs/statistics.md."""
+"""Whether rounding or skew can pass for a difference. See docs/method.md."""
 
 import math
 from decimal import Decimal

@@ -1,4 +1,4 @@
-"""Whether a drift over time can pass for a difference of two engines. See docs/statistics.md.
+"""Whether a drift over time can pass for a difference of two engines. See docs/method.md.
 
 A board has no clock, so nothing records in which order engines were measured one after the other.
 """

@@ -1,4 +1,4 @@
-"""The one place that says why a figure gets no verdict. docs/statistics.md has the reasoning."""
+"""The one place that says why a figure gets no verdict. docs/method.md has the reasoning."""
 
 import math
 

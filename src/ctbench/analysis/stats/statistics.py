@@ -1,4 +1,4 @@
-"""Intervals for the difference and the ratio of two means. docs/statistics.md has the reasoning."""
+"""Intervals for the difference and the ratio of two means. docs/method.md has the reasoning."""
 
 import math
 from bisect import bisect_left

@@ -1,1 +1,1 @@
-"""The Yocto layer that `ctbench ship` writes. docs/ship.md describes it."""
+"""The Yocto layer that `ctbench ship` writes. docs/guides/ship.md describes it."""

@@ -1,4 +1,4 @@
-"""Tells a leak from noise, a step, a sawtooth or a cache that fills. See docs/soak.md.
+"""Tells a leak from noise, a step, a sawtooth or a cache that fills. See docs/method.md.
 
 It looks at the series' lower edge, since garbage and passing processes only ever add to a level.
 """

@@ -1,4 +1,4 @@
-"""Makes a day's writes of a window's, or says why the window cannot tell. See docs/wear.md."""
+"""Makes a day's writes of a window's, or says why the window cannot tell. See docs/method.md."""
 
 from ctbench.formats.measuring.metrics import MetricSpec, Values
 

@@ -1,4 +1,4 @@
-"""A variant is an engine with other settings than its defaults. docs/variants.md describes it."""
+"""A variant is an engine with other settings than its defaults. See docs/guides/tune.md."""
 
 import json
 import zlib

@@ -56,7 +56,9 @@ def _ruled_out(choice: Choice, shown: Collection[str]) -> Iterator[str]:
     for engine in choice.having("ruled out"):
         causes = [c for c in choice.engines[engine].causes if c.metric not in shown or c.says_more]
         whys = [f"{one.subject}: {one.why}" if one.subject else one.why for one in causes]
-        if whys:
+        if whys and all(one.subject for one in causes):
+            found.append((engine, " ".join(map(sentence, whys))))
+        elif whys:
             found.append((engine, listed(whys, 3)))
     for why, engines in _by_text(found).items():
         verb = "is" if len(engines) == 1 else "are"

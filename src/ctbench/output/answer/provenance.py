@@ -16,16 +16,22 @@ from ctbench.hostutil.text import counted, listed
 
 
 def lines(findings: Findings) -> list[str]:
-    measured = "; ".join([findings.platform, *describe(findings)])
-    return [f"Measured: {measured}.", *versions_line(findings), *sentences(findings.caveats)]
+    measured = _measured(findings.platform, describe(findings))
+    return [*measured, *versions_line(findings), *sentences(findings.caveats)]
 
 
 def briefly(findings: Findings) -> str:
     """One paragraph, without the date and without what only reassures."""
-    measured = "; ".join([findings.platform, *describe(findings)[:2]])
+    measured = _measured(findings.platform, describe(findings)[:2])
     passed = calibration.passed(findings.evidence.runs)
     caveats = sentences(caveat for caveat in findings.caveats if caveat not in passed)
-    return " ".join([f"Measured: {measured}.", *versions_line(findings), *caveats])
+    return " ".join([*measured, *versions_line(findings), *caveats])
+
+
+def _measured(platform: str, details: list[str]) -> list[str]:
+    """Results that hold only power cuts tell none of this."""
+    known = "; ".join(filter(None, [platform, *details]))
+    return [f"Measured: {known}."] if known else []
 
 
 def versions(findings: Findings) -> dict[str, str]:

@@ -16,7 +16,8 @@ set -eu
 
 release=$(cat "$0" {installed} {secrets}/*.env 2> /dev/null |
     md5sum | cut -c 1-12)
-format=' {{{{.Names}}}}={{{{.State}}}} '
+# The client trims spaces from a format, so commas mark each entry's ends.
+format=',{{{{.Names}}}}={{{{.State}}}},'
 states=$({client} ps --all --filter "label={label}=$release" --format "$format")
 
 if [ -z "$states" ] || [ "${{1-}}" = --recreate ]; then
@@ -31,8 +32,8 @@ start() {{
     manner=$1 name=$2
     shift 2
     case $states in
-        *" $name=running "*) return ;;
-        *" $name="*) ;;
+        *",$name=running,"*) return ;;
+        *",$name="*) ;;
         *) {client} create --name="$name" --label="{label}=$release" "$@" ;;
     esac
     if [ "$manner" = wait ]; then {client} start --attach "$name"; else {client} start "$name"; fi

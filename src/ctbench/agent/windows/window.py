@@ -70,7 +70,8 @@ def observe(
     def named(metric: MetricSpec, **fields: str) -> MetricSpec:
         return metric.at(phase=phase, **fields)
 
-    values = named(phases.CPU).of(100 * busy / capacity)
+    # The cores are read one after another, so a full load can sum to a little more than there is.
+    values = named(phases.CPU).of(100 * min(1, busy / capacity))
     values |= named(phases.CPU_APART).of(100 * apart / capacity)
     values |= named(phases.USED).of(used / 1024)
     values |= named(phases.CORRECTED).of((used - percpu_free) / 1024)

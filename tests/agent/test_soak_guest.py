@@ -21,6 +21,8 @@ hours = 2
 health_checks = 24
 log_lines = 24
 restarts = {restarts}
+updates = 0
+reboots = 0
 """
 COMPOSE = """
 services:
@@ -42,9 +44,33 @@ done
 """
 
 
-def soaked(engine, folder, restarts=0):
-    plan = PLAN.format(restarts=restarts)
-    project(folder / "project", COMPOSE, {"app:latest": shell_image.made()}, leak=LEAK)
+EVENTS_PLAN = """preset = "smoke"
+compose = "compose.yaml"
+suites = ["update", "soak"]
+boots = 1
+iterations = 1
+update = { to = "compose.yaml", means = ["plain"] }
+soak = { hours = 0.05, health_checks = 0, log_lines = 0, restarts = 0, updates = 24, reboots = 24 }
+"""
+# 64 KiB in the volume at each start. The health check holds the agent back until they are there.
+LEAK_AT_START = """trap exit TERM
+printf %65536s x >> /data/starts && : > /tmp/written
+while :; do /bin/sleep 600 & wait; done
+"""
+COMPOSE_FOR_EVENTS = """
+services:
+  app:
+    image: app
+    command: [/bin/sh, /leak]
+    volumes: [./leak:/leak:ro, "data:/data"]
+    tmpfs: /tmp
+    healthcheck: {test: [CMD, /bin/sh, -c, "test -e /tmp/written"], interval: 12h}
+volumes: {data: {}}
+"""
+
+
+def soaked(engine, folder, plan, compose=COMPOSE, leak=LEAK):
+    project(folder / "project", compose, {"app:latest": shell_image.made()}, leak=leak)
     (file := folder / "project/plan.toml").write_text(plan)
     with (
         preparation.prepared(planning.load(str(file)), shell_image.ARCHITECTURE, print) as prepared,
@@ -65,12 +91,21 @@ def assert_known_leaks(found):
 
 
 def test_known_leaks_are_read_under_their_owners(tmp_path):
-    found = soaked("lxc", tmp_path)
+    found = soaked("lxc", tmp_path, PLAN.format(restarts=0))
     assert_known_leaks(found)
 
 
 @guest.long
 def test_restarts_leave_nothing_behind(tmp_path):
-    found = soaked("lxc", tmp_path, restarts=24)
+    found = soaked("lxc", tmp_path, PLAN.format(restarts=24))
     assert_known_leaks(found)
     assert found["storage_per_restart"] == 0
+
+
+@guest.long
+def test_what_each_update_and_each_reboot_leaves_is_read(tmp_path):
+    found = soaked("lxc", tmp_path, EVENTS_PLAN, COMPOSE_FOR_EVENTS, LEAK_AT_START)
+    assert found["storage_per_update"] == pytest.approx(65536, rel=0.1)
+    assert found["storage_per_reboot"] == pytest.approx(65536, rel=0.1)
+    assert found["storage_per_day"] == 0
+    assert "memory_per_reboot" not in found

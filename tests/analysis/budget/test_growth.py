@@ -10,7 +10,7 @@ from click.testing import CliRunner
 from support.commands import saved
 from support.synthetic import measurement, write_run
 
-from ctbench.agent.ageing import figures
+from ctbench.agent.ageing import by_reboots, figures
 from ctbench.agent.ageing.history import History
 from ctbench.agent.windows import rise
 from ctbench.agent.windows.sampler import SystemSample
@@ -190,6 +190,29 @@ def test_growth_for_each_restart_is_multiplied_by_the_budgets_rate(tmp_path):
     assert statuses == ("holds", "broken") and "from restarts (2.00 MiB a day)" in screen
     assert judged(path, tmp_path, restarts_per_day=4)[0][0] == "broken"
     assert judged(path, tmp_path, log_lines_per_day=1000)[0][0] == "missing"
+
+
+def test_reboots_stand_for_the_starts_where_they_were_made(tmp_path):
+    restarts = history(flash={"engine": lambda n: 2 * n}, events=24)
+    noted = by_reboots.Note(samples=[(40, {"engine": 9 + 3 * n}) for n in range(24)])
+    values = soaked(restart=restarts, reboot=noted.history())
+    assert "soak.memory_per_reboot" not in values
+    statuses, screen = judged(results(tmp_path, None, values), tmp_path)
+    assert statuses == ("holds", "broken") and "from reboots (3.00 MiB a day)" in screen
+
+
+def test_a_reboot_that_failed_keeps_the_flash_from_holding(tmp_path):
+    failed = soak.FLASH.per_event.at(event="reboot").lacking("one of the reboots ended early")
+    statuses, screen = judged(results(tmp_path, None, soaked() | failed), tmp_path)
+    assert statuses == ("holds", "missing") and "one of the reboots ended early" in screen
+
+
+def test_growth_for_each_update_is_multiplied_by_the_budgets_rate(tmp_path):
+    updates = history(flash={"engine": lambda n: 30 * n}, events=24)
+    path = results(tmp_path, None, soaked(update=updates))
+    assert judged(path, tmp_path)[0] == ("holds", "holds")
+    statuses, screen = judged(path, tmp_path, updates_per_month=2)
+    assert statuses[1] == "broken" and "from updates (1.97 MiB a day)" in screen
 
 
 def test_the_kept_soak_reads_its_known_leaks_and_nothing_else(tmp_path):

@@ -26,6 +26,8 @@ def of(
     for event, history in by_event.items():
         fitted = history.by_event(resource.name, timed)
         each = {owner: one for owner, one in fitted.items() if owner not in caps}
+        if not fitted:  # A reboot leaves nothing in memory.
+            continue
         values |= _total(resource.per_event.at(event=event), each, 2**20, _TOO_FEW)
         # The hours held some checks too, so the two are readings of one thing and are not added.
         for owner, one in each.items() if event == "health_check" else ():

@@ -53,6 +53,11 @@ class Holdings:
         machine.drop_caches()
         return {soak.RAM.name: self._memory(), soak.FLASH.name: storage}
 
+    def storage_by_owner(self) -> dict[str, float]:
+        """With no REST. This walks the whole store."""
+        held, own = self._storage(), self._engines_own()
+        return {"engine": own, "system": held.pop(REST) - own, **held}
+
     def owner_of_rest(self) -> str:
         """A store is too large to walk for every sample, so its two ends are compared."""
         rest, own = self._first_rest

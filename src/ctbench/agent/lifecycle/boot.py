@@ -5,11 +5,9 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 from ctbench.agent import deadlines, failures, paths
-from ctbench.agent.bench import Bench
 from ctbench.agent.commands import Commands
 from ctbench.agent.failures import StepFailed
 from ctbench.agent.instruments import governor, machine
-from ctbench.agent.instruments.gauges import Gauges
 from ctbench.agent.lifecycle import rows, stack_boot, turn
 from ctbench.agent.lifecycle.archive import write_durably
 from ctbench.agent.lifecycle.rows import PlannedRow
@@ -18,13 +16,12 @@ from ctbench.agent.lifecycle.status import Status
 from ctbench.agent.services.payload import application_checksums, variant_digests
 from ctbench.agent.site import Site
 from ctbench.agent.variants import power_on, stores
-from ctbench.agent.windows.sampler import Sampler
 from ctbench.formats import card, planning, results, settings
 from ctbench.formats.errors import InputError
 from ctbench.formats.measuring import counting
 from ctbench.formats.plan import Plan
 from ctbench.formats.progress import Progress
-from ctbench.formats.suites import workload
+from ctbench.formats.suites import soak, workload
 from ctbench.formats.variants import planned
 from ctbench.version import __version__
 
@@ -95,9 +92,19 @@ def follow(
         elif row.trial.system.is_too_late():
             row.trial.system.arm()
             return BootEnd("reboot", f"{row.variant.row} needs its settings from power-on")
+        elif progress["phase"] == "measure" and _ages_by_reboots(row, status):
+            return BootEnd("reboot", "the soak has boots of its own")
         shown = given.progress if given else rows.progress_among(every, row, progress)
         _run(row, progress["phase"], shown, status, given, site)
     return _ending(every, row)
+
+
+def _ages_by_reboots(row: PlannedRow, status: Status) -> bool:
+    if soak.NAME not in row.plan[planning.SUITES]:
+        return False
+    from ctbench.agent.ageing import by_reboots  # Only now, since the agent's memory is measured.
+
+    return by_reboots.takes_this_boot(row, status.say)
 
 
 def _run(
@@ -121,9 +128,7 @@ def _run(
     paths.ATTEMPT_COUNTED.touch()
     status.running(progress)
 
-    cpu = first["reality"]["cpu"]
-    bench = Bench(plan, row.engine, commands, Gauges(), Sampler(), None, cpu, status.say)
-    bench = bench._replace(variant=row.variant)
+    bench = row.bench(status.say, first["reality"]["cpu"])
     run = Runner(first, bench, log, status, row.trial)
     with governor.restored():
         if not run.apply_variant():

@@ -1,18 +1,21 @@
 """The rows of one root, which are its engine and that engine's variants, and whose turn it is."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import cached_property, partial
 from pathlib import Path
 
 from ctbench.agent import engines, paths
+from ctbench.agent.bench import Bench
 from ctbench.agent.commands import Commands
 from ctbench.agent.instruments import machine
+from ctbench.agent.instruments.gauges import Gauges
 from ctbench.agent.lifecycle import schedule
 from ctbench.agent.lifecycle.archive import Archive, PastRun, write_durably
 from ctbench.agent.services.payload import Payload, variant_digests
 from ctbench.agent.site import Site
 from ctbench.agent.variants.trial import VariantTrial
+from ctbench.agent.windows.sampler import Sampler
 from ctbench.formats import cuts, results, settings
 from ctbench.formats.plan import Plan
 from ctbench.formats.progress import Progress
@@ -66,6 +69,14 @@ class PlannedRow:
         from ctbench.agent.updates import choice  # Only now, since the agent's memory is measured.
 
         return asked(0) if choice.why_no_cuts(plan, self.engine.spec) else step
+
+    def next_run(self) -> str:
+        """A name for it, by which the boots that prepare it know their own notes."""
+        return repr((self.variant.row, self.archive.next_counter(), self.identity))
+
+    def bench(self, say: Callable[[str], None], cpu: results.Cpu = "real") -> Bench:
+        instruments = (self.engine.commands, Gauges(), Sampler(), None)
+        return Bench(self.plan, self.engine, *instruments, cpu, say, variant=self.variant)
 
     def failed_self_test(self) -> bool:
         own = [run for run in self.history() if run.header["identity"] == self.identity]

@@ -13,13 +13,11 @@ from typing import NamedTuple
 from ctbench.agent import deadlines, failures, paths
 from ctbench.agent.bench import Bench
 from ctbench.agent.failures import StepFailed
-from ctbench.agent.instruments.gauges import Gauges
 from ctbench.agent.lifecycle import turn
 from ctbench.agent.lifecycle.archive import write_durably
 from ctbench.agent.lifecycle.rows import PlannedRow
 from ctbench.agent.variants import power_on
 from ctbench.agent.variants.system import VariantSystem
-from ctbench.agent.windows.sampler import Sampler
 from ctbench.formats import planning
 from ctbench.formats.apps import applications
 from ctbench.formats.results import Role
@@ -66,14 +64,11 @@ def read() -> Note:
 
 def takes_this_boot(row: PlannedRow, role: Role, say: Callable[[str], None]) -> bool:
     """`role` is that of the row's next run."""
-    note, plan, engine = read(), row.plan, row.engine
+    note, plan = read(), row.plan
     is_wanted = role == "measure" and plan[applications.COMPOSE] and "boot" in plan[planning.SUITES]
     if not (is_wanted or note.installed):
         return False
-    run = repr((row.variant.row, row.archive.next_counter(), row.identity)) if is_wanted else ""
-    bench = Bench(
-        plan, engine, engine.commands, Gauges(), Sampler(), None, say=say, variant=row.variant
-    )
+    run, bench = row.next_run() if is_wanted else "", row.bench(say)
     if not note.installed and (note.run == run or obstacle(bench)):
         return False
     paths.RUNTIME.mkdir(exist_ok=True)

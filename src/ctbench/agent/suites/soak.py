@@ -2,11 +2,13 @@
 
 import time
 
-from ctbench.agent.ageing import by_events, by_time, figures
+from ctbench.agent.ageing import by_events, by_reboots, by_time, by_updates, figures
 from ctbench.agent.ageing.history import DAY_SECONDS, History
 from ctbench.agent.ageing.holdings import REST, Holdings
 from ctbench.agent.bench import Bench
+from ctbench.agent.failures import StepFailed
 from ctbench.agent.services import applications
+from ctbench.agent.updates import choice
 from ctbench.agent.windows import settling
 from ctbench.formats.measuring.metrics import Values
 from ctbench.formats.results import Reading
@@ -44,8 +46,20 @@ def measure(bench: Bench) -> Reading:
                 age_by("log_line", plan[soak.LOG_LINES], lines, Holdings(bench, containers))
     if plan[soak.RESTARTS]:
         age_by("restart", plan[soak.RESTARTS], by_events.restarts(bench), Holdings(bench, {}))
+    failed: Values = {}  # The hours are worth more than these figures.
+    if plan[soak.UPDATES] and not choice.refusal(plan, bench.engine.spec):
+        try:
+            with by_updates.updates(bench) as updates:
+                age_by("update", plan[soak.UPDATES], updates, Holdings(bench, {}))
+        except (StepFailed, OSError) as error:
+            failed |= _after_failed_update(bench, error)
+    if plan[soak.REBOOTS] and not by_reboots.obstacle():
+        if (note := by_reboots.read()).failure:
+            failed |= soak.FLASH.per_event.at(event="reboot").lacking(note.failure)
+        else:
+            by_event["reboot"] = note.history()
 
-    values = soak.LASTED.of(24 * timed.days[-1]) | _below_limits(running, timed)
+    values = failed | soak.LASTED.of(24 * timed.days[-1]) | _below_limits(running, timed)
     for resource in (soak.RAM, soak.FLASH):
         caps = holdings.caps[resource.name]
         values |= figures.of(resource, timed, by_event, caps, checks_per_day)
@@ -57,6 +71,14 @@ def measure(bench: Bench) -> Reading:
 def _owned(history: History, holdings: Holdings) -> History:
     history.rename(soak.FLASH.name, REST, holdings.owner_of_rest())
     return history
+
+
+def _after_failed_update(bench: Bench, error: Exception) -> Values:
+    if isinstance(error, StepFailed) and error.kind == "deadline":
+        raise error
+    said = "an update failed ({kind}: {detail})".format_map(bench.describe(error, soak.NAME))
+    in_ram, on_flash = (one.per_event.at(event="update") for one in (soak.RAM, soak.FLASH))
+    return in_ram.lacking(said) | on_flash.lacking(said)
 
 
 def _below_limits(running: applications.RunningApplication, history: History) -> Values:

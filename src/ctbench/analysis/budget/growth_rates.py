@@ -27,6 +27,8 @@ _REMEDIES = {
     "health_check": "check less often, or try another version of the engine",
     "log_line": "log less, or rotate the logs",
     "restart": "restart less often, or try another version of the engine",
+    "update": "update less often, or try another version of the engine",
+    "reboot": "reboot less often, or try another version of the engine",
 }
 _USUAL_REMEDY = "try another version of the engine or the system"
 
@@ -94,14 +96,17 @@ def soaked(evidence: Evidence, engine: str, aspect: str, device: DeviceSpec) -> 
     if found.limited and not (found.sources or found.doubt):
         low = high = 0
 
-    for event, (times, is_asked) in _events_a_day(device, aspect).items():
+    rebooted = side(resource.per_event.at(event="reboot"))
+    start = "reboot" if rebooted.n or rebooted.missing_because else "restart"
+    for event, (times, is_asked) in _events_a_day(device, aspect, start).items():
         each, noun = side(resource.per_event.at(event=event)), f"{soak.EVENTS[event]}s"
         if each.mean and times:
             found.sources.append(Source(noun, times * each.mean / 2**20, _REMEDIES[event]))
             low += times * (each.lowest or 0) / 2**20
             high += times * (each.highest or 0) / 2**20
         if times and (each.missing_because or (is_asked and not each.n)):
-            found.doubt = f"the soak made too few {noun} to tell what each leaves behind"
+            why = next(iter(each.missing_because), f"the soak made no {noun}")
+            found.doubt = f"it is not known what {noun} leave behind: {why}"
             found.is_whole = False
     found.sources.sort(key=lambda one: -one.mib_a_day)
     found.interval = Interval(max(0, min(low, found.rate)), max(high, found.rate))
@@ -134,13 +139,18 @@ def _source(
     return Source(f"the service {service}", rate, _REMEDIES["service"], limit)
 
 
-def _events_a_day(device: DeviceSpec, aspect: str) -> dict[str, tuple[float, bool]]:
-    """With whether the budget names them. A start after a reboot leaves nothing in memory."""
-    starts = device.starts_per_day if aspect == FLASH else 0
-    return {
-        "restart": (starts + device.restarts_per_day, bool(device.restarts_per_day)),
-        "log_line": (device.log_lines_per_day, bool(device.log_lines_per_day)),
+def _events_a_day(device: DeviceSpec, aspect: str, start: str) -> dict[str, tuple[float, bool]]:
+    """With whether the budget asks for a soak of them. `start` is the event that stands for one."""
+    rates = {
+        "restart": device.restarts_per_day,
+        "log_line": device.log_lines_per_day,
+        "update": device.updates_per_month / units.DAYS_A_MONTH,
+        "reboot": 0.0,
     }
+    asked = {event for event in ("restart", "log_line") if rates[event]}
+    if aspect == FLASH:  # A reboot empties the memory.
+        rates[start] += device.starts_per_day
+    return {event: (times, event in asked) for event, times in rates.items()}
 
 
 def _scale(evidence: Evidence, name: str, unit: str) -> float:

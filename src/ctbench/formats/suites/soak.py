@@ -27,8 +27,13 @@ def _count(key: str, default: int, most: int) -> Setting[int]:
 HEALTH_CHECKS = _count("soak.health_checks", 2000, 1_000_000)
 LOG_LINES = _count("soak.log_lines", 24_000, 100_000_000)
 RESTARTS = _count("soak.restarts", 24, 10_000)
+UPDATES = _count("soak.updates", 24, 1000)
+REBOOTS = _count("soak.reboots", 24, 1000)
 
-EVENTS = {"health_check": "health check", "log_line": "log line", "restart": "restart"}
+EVENTS = {
+    event: event.replace("_", " ")
+    for event in ("health_check", "log_line", "restart", "update", "reboot")
+}
 MEMORY_OWNERS = {
     "daemon": "the daemon",
     "helpers": "the shims and helpers",
@@ -104,10 +109,11 @@ ROOM = MetricSpec(
 
 # Allowances.
 _CHECK_SECONDS, _LINE_SECONDS, _SAMPLE_SECONDS = 0.3, 0.001, 8
+_UPDATE_SECONDS, _REBOOT_SECONDS = 20, 30
 
 
 def _kinds_of_event(plan: Plan) -> int:
-    return sum(bool(plan[count]) for count in (HEALTH_CHECKS, LOG_LINES, RESTARTS))
+    return sum(bool(plan[count]) for count in (HEALTH_CHECKS, LOG_LINES, RESTARTS, UPDATES))
 
 
 def resting_seconds(plan: Plan) -> float:
@@ -117,15 +123,17 @@ def resting_seconds(plan: Plan) -> float:
 def seconds(plan: Plan) -> float:
     start = application.overhead_seconds(plan)
     events = _CHECK_SECONDS * plan[HEALTH_CHECKS] + _LINE_SECONDS * plan[LOG_LINES]
+    events += _UPDATE_SECONDS * plan[UPDATES] + _REBOOT_SECONDS * plan[REBOOTS]
+    starts = 1 + plan[RESTARTS] + plan[UPDATES] + plan[REBOOTS]
     sampling = _kinds_of_event(plan) * EVENT_SAMPLES * _SAMPLE_SECONDS
-    return resting_seconds(plan) + start * (1 + plan[RESTARTS]) + events + sampling
+    return resting_seconds(plan) + start * starts + events + sampling
 
 
 # Last, since it leaves the caches empty and the logs full.
 SPEC = SuiteSpec(
     "last",
     seconds,
-    (HOURS, HEALTH_CHECKS, LOG_LINES, RESTARTS),
+    (HOURS, HEALTH_CHECKS, LOG_LINES, RESTARTS, UPDATES, REBOOTS),
     (*RAM.metrics, *FLASH.metrics, ROOM, LASTED),
     {20: RAM.per_day, 21: FLASH.per_day},
     resting_seconds=resting_seconds,

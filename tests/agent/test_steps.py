@@ -37,11 +37,13 @@ def test_a_step_is_interrupted_at_its_deadline():
 
 
 def test_the_self_test_names_a_missing_kernel_option(tmp_path):
-    lines = [f"CONFIG_{name}=m" for name in DOCKER.spec.all_kernel_options if name != "VETH"]
+    lines = [f"CONFIG_{name}=m" for name in DOCKER.spec.all_kernel_options() if name != "VETH"]
     config = tmp_path / "config.gz"
     config.write_bytes(gzip.compress("\n".join([*lines, "# CONFIG_VETH is not set"]).encode()))
     with pytest.raises(StepFailed, match=r"with CONFIG_VETH$"):
-        selftest.check_kernel(DOCKER, config)
+        selftest.check_kernel(DOCKER, "", config)
+    with pytest.raises(StepFailed, match=r"with CONFIG_VETH, CONFIG_BLK_DEV_THROTTLING$"):
+        selftest.check_kernel(DOCKER, "crun", config)
 
 
 def test_the_self_test_knows_the_pis_memory_cgroup(tmp_path):

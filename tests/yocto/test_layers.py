@@ -22,9 +22,8 @@ def test_an_engine_has_its_image_kas_file_and_kernel_options(name):
     assert f'CTBENCH_ENGINE = "{name}"' in image
     assert f"target: ctbench-image-{name}\n" in (ROOT / f"kas/rpi4-{name}.yml").read_text()
     fragment = " ".join(file.read_text() for file in ROOT.glob("files/kernel/*.cfg")).split()
-    assert {f"CONFIG_{option}=y" for option in engine_specs()[name].all_kernel_options} <= set(
-        fragment
-    )
+    needed = engine_specs()[name].all_kernel_options("crun")
+    assert {f"CONFIG_{option}=y" for option in needed} <= set(fragment)
 
 
 def test_every_upstream_repository_is_pinned_and_ignored():

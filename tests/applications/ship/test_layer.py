@@ -116,7 +116,9 @@ def test_a_variant_brings_its_settings_its_runtime_and_its_compose_file(layers):
     recipe = next(own.parent.glob("*.bb")).read_text()
     assert '"crun docker-moby' in recipe
     assert '"plant7-stack.target zram-swap.service"' in recipe
-    assert "CONFIG_ZRAM=y" in next(layers.glob("docker-lean/recipes-kernel/*/*/*.cfg")).read_text()
+    fragment = next(layers.glob("docker-lean/recipes-kernel/*/*/*.cfg")).read_text().split()
+    needed = ("ZRAM", *engine_specs()["docker"].all_kernel_options("crun"))
+    assert {f"CONFIG_{option}=y" for option in needed} <= set(fragment)
     storage = next((layers / "podman-brief").rglob("storage.conf")).read_text()
     assert 'driver = "overlay"' in storage
     assert "transient_store = true" in storage

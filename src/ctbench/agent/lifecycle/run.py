@@ -150,7 +150,7 @@ class Runner:
     def _set_up(self, payload: Payload, doses: list[KnownLoad]) -> Reading:
         from ctbench.agent.calibration import store_growth  # For the first boot alone.
 
-        selftest.check_kernel(self._engine)
+        selftest.check_kernel(self._engine, self._trial.variant.runtime)
         selftest.check_cgroups(self._engine)
         selftest.check_devices(self._plan)
         self._record_settings()

@@ -11,16 +11,15 @@ from ctbench.formats.apps import applications
 from ctbench.formats.plan import Plan
 
 
-def check_kernel(engine: Engine, config: Path = Path("/proc/config.gz")) -> None:
+def check_kernel(engine: Engine, runtime: str, config: Path = Path("/proc/config.gz")) -> None:
     """Where the kernel keeps its configuration to itself, running a container is the only test."""
     import gzip  # For the first boot alone.
 
     if config.exists():
         text = gzip.decompress(config.read_bytes()).decode()
         enabled = set(re.findall(r"^CONFIG_(\w+)=[ym]", text, re.MULTILINE))
-        if lacking := [
-            f"CONFIG_{name}" for name in engine.spec.all_kernel_options if name not in enabled
-        ]:
+        needed = engine.spec.all_kernel_options(runtime)
+        if lacking := [f"CONFIG_{name}" for name in needed if name not in enabled]:
             raise StepFailed.own("self-test", f"build the kernel with {', '.join(lacking)}")
 
 

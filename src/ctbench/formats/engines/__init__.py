@@ -44,6 +44,8 @@ class Tuning(NamedTuple):
     refusal: Callable[[Place], str] = lambda place: ""
     # The beginnings of the keys that need no store of their own.
     sharing_store: tuple[str, ...] = ()
+    # What the kernel needs for an OCI runtime, beyond what the engine needs.
+    runtime_kernel_options: Mapping[str, tuple[str, ...]] = {}
     catalogue: tuple[TuningOption, ...] = ()
 
 
@@ -77,9 +79,12 @@ class EngineSpec(NamedTuple):
     owner_units: tuple[str, ...] = ()  # Patterns for the units of an owner's installation.
     owner_programs: tuple[str, ...] = ()  # The programs by which the owner's other units use it.
 
-    @property
-    def all_kernel_options(self) -> tuple[str, ...]:
-        return (*self.kernel_options, *(_BRIDGE_OPTIONS if "bridge" in self.networks else ()))
+    def all_kernel_options(self, runtime: str = "") -> tuple[str, ...]:
+        return (
+            *self.kernel_options,
+            *(_BRIDGE_OPTIONS if "bridge" in self.networks else ()),
+            *self.tuning.runtime_kernel_options.get(runtime, ()),
+        )
 
     def other_network(self, service: Service, subject: str) -> list[str]:
         """`subject` is what the sentence calls the engine."""

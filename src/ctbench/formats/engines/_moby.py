@@ -8,6 +8,8 @@ SHARING_STORE = (
     *("runtime", "containerd.disabled_plugins"),
     *(f"settings.{key}" for key in ("log-driver", "log-opts", "log-level", "userland-proxy")),
 )
+# The daemon gives every container an empty table of I/O limits, for which crun opens io.max.
+RUNTIME_KERNEL_OPTIONS = {"crun": ("BLK_DEV_THROTTLING",)}
 _PLACES = {
     "settings": ("data-root", "graph", "exec-root", "pidfile", "hosts", "containerd"),
     "containerd": ("root", "state", "grpc", "imports"),

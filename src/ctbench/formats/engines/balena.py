@@ -18,6 +18,7 @@ SPEC = EngineSpec(
         files=lambda variant: {"/etc/balena-engine/daemon.json": _moby.daemon_settings(variant)},
         refusal=_moby.refusal,
         sharing_store=_moby.SHARING_STORE,
+        runtime_kernel_options=_moby.RUNTIME_KERNEL_OPTIONS,
         catalogue=_moby.catalogue("balena"),
     ),
     kernel_options=docker.SPEC.kernel_options,

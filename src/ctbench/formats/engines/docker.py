@@ -66,6 +66,7 @@ SPEC = EngineSpec(
         new_files={_CONTAINERD_FILE: {"version": 2}},
         refusal=_moby.refusal,
         sharing_store=_moby.SHARING_STORE,
+        runtime_kernel_options=_moby.RUNTIME_KERNEL_OPTIONS,
         catalogue=_CATALOGUE,
     ),
     kernel_options=(*NAMESPACE_OPTIONS, "CGROUP_BPF", "OVERLAY_FS"),

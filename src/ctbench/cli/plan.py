@@ -75,12 +75,16 @@ def command(
             of_stack = preview.lines(plan, architecture, free_mib, _cards.say)
     estimate = planning.estimate(plan)
     rate = plan[workload.RATE]
-    rows = {
-        "Boots": f"{plan.boots} of {plan[settings.ITERATIONS]} iterations, after one to set up",
-        "Suites": ", ".join(plan[planning.SUITES]),
+    of_workloads = {
         "Workloads": f"{rate:g} messages a second each" if rate else "flat out",
         "Serial peer": plan[workload.PORT],
         "Database": plan[workload.URL],
+    }
+    has_workloads = "workload" in plan[planning.SUITES] or not applications.is_named(plan)
+    rows = {
+        "Boots": f"{plan.boots} of {plan[settings.ITERATIONS]} iterations, after one to set up",
+        "Suites": ", ".join(plan[planning.SUITES]),
+        **(of_workloads if has_workloads else {}),
         "Time": f"{durations.rough(estimate.seconds)} an engine, plus any cooling",
         "Space": f"about {estimate.result_bytes / 2**20:.1f} MiB an engine on the boot partition",
         "Digest": plan.digest(),

@@ -28,7 +28,7 @@ services:
     group_add: [dialout]
     hostname: meter
     read_only: true
-    security_opt: [no-new-privileges:true]
+    security_opt: [no-new-privileges:true, seccomp=no-signals.json]
     sysctls: {net.core.somaxconn: 777, kernel.msgmax: 9999}
     ulimits: {nofile: {soft: 555, hard: 666}}
     shm_size: 8m
@@ -73,6 +73,7 @@ check groups 'grep -w "^Groups:.*20" /proc/self/status'
 check hostname 'grep meter /proc/sys/kernel/hostname'
 check read_only '! (: > /open/file)'
 check no-new-privileges 'grep "NoNewPrivs:.1" /proc/self/status'
+check seccomp '! kill -0 $$'
 check net-sysctl 'grep 777 /proc/sys/net/core/somaxconn'
 check ipc-sysctl 'grep 9999 /proc/sys/kernel/msgmax'
 check ulimits 'grep "open files *555 *666" /proc/self/limits'
@@ -96,12 +97,16 @@ ADMIN = """
 check proc 'grep systemd /host/proc/1/comm'
 check sys 'test -e /sys/class/block'
 check privileged 'grep -q "" /dev/vda'
-check socket 'test -S /var/run/docker.sock'
+check socket 'curl -s --unix-socket /var/run/docker.sock http://engine/_ping | grep OK'
 trap ': > /data/interrupted; exit' INT
 trap exit TERM
 : > /checked
 while :; do sleep 1000 & wait; done
 """
+NO_SIGNALS = """{
+    "defaultAction": "SCMP_ACT_ALLOW",
+    "syscalls": [{"names": ["kill"], "action": "SCMP_ACT_ERRNO"}]
+}"""
 PLAN = """compose = "compose.yaml"
 stand_in_devices = ["/dev/serial/by-path/usb-0"]
 """
@@ -145,15 +150,16 @@ CHECKS = {
     *("stdout", "stopped-well", "interrupted", "tidied"),
 }
 # By the engine: what it lacks, with the words in which the results must say so.
-SOCKET = {"socket": "no engine's socket"}
+UNLIKE_DOCKER = {"socket": "no engine's socket", "seccomp": "without its seccomp profile"}
 UNPRIVILEGED = {"privileged": "is not privileged", "groups": "without its further groups"}
 SYSCTLS = dict.fromkeys(("net-sysctl", "ipc-sysctl"), "without its sysctls")
 LACKING = {
-    "baseline": SOCKET | SYSCTLS | {"hostname": "device's host name"},
-    "lxc": SOCKET,
-    "nspawn": SOCKET | {"interrupted": "is stopped with SIGTERM", "ipc-sysctl": "kernel.msgmax"},
-    "lxc-unprivileged": SOCKET | UNPRIVILEGED,
-    "incus": SOCKET | UNPRIVILEGED | {"read_only": "without read_only"},
+    "baseline": UNLIKE_DOCKER | SYSCTLS | {"hostname": "device's host name"},
+    "lxc": UNLIKE_DOCKER,
+    "nspawn": UNLIKE_DOCKER
+    | {"interrupted": "is stopped with SIGTERM", "ipc-sysctl": "kernel.msgmax"},
+    "lxc-unprivileged": UNLIKE_DOCKER | UNPRIVILEGED,
+    "incus": UNLIKE_DOCKER | UNPRIVILEGED | {"read_only": "without read_only"},
     "docker": {},
     "podman": {},
 }
@@ -169,11 +175,12 @@ LACKING = {
 )
 def test_a_service_gets_what_it_asks_for_or_the_results_say_why_not(tmp_path, engines):
     files = [member("open", type=b"5", mode=0o777), link("etc/resolv.conf", "/run/nowhere")]
-    image = shell_image.made(BASE, files, programs=["grep"])
+    last = engine_specs()[engines.split()[-1]]
+    image = shell_image.made(BASE, files, programs=["grep", *(["curl"] if last.api_socket else [])])
     beside = {"plan.toml": PLAN, "checks/logger": CHECK + LOGGER, "checks/admin": CHECK + ADMIN}
+    beside["no-signals.json"] = NO_SIGNALS
     project(tmp_path / "project", COMPOSE, {"app:latest": image}, **beside)
     plan = planning.load(str(tmp_path / "project/plan.toml"))
-    last = engine_specs()[engines.split()[-1]]
     script = f"python3 -c {shlex.quote(IN_GUEST)} {engines}"
     with preparation.prepared(plan, shell_image.ARCHITECTURE, print) as prepared:
         options = {"applications": prepared, "packages": last.debian_packages}

@@ -20,7 +20,7 @@ from ctbench.formats.apps.services import Service
 from ctbench.formats.engines import UpdateKind
 from ctbench.formats.engines.docker import SPEC
 from ctbench.formats.engines.native import docker
-from ctbench.formats.engines.native.placement import BRIDGE_SUBNET, subnet_of
+from ctbench.formats.engines.native.placement import BRIDGE_SUBNET, bridge_address, subnet_of
 
 _LABEL = "ctbench-payload"
 NETWORK = docker.network("")
@@ -93,18 +93,32 @@ class Docker(Engine):
             self._run(*self.remove_at_once, *stale)
 
     def prepare_bridge(self) -> None:
+        if self._has_network(NETWORK):
+            return
+        if not self.private:  # The daemon may have begun this boot with another row's store.
+            self.remove_bridge()
         self._create_network(NETWORK, f"--subnet={BRIDGE_SUBNET}")
+
+    def remove_bridge(self) -> None:
+        """A new store's bridge gets another name and the same address, and an old one would win."""
+        addresses = self.commands.run("ip", "-o", "-4", "address").splitlines()
+        for _, link, _, address, *_ in map(str.split, addresses):
+            if link.startswith("br-") and address.startswith(f"{bridge_address(1)}/"):
+                self.commands.run("ip", "link", "delete", link)
 
     def add_subnet(self, gateway: str) -> None:
         options = (f"--subnet={subnet_of(gateway)}", f"--gateway={gateway.partition('/')[0]}")
-        self._create_network(docker.network(gateway), *options)
+        if not self._has_network(docker.network(gateway)):
+            self._create_network(docker.network(gateway), *options)
 
     def remove_subnet(self, gateway: str) -> None:
         self._run("network", "rm", docker.network(gateway))
 
+    def _has_network(self, name: str) -> bool:
+        return name in self._run("network", "ls", "--format={{.Name}}").split()
+
     def _create_network(self, name: str, *options: str) -> None:
-        if name not in self._run("network", "ls", "--format={{.Name}}").split():
-            self._run("network", "create", *options, *self.network_options, name)
+        self._run("network", "create", *options, *self.network_options, name)
 
     def describe(self) -> dict[str, str]:
         info: dict[str, Any] = json.loads(self._run("info", "--format={{json .}}"))

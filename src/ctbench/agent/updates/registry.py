@@ -17,7 +17,6 @@ from ctbench.formats import boards
 from ctbench.formats.apps import stacks
 from ctbench.formats.apps.services import Service
 from ctbench.formats.engines import UpdateKind
-from ctbench.formats.engines.native.placement import bridge_address
 
 _TYPE = "application/vnd.docker."
 _PLAIN = server.SERVED / "v2" / "plain"
@@ -28,7 +27,7 @@ _EPOCH = "1970-01-01T00:00:00Z"
 class Registry(UpdateMethod):
     def __init__(self, engine: Docker, kind: UpdateKind) -> None:
         super().__init__(engine.commands, kind)
-        self._client = engine.program
+        self._engine, self._client = engine, engine.program
 
     def vacate(self) -> bool:
         stack = self._ask("image", "ls", "--quiet", f"--filter=label={stacks.LABEL}").split()
@@ -81,11 +80,7 @@ class Registry(UpdateMethod):
         self._ask("image", "prune", "--force", f"--filter=label={_NO_IMAGES_LABEL}")
 
     def before_wiping(self) -> None:
-        # The next bridge gets another name and the same address, and the old one would win.
-        addresses = self.run("ip", "-o", "-4", "address").splitlines()
-        for _, link, _, address, *_ in map(str.split, addresses):
-            if link.startswith("br-") and address.startswith(f"{bridge_address(1)}/"):
-                self.run("ip", "link", "delete", link)
+        self._engine.remove_bridge()
 
     def _stored(self) -> set[str]:
         listed = self._ask("image", "ls", "--format={{.Repository}}:{{.Tag}}").split()

@@ -122,6 +122,8 @@ class LoadGenerator:
         for title, folder in places.items():
             os.sync()
             seen = self._watch(partial(self._order, "write", str(folder / NAME), _WRITTEN_MIB))
+            # Only now: a volatile overlay ignores fsync, and would never write a deleted file.
+            self._order("remove", str(folder / NAME))
             if "value" in seen.reading["values"][phases.WRITTEN.at(phase=NAME).name]:
                 read, allowed = _of(seen, phases.WRITTEN), 0.05 * given + _JOURNAL_KIB
                 yield known_load(f"writes to {title}", "writes", "KiB", given, read, allowed)

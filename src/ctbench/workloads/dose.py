@@ -61,6 +61,9 @@ def write(path: str, mib: int) -> None:
         file.writelines([piece] * mib)
         file.flush()
         os.fsync(file.fileno())
+
+
+def remove(path: str) -> None:
     Path(path).unlink()
 
 
@@ -78,7 +81,7 @@ def send(url: str, count: int) -> None:
 
 
 _ORDERS: list[Callable[..., object]] = [
-    *(touch, read_mapped, release, spin, execute, write, has_own_layer, send)
+    *(touch, read_mapped, release, spin, execute, write, remove, has_own_layer, send)
 ]
 
 

@@ -5,11 +5,12 @@ from collections.abc import Iterator
 from ctbench.analysis.model import catalogue
 from ctbench.analysis.model.evidence import Evidence, Metric
 from ctbench.analysis.model.notice import Notice
-from ctbench.formats.suites import footprint, update
+from ctbench.formats.suites import application, footprint, update, workload
 from ctbench.hostutil import units
 
 # A line fitted through noise may start or slope below zero, and an update may free storage.
-_SIGNED = (footprint.FIXED, footprint.EACH, update.KEPT)
+# A further unit's CPU is a difference of two windows, in which an engine's own cost varies.
+_SIGNED = (footprint.FIXED, footprint.EACH, update.KEPT, application.CPU_EXTRA, workload.CPU_EXTRA)
 _SHARES = ("%", "pp")
 
 

@@ -15,6 +15,7 @@ from support.synthetic import measurement, value, write_run
 from ctbench.analysis.model import record_limits
 from ctbench.formats.errors import InputError
 from ctbench.formats.records import encode
+from ctbench.formats.suites import workload
 
 MEMORY = "workload.memory_corrected"
 PROBLEM = {"type": "problem", "failure": {"kind": "engine", "detail": "no daemon"}}
@@ -244,6 +245,12 @@ def test_an_engines_unit_need_be_said_only_once(tmp_path):
 def test_an_impossible_record_is_refused(results, record, words):
     write_run(results, "lxc", 9, [record])
     assert words in refusal("compare", results)
+
+
+def test_a_further_unit_may_read_below_zero_since_it_is_a_difference(results):
+    each = workload.CPU_EXTRA
+    write_run(results, "lxc", 9, [measurement("workload", 1, each.of(-0.02))])
+    assert compared(results, "--all")[0]["lxc", each.name]["mean"] == -0.02
 
 
 def test_records_have_limits(results):

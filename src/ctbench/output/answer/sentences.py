@@ -1,7 +1,7 @@
 """A choice in words: one sentence, what backs it, and what became of each engine."""
 
 from collections.abc import Sequence
-from itertools import combinations
+from itertools import combinations, product
 from typing import NamedTuple
 
 from ctbench.analysis.ranking.choice import Choice
@@ -36,6 +36,8 @@ def headline(choice: Choice) -> Headline:
         sentence, notes = _winner(choice)
     elif _order(choice):
         sentence, notes = _tie(choice)
+    elif _are_level(choice):
+        sentence, notes = _level(choice)
     else:
         sentence, notes = _trade_off(choice)
     return Headline(sentence, [*notes, *_rest(choice)])
@@ -63,7 +65,7 @@ def _status(choice: Choice, engine: str, leads_in: list[str]) -> EngineStatus:
         return EngineStatus("fits" if choice.outcomes else "not beaten", "fits", own.reasons)
     if len(choice.best) == 1:
         return EngineStatus("best", "best", own.reasons)
-    if _order(choice):
+    if _order(choice) or _are_level(choice):
         return EngineStatus("joint best", "best", own.reasons)
     if leads_in:
         where = leads_in[0] if len(leads_in) == 1 else counted(len(leads_in), "metric")
@@ -88,6 +90,13 @@ def _lost(choice: Choice, engine: str, loss: Loss) -> str:
 def _order(choice: Choice) -> list[MetricRanking]:
     """One metric alone needs no order of preference."""
     return choice.basis if choice.order or len(choice.basis) == 1 else []
+
+
+def _are_level(choice: Choice) -> bool:
+    """Whether the best are shown to be equivalent in everything that counts."""
+    pairs = product(choice.basis, combinations(choice.best, 2))
+    standings = {ranking.pair_result(*pair).standing for ranking, pair in pairs}
+    return standings == {"level"}
 
 
 def _nobody(choice: Choice) -> str:
@@ -140,9 +149,7 @@ def _unordered_winner(choice: Choice, best: str, among: str) -> Headline:
 
 def _tie(choice: Choice) -> Headline:
     who, pairs = joined(choice.best), list(combinations(choice.best, 2))
-    is_among = choice.outcomes and choice.best != choice.fit
-    among = f" of the {len(choice.fit)} that fit" if is_among else ""
-    notes, order = [], _order(choice)
+    among, notes, order = _among(choice), [], _order(choice)
     for place, ranking in enumerate(order):
         results = [ranking.pair_result(*pair, tries_at(place, order)) for pair in pairs]
         if unsettled := [result for result in results if result.standing == "open"]:
@@ -161,6 +168,16 @@ def _tie(choice: Choice) -> Headline:
     return Headline(f"{who} tie as the best{among}.", notes)
 
 
+def _level(choice: Choice) -> Headline:
+    note = f"They are within the margin of each other in {_everything(choice)}."
+    return Headline(f"{joined(choice.best)} tie as the best{_among(choice)}.", [note])
+
+
+def _among(choice: Choice) -> str:
+    is_among = choice.outcomes and choice.best != choice.fit
+    return f" of the {len(choice.fit)} that fit" if is_among else ""
+
+
 def _trade_off(choice: Choice) -> Headline:
     leads: dict[str, list[str]] = {}
     for ranking in choice.ranked:
@@ -172,7 +189,8 @@ def _trade_off(choice: Choice) -> Headline:
     notes = [_told(beaten, _DOMINATED)] if beaten else []
     if not said:
         fit = " that fit" if choice.outcomes else ""
-        return Headline(f"None of the {len(choice.fit)} engines{fit} has a clear lead.", notes)
+        none = "Neither of the two" if len(choice.fit) == 2 else f"None of the {len(choice.fit)}"
+        return Headline(f"{none} engines{fit} has a clear lead.", notes)
     notes.append(
         "No engine wins in everything, so say what matters most with “prefer” in a budget."
     )

@@ -15,7 +15,7 @@ from ctbench.agent.commands import Commands
 from ctbench.agent.instruments import processes
 from ctbench.agent.instruments.gauges import Gauges
 from ctbench.agent.instruments.store_size import allocated_mib
-from ctbench.agent.windows import window
+from ctbench.agent.windows import spans, window
 from ctbench.agent.windows.sampler import Sampler, used_kib
 
 FIELDS = ("MemTotal", "MemFree", "MemAvailable", "Buffers", "Cached", "SwapCached", "SReclaimable")
@@ -145,3 +145,12 @@ def test_a_mount_that_the_engine_keeps_is_no_leftover():
     assert mounts_left() == {"/proc"}
     engine.kept_mounts = ("/proc",)
     assert mounts_left() == set()
+
+
+@pytest.mark.parametrize("period", [1, 2, 5, 10])
+def test_samples_meet_periodic_work_for_its_share_of_the_time_whenever_it_begins(period):
+    moments = list(spans.moments(120))
+    assert len(moments) == moments[-1] == 120 and moments == sorted(moments)
+    for start in range(20):
+        met = sum((moment - start / 20) % period < 0.15 * period for moment in moments)
+        assert met / 120 == pytest.approx(0.15, abs=0.03)

@@ -1,7 +1,7 @@
 """Samples the whole system for some seconds, and for longer while the two halves disagree."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import partial
 from typing import NamedTuple
 
@@ -21,6 +21,7 @@ Columns = dict[str, list[float | None]]
 
 FLASH_USED = "flash_used_mib"
 
+_GOLDEN_RATIO = 0.618034  # Its multiples spread most evenly between 0 and 1.
 _MOST_TIMES_AS_LONG = 4
 LONGEST_EXTENDED_SECONDS = 480
 # A Go daemon at rest collects its garbage this often. Above this load that is too little to see.
@@ -112,13 +113,22 @@ def sample(
     columns: Columns = {name: [] for name, read in gauges.items() if read() is not None}
     throttled = board.throttling()
     samples = [bench.sampler.read()]
-    for second in range(1, seconds + 1):
-        time.sleep(max(0.01, samples[0].time_s + second - time.monotonic()))
+    for due in moments(seconds):
+        time.sleep(max(0.01, samples[0].time_s + due - time.monotonic()))
         samples.append(bench.sampler.read())
         for name, column in columns.items():
             column.append(gauges[name]())
         throttled |= board.throttling()
     return samples, columns, throttled
+
+
+def moments(seconds: int) -> Iterator[float]:
+    """About a second apart, and the last at the end.
+
+    Even steps would always meet, or always miss, a health check that runs every few seconds.
+    """
+    for second in range(1, seconds + 1):
+        yield second + (second * _GOLDEN_RATIO % 1 - 0.5 if second < seconds else 0)
 
 
 def _from(opening: Totals, bench: Bench, seconds: int, count_work: WorkCounter) -> Span:

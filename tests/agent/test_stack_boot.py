@@ -1,5 +1,6 @@
 """With a compose file, the boot suite times the stack coming up by itself."""
 
+from functools import partial
 from types import SimpleNamespace
 from unittest.mock import Mock
 
@@ -11,6 +12,7 @@ from support.stacks import BASE, needs_compose, project
 from ctbench.agent import paths
 from ctbench.agent.failures import StepFailed
 from ctbench.agent.lifecycle import stack_boot
+from ctbench.agent.lifecycle.rows import PlannedRow
 from ctbench.agent.services import installed_stack
 from ctbench.agent.suites import boot
 from ctbench.formats import planning
@@ -52,6 +54,7 @@ def device(tmp_path, monkeypatch):
         identity={},
         trial=SimpleNamespace(system=Mock()),
     )
+    row.next_run, row.bench = partial(PlannedRow.next_run, row), partial(PlannedRow.bench, row)
     return SimpleNamespace(row=row, unit=unit, steps=steps)
 
 

@@ -20,7 +20,7 @@ from ctbench.hostutil import display
 
 ROOT = Path(__file__).parents[2]
 KEPT = [ROOT / "tests/results"]
-KEPT += [ROOT / "tests/data" / name / "results" for name in ("compose", "ssh", "updates")]
+KEPT += [ROOT / "tests/data" / name / "results" for name in ("ssh", "updates")]
 EXAMPLE = ROOT / "examples/device.toml"
 SMALL = '[[limit]]\nmetric = "storage.total"\nmax = "400 MiB"\n'
 UPDATED = '[device]\nram = "512 MiB"\nupdates_per_month = 2\n'

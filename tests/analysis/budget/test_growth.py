@@ -244,7 +244,7 @@ def test_the_fit_tells_the_kept_soaks_series_apart():
 
 
 def test_results_without_slopes_are_not_said_to_have_been_checked(tmp_path):
-    path = TESTS / "data/compose/results"
+    path = TESTS / "data/containerd/results"
     for more in (["--details"], ["--format=json"]):
         said = run("choose", path, tmp_path, DEVICE, *more).stdout
         assert "docker" in said and "growth" not in said.lower()

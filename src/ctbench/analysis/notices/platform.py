@@ -45,12 +45,19 @@ def caveats(evidence: Evidence) -> list[Notice]:
     stated |= {("cpu", samples[0].cpu) for samples in evidence.samples.values()}
     found += [caveat for cpu, caveat in _OF_CPUS.items() if ("cpu", cpu) in stated]
     simulated = sorted(key.replace("_", " ") for key, value in stated if value == "simulated")
-    if simulated:
+    if simulated and not _is_stack_alone(evidence):
         verb = "was" if len(simulated) == 1 else "were"
         found.append(Notice(f"The {' and the '.join(simulated)} {verb} simulated"))
     if application.LOAD in facts.by_suite(evidence.runs).get("application", {}):
         found.append(Notice("The application had no load, so it was measured at rest"))
     return found + _network_peers(evidence) + calibration.caveats(evidence.runs)
+
+
+def _is_stack_alone(evidence: Evidence) -> bool:
+    """Only the built-in workloads have a database and a serial peer."""
+    plans = [run.plan for run in evidence.runs if run.first]
+    has_suite = any("workload" in plan.get("suites", "workload") for plan in plans)
+    return any(plan.get("compose") for plan in plans) and not has_suite
 
 
 def _realities(evidence: Evidence) -> list[dict[str, str]]:

@@ -41,7 +41,7 @@ def _scripted_updates(choice: Choice) -> Iterator[str]:
         if without := [engine for engine in scripted if not can_be_shipped(engine)]:
             yield f"`ctbench ship` does not cover {joined(without)}, so you would need your own."
         else:
-            yield "`ctbench ship` includes that script."
+            yield "A shipped layer includes that script."
 
 
 def _unmet(choice: Choice) -> Iterator[str]:

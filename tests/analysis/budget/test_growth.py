@@ -194,7 +194,7 @@ def test_growth_for_each_restart_is_multiplied_by_the_budgets_rate(tmp_path):
 
 def test_reboots_stand_for_the_starts_where_they_were_made(tmp_path):
     restarts = history(flash={"engine": lambda n: 2 * n}, events=24)
-    noted = by_reboots.Note(samples=[(40, {"engine": 9 + 3 * n}) for n in range(24)])
+    noted = by_reboots.Reboots(samples=[(40, {"engine": 9 + 3 * n}) for n in range(24)])
     values = soaked(restart=restarts, reboot=noted.history())
     assert "soak.memory_per_reboot" not in values
     statuses, screen = judged(results(tmp_path, None, values), tmp_path)

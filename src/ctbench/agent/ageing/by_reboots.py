@@ -23,7 +23,7 @@ _NOTE = paths.STATE / "reboots.json"
 _DEADLINES = 20
 
 
-class Note(NamedTuple):
+class Reboots(NamedTuple):
     run: str = ""  # The measuring run that it is for.
     samples: Sequence[tuple[float, Mapping[str, float]]] = ()  # Seconds up, and MiB by owner.
     failure: str = ""
@@ -46,17 +46,17 @@ def obstacle() -> str:
     return "the card has several engines" if turn.read() else ""
 
 
-def read() -> Note:
+def read() -> Reboots:
     with suppress(OSError, ValueError, TypeError):
-        return Note(**json.loads(_NOTE.read_bytes()))
-    return Note()
+        return Reboots(**json.loads(_NOTE.read_bytes()))
+    return Reboots()
 
 
 def takes_this_boot(row: PlannedRow, say: Callable[[str], None]) -> bool:
     """Call it when the row's next run is a measuring one."""
     bench, wanted = row.bench(say), row.plan[soak.REBOOTS]
     if (note := read()).run != row.next_run():
-        note = Note(row.next_run())
+        note = Reboots(row.next_run())
     if note.failure or len(note.samples) >= wanted or obstacle() or applications.refusal(bench):
         return False
     say(f"soak: {len(note.samples) + 1} of {wanted} reboots")
@@ -91,5 +91,5 @@ def _start_and_stop(bench: Bench, is_first: bool) -> None:
         running.stop()
 
 
-def _write(note: Note) -> None:
+def _write(note: Reboots) -> None:
     write_durably(_NOTE, json.dumps(note._asdict()).encode())

@@ -21,6 +21,7 @@ from ctbench.hostutil import display
 ROOT = Path(__file__).parents[2]
 KEPT = [ROOT / "tests/results"]
 KEPT += [ROOT / "tests/data" / name / "results" for name in ("ssh", "updates")]
+GATEWAY = ROOT / "tests/data/gateway/results"
 EXAMPLE = ROOT / "examples/device.toml"
 SMALL = '[[limit]]\nmetric = "storage.total"\nmax = "400 MiB"\n'
 UPDATED = '[device]\nram = "512 MiB"\nupdates_per_month = 2\n'
@@ -122,10 +123,10 @@ def test_a_misspelt_metric_is_not_a_reason_to_measure_again(tmp_path):
 )
 def test_a_limit_on_the_workloads_points_to_the_application(tmp_path, asked, meant):
     hint = f"Did you mean application.{meant}?"
-    said = chosen(KEPT[1], tmp_path, f'[[limit]]\nmetric = "workload.{asked}"\nmax = 9', status=1)
+    said = chosen(GATEWAY, tmp_path, f'[[limit]]\nmetric = "workload.{asked}"\nmax = 9', status=1)
     assert hint in said["undecided"]["lxc"][0]
     budget = saved(tmp_path, f'prefer = ["workload.{asked}"]', "budget.toml")
-    assert hint in refusal("choose", KEPT[1], "--budget", budget)
+    assert hint in refusal("choose", GATEWAY, "--budget", budget)
 
 
 def test_an_engine_that_changes_the_stack_does_not_fit_even_in_an_export(tmp_path):
@@ -141,7 +142,9 @@ def test_an_engine_that_changes_the_stack_does_not_fit_even_in_an_export(tmp_pat
 
 
 def test_the_kept_gateway_does_not_run_as_written_under_flatpak(tmp_path):
-    assert [*chosen(KEPT[1], tmp_path, SMALL)["ruled_out"]] == ["flatpak", "nspawn"]
+    said = chosen(ROOT / "tests/data/containerd/results", tmp_path, SMALL)
+    assert "cannot run the application as written" in said["ruled_out"]["flatpak"][0]
+    assert "lxc" in said["fit"]
 
 
 @pytest.mark.parametrize(
@@ -252,6 +255,6 @@ def test_what_rounds_to_zero_has_no_sign(value):
 
 def test_a_narrow_terminal_loses_no_question_and_no_figure(monkeypatch):
     monkeypatch.setenv("COLUMNS", "50")
-    text = screen(KEPT[3], EXAMPLE, status=1)
+    text = screen(KEPT[2], EXAMPLE, status=1)
     assert all(part in text for part in ("12293 ✕", "max 47.7", "0.254 ✓", "8/20"))
     assert max(map(len, text.splitlines()[:-1])) <= 50

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 from click.testing import CliRunner
-from support.commands import saved
+from support.commands import records_in, saved
 from support.synthetic import measurement, write_run
 
 from ctbench.agent.ageing import by_reboots, figures
@@ -241,6 +241,17 @@ def test_the_fit_tells_the_kept_soaks_series_apart():
     # The rotated log is level by its shape too, with no help from its cap.
     rising = {owner: one.shape for owner, one in trends.items() if one.shape != "level"}
     assert rising == dict.fromkeys(("service.leaker", "volumes.recorder", "log.talker"), "steady")
+
+
+def test_the_fit_finds_no_leak_in_twenty_kept_soaks_that_have_none():
+    soaks = [one for one in records_in(TESTS / "data/soak/results/level") if "raw" in one]
+    shapes = []
+    for hours in (one["raw"]["ageing"]["time"] for one in soaks if one["suite"] == "soak"):
+        timed = History()
+        timed.days, timed.held = [seconds / 86_400 for seconds in hours["seconds"]], hours
+        trends = (*timed.by_day("memory").values(), *timed.by_day("storage").values())
+        shapes.append({one.shape for one in trends})
+    assert shapes.count({"level"}) == 19 and shapes.count({"level", "unclear"}) == 1
 
 
 def test_results_without_slopes_are_not_said_to_have_been_checked(tmp_path):

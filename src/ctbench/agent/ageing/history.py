@@ -10,6 +10,8 @@ from ctbench.formats.suites import soak
 DAY_SECONDS = 86_400
 # A smaller rise is none: the kernel's slabs and a heap's pages come and go by so much.
 LEAST_MIB = {soak.RAM.name: 0.25, soak.FLASH.name: 1 / 64}
+# A heap that only fragments can creep up evenly by this much, so less is no sure leak.
+_SURE_MIB = {soak.RAM.name: 0.5, soak.FLASH.name: 0}
 # Under a burst of work a Go program's heap grows by up to this share, which it need not give back.
 _HEAP_SLACK = {"daemon": 0.25, "helpers": 0.25}
 
@@ -30,8 +32,12 @@ class History:
         self.held[resource][name] = self.held[resource].pop(owner)
 
     def by_day(self, resource: str) -> dict[str, GrowthFit]:
-        least = LEAST_MIB[resource]
-        return {one: trend.fit(self.days, mib, least) for one, mib in self.held[resource].items()}
+        found = {}
+        for owner, series in self.held[resource].items():
+            fitted = trend.fit(self.days, series, LEAST_MIB[resource])
+            is_unsure = 0 < fitted.rate * (self.days[-1] - self.days[0]) < _SURE_MIB[resource]
+            found[owner] = fitted._replace(shape="unclear") if is_unsure else fitted
+        return found
 
     def by_event(self, resource: str, by_day: Mapping[str, GrowthFit]) -> dict[str, GrowthFit]:
         """Without what time alone has added meanwhile, and what went in the rest at the end."""

@@ -58,6 +58,7 @@ def _boot(engine, boot, boots, changes):
             amounts = (wire * _SIZES[change], 3 * WIRE[engine]["plain"], 50, 2, 12, 900, 1.5)
             for metric, amount in zip(update.FIGURES, amounts, strict=True):
                 updating |= metric.at(change=change, means=means).of(amount)
-    records = [measurement("workload", 1, busy), measurement("storage", 1, storage.TOTAL.of(250))]
+    stored = storage.SYSTEM.of(200) | storage.TOTAL.of(250)
+    records = [measurement("workload", 1, busy), measurement("storage", 1, stored)]
     facts = {update.LIBRARY_FACT: update.RECOMPILED}
     return records + [measurement("update", 1, updating, facts=facts)] * bool(changes)

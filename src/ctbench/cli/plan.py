@@ -10,6 +10,7 @@ from ctbench.cli import _analysis, _budget, _cards
 from ctbench.formats.errors import InputError
 from ctbench.formats.plan import Plan
 from ctbench.hostutil import durations
+from ctbench.hostutil.text import counted
 
 _USUAL_FREE_MIB = 768
 
@@ -81,12 +82,14 @@ def command(
         "Database": plan[workload.URL],
     }
     has_workloads = "workload" in plan[planning.SUITES] or not applications.is_named(plan)
+    iterations = counted(plan[settings.ITERATIONS], "iteration")
+    result_mib = max(0.1, estimate.result_bytes / 2**20)
     rows = {
-        "Boots": f"{plan.boots} of {plan[settings.ITERATIONS]} iterations, after one to set up",
+        "Boots": f"one to set up, then {plan.boots} with {iterations} each",
         "Suites": ", ".join(plan[planning.SUITES]),
         **(of_workloads if has_workloads else {}),
         "Time": f"{durations.rough(estimate.seconds)} an engine, plus any cooling",
-        "Space": f"about {estimate.result_bytes / 2**20:.1f} MiB an engine on the boot partition",
+        "Space": f"about {result_mib:.1f} MiB an engine on the boot partition",
         "Digest": plan.digest(),
     }
     if variants := planned.variants(plan):

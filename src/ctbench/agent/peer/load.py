@@ -4,6 +4,7 @@ import os
 import re
 import subprocess
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from ctbench.workloads.tally import Tally
@@ -16,15 +17,19 @@ def started(load: dict[str, Any], tally: Tally) -> Callable[[], None]:
         os.chroot(load["root"])
         os.chdir("/")
 
-    process = subprocess.Popen(
-        load["command"],
-        env={"PATH": _PATH} | dict(variable.split("=", 1) for variable in load["environment"]),
-        preexec_fn=enter,
-        stdin=subprocess.DEVNULL,
-        stdout=subprocess.PIPE,
-        stderr=subprocess.STDOUT if load["count"] else None,
-        errors="replace",
-    )
+    variables = dict(variable.split("=", 1) for variable in load["environment"])
+    try:
+        process = subprocess.Popen(
+            load["command"],
+            env={"PATH": _PATH} | variables,
+            preexec_fn=enter,
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT if load["count"] else None,
+            errors="replace",
+        )
+    except OSError as error:
+        return partial(tally.complain, f"its program must be in the service's image: {error}")
 
     def count() -> None:
         sign, other = re.compile(load["count"]), ""

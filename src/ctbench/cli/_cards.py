@@ -29,7 +29,7 @@ compose_option = click.option(
     metavar="FILE",
     type=FILE,
     multiple=True,
-    help="Measure this compose file; repeat to lay others over it. No plan is needed.",
+    help="Use this compose file; repeat to lay others over it. No plan is needed.",
 )
 skip_option = click.option(
     "--skip-service",

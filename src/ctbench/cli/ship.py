@@ -104,7 +104,10 @@ def _row(plan: "Plan", name: str) -> "Variant":
         return variant
     rows = [*covered, *(one.key for one in planned.variants(plan) if one.engine in covered)]
     cause = f"ctbench writes no layer for {name}." if variant else f"There is no engine {name}."
-    raise InputError(cause, f"Name one of: {', '.join(rows)}.")
+    remedy = f"Name one of: {', '.join(rows)}."
+    if not variant and name.partition("-")[0] in covered:
+        remedy += " To ship a variant, give a plan that has its [variant.NAME] table."
+    raise InputError(cause, remedy)
 
 
 def _describe(written: "ShippedLayer", output: Path) -> None:

@@ -189,3 +189,22 @@ def test_podman_is_given_a_health_check_that_needs_no_shell(tmp_path, check, wri
     )
     ctbench("ship", "--compose", file, "--engine", "podman", "-o", tmp_path / "layer")
     assert f'"--health-cmd={written}"' in next(tmp_path.rglob("*.container")).read_text()
+
+
+def test_a_missing_host_folder_is_made_for_its_writer_and_not_for_everyone(tmp_path):
+    compose = """
+services:
+  admin: {image: app, volumes: [/srv/shared:/shared]}
+  reader: {image: app, user: "7:7", volumes: [/srv/shared:/shared:ro, /srv/read:/read:ro]}
+  writer: {image: app, user: "8:9", volumes: [/srv/shared:/shared]}
+"""
+    layer = tmp_path / "layer"
+    ctbench("ship", "--compose", project(tmp_path, compose), "--engine", "lxc", "-o", layer)
+    (made,) = own_files(layer).glob("etc/tmpfiles.d/*.conf")
+    assert made.read_text() == "d /srv/read :0755 :0 :0\nd /srv/shared :0755 :8 :9\n"
+    assert "uses 172.31.99.0/24" in (layer / "README.md").read_text()
+
+
+def test_a_variant_that_the_plan_lacks_is_explained(plan, tmp_path):
+    said = refusal("ship", plan, "--engine", "docker-tuned", "-o", tmp_path)
+    assert "docker-lean" in said and "[variant.NAME]" in said

@@ -143,7 +143,7 @@ def _notes(
         yield f"These need a device that can run 32-bit programs: {', '.join(narrow)}."
     yield from (f"Warning: {one.name} {said}." for one in stack.services for said in one.lost)
     if ignored := sorted({key for spec in specs for key in spec.ignored_keys}):
-        yield f"These keys have no bearing on what is measured: {', '.join(ignored)}."
+        yield f"These keys do not change how the stack runs, and are ignored: {', '.join(ignored)}."
 
 
 def _digest(stack: Stack, files: Path) -> str:

@@ -76,8 +76,8 @@ class VolumeArchive:
         for is_tmpfs, place in ((False, "on flash"), (True, "in memory")):
             if paths := sorted(str(one.path) for one in self._empty if one.is_tmpfs == is_tmpfs):
                 yield (
-                    f"Each of these starts as an empty folder of ctbench's {place}, and nothing is "
-                    f"read from this computer: {', '.join(paths)}."
+                    f"In a measurement, each of these starts as an empty folder {place}, and "
+                    f"nothing is read from this computer: {', '.join(paths)}."
                 )
 
     def _listed(self, paths: list[Path]) -> str:
@@ -151,9 +151,9 @@ class VolumeArchive:
         others = (*self._bound, *(one.path for one in self._empty))
         if is_file and not any(source in other.parents for other in others):
             # No folder can be mounted on a file. The image's own is the likeliest to work.
-            self._add_file(tar_member(str(inside), 0o644), root.read(target), _owner(service))
+            self._add_file(tar_member(str(inside), 0o644), root.read(target), owner_of(service))
         else:
-            self._add_file(tar_member(str(inside), 0o777, tarfile.DIRTYPE), b"", _owner(service))
+            self._add_file(tar_member(str(inside), 0o777, tarfile.DIRTYPE), b"", owner_of(service))
 
     def _add_volume(self, volume: Volume, target: str, root: RootFilesystem) -> str:
         is_new, place = volume.name not in self._places, self._place(volume.name)
@@ -203,7 +203,7 @@ class VolumeArchive:
     def _header(self, name: str, status: os.stat_result, service: Service) -> tarfile.TarInfo:
         """What was set by chmod or chown is kept, and what follows from who made it is not."""
         usual = self._project.file.stat()
-        user, group = _owner(service)
+        user, group = owner_of(service)
         has_own_group = status.st_gid not in (usual.st_gid, 0)
         # The group's right to write otherwise follows the user's umask.
         is_shared = has_own_group or status.st_mode & stat.S_IWOTH
@@ -218,7 +218,7 @@ def _outermost(path: _P, others: Iterable[_P]) -> _P:
     return min((one for one in others if path.is_relative_to(one)), key=lambda one: len(one.parts))
 
 
-def _owner(service: Service) -> tuple[int, int]:
+def owner_of(service: Service) -> tuple[int, int]:
     """Its user. Many images start as root, and then become the user that PUID and PGID name."""
     user, group = service.user.split(":")
     variables = dict(variable.partition("=")[::2] for variable in service.environment)

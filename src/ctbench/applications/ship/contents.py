@@ -18,12 +18,14 @@ from ctbench.applications.compose.mounts import (
     Source,
     Volume,
 )
+from ctbench.applications.compose.volume_archive import owner_of
 from ctbench.applications.packing import reproducible_tar
 from ctbench.applications.ship.secrets import Secrets
 from ctbench.formats.apps import stacks
 from ctbench.formats.apps.services import Mount, Service
 from ctbench.formats.engines.native.deployment import StackPaths
 
+_ROOT = (0, 0)
 _DECLARED = "the compose file names it under secrets"
 
 
@@ -51,7 +53,7 @@ class Contents:
         self._taken: set[Path] = set()
         self.left_out: list[LeftOut] = []
         self.files: set[Path] = set()  # The mounts' sources that are no folders.
-        self.device_folders: dict[str, tarfile.TarInfo] = {}  # To be made where they are lacking.
+        self.device_folders: dict[str, tuple[int, int]] = {}  # The owners of those to be made.
         self.copied_once: list[str] = []  # The project's paths that a service may write to.
         with tarfile.open(built.files[stacks.FILES]) as self._tar:
             self._members = {PurePosixPath(one.name): one for one in self._tar}
@@ -68,8 +70,8 @@ class Contents:
                 continue
             # It stood for a path of the device's, which other programs may share.
             host_mounts.append(mount._replace(source=str(source.path)))
-            if (member := self._members[PurePosixPath(mount.source)]).isdir():
-                self.device_folders.setdefault(str(source.path), member)
+            if self._members[PurePosixPath(mount.source)].isdir():
+                self._add_device_folder(str(source.path), service, mount)
         in_memory = (one for one in service.tmpfs_volumes if one[0] in self._places)
         return service._replace(
             environment=tuple(self._variable(service, one) for one in service.environment),
@@ -77,6 +79,11 @@ class Contents:
             host_mounts=tuple(host_mounts),
             tmpfs_volumes=tuple((str(self._places[top].path), how) for top, how in in_memory),
         )
+
+    def _add_device_folder(self, path: str, service: Service, mount: Mount) -> None:
+        """Root can write to it in any case, so it goes to the first other user who would."""
+        if self.device_folders.setdefault(path, _ROOT) == _ROOT and not mount.read_only:
+            self.device_folders[path] = owner_of(service)
 
     def _variable(self, service: Service, variable: str) -> str:
         """A secret's name alone."""

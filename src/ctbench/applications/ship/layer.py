@@ -197,8 +197,8 @@ def _name_from(project: str) -> str:
 
 def _folders_to_make(contents: Contents) -> Iterator[str]:
     """For tmpfiles.d. With a colon, an owner or a mode is set only on a folder that is new."""
-    for path, member in sorted(contents.device_folders.items()):
-        yield f"d {path} :{member.mode:04o} :{member.uid} :{member.gid}\n"
+    for path, (user, group) in sorted(contents.device_folders.items()):
+        yield f"d {path} :0755 :{user} :{group}\n"
 
 
 def _require_single_lines(built: BuiltStack) -> None:

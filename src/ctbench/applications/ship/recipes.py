@@ -11,7 +11,9 @@ import jinja2
 from ctbench.applications.compose.build import BuiltStack
 from ctbench.applications.ship.contents import LeftOut
 from ctbench.applications.ship.images import Images
+from ctbench.formats.engines.native.bridge import GATEWAY
 from ctbench.formats.engines.native.deployment import Deployment, is_checked
+from ctbench.formats.engines.native.placement import subnet_of
 from ctbench.formats.variants import Variant
 from ctbench.formats.variants.files import ZRAM_UNIT
 
@@ -78,6 +80,7 @@ def rendered(layer: ShippedLayer, built: BuiltStack, own: Path) -> Iterator[tupl
         "spare_kib": _spare_kib(built),
         "origins": built.stack.origins,
         "host_paths": sorted(mounted.union(*(service.device_paths for service in services))),
+        "subnets": [subnet_of(gateway or GATEWAY) for gateway in stack.gateways],
         "bus_names": [name for service in services for name in service.bus_names],
     }
     wanted = {

@@ -28,7 +28,8 @@ def next_step(choice: Choice) -> NextCommand | None:
     if not choice.budget:
         return NextCommand("To choose for your device, run", "ctbench choose PATH --budget FILE")
     if winner := next(filter(can_be_shipped, choice.best), None):
-        return NextCommand(f"To write a Yocto layer for {winner}, run", _ship(choice, winner))
+        purpose = f"To write a Yocto layer for {winner}, run this in your project's folder"
+        return NextCommand(purpose, _ship(choice, winner))
     if not runs:  # A samples table does not say what measured it.
         return None
     options = f"{_application(runs[-1])} --budget {_word(choice.budget.path)}"

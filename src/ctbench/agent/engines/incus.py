@@ -30,6 +30,8 @@ from ctbench.formats.engines.native import bridge, lxc, systemd
 from ctbench.formats.engines.native.placement import RESOLV_CONF, Folder
 
 _POOL = "ctbench"
+_ALIAS = "ctbench-"
+_SERIAL = "ctbench.serial"
 _SCRIPT = Path("/dev/.ctbench-command")
 _LXCFS = SPEC.units[1]
 _LXCFS_FILES = Path("/var/lib/lxcfs/proc")
@@ -90,16 +92,37 @@ class Incus(Engine):
 
     def take_in(self, archive: Path, image: str) -> None:
         metadata = paths.RUNTIME / "metadata.tar"
-        text = json.dumps({"architecture": os.uname().machine, "creation_date": 1}).encode()
+        # Incus refuses a second image with the same contents, so each gets a serial number.
+        about = {"architecture": os.uname().machine, "creation_date": 1}
+        text = json.dumps({**about, "properties": {_SERIAL: os.urandom(8).hex()}}).encode()
         with tarfile.open(metadata, "w", format=tarfile.USTAR_FORMAT) as tar:
             member = tarfile.TarInfo("metadata.yaml")
             member.size = len(text)
             tar.addfile(member, io.BytesIO(text))
-        alias = f"ctbench-{image}"
-        aliases = self._run("image", "alias", "list", "--format=csv").splitlines()
-        if any(row.startswith(f"{alias},") for row in aliases):
-            self._run("image", "delete", alias)
-        self._run("image", "import", metadata, archive, f"--alias={alias}", patience=5)
+        if earlier := self.fingerprints().get(image):
+            self._run("image", "delete", earlier)
+        self._run("image", "import", metadata, archive, f"--alias={_ALIAS}{image}", patience=5)
+
+    def fingerprints(self) -> dict[str, str]:
+        """Of the images that have a name."""
+        aliases = json.loads(self._run("query", "/1.0/images/aliases?recursion=1"))
+        own = (one for one in aliases if one["name"].startswith(_ALIAS))
+        return {one["name"].removeprefix(_ALIAS): one["target"] for one in own}
+
+    def name_image(self, image: str, fingerprint: str, is_taken: bool) -> None:
+        if is_taken:
+            request = ("--request=PUT", f"--data={json.dumps({'target': fingerprint})}")
+            self._run("query", f"/1.0/images/aliases/{_ALIAS}{image}", *request)
+        else:
+            self._run("image", "alias", "create", _ALIAS + image, fingerprint)
+
+    def unname(self, image: str) -> None:
+        self._run("image", "alias", "delete", _ALIAS + image)
+
+    def remove_unnamed(self) -> None:
+        for one in json.loads(self._run("query", "/1.0/images?recursion=1")):
+            if _SERIAL in (one["properties"] or ()) and not one["aliases"]:
+                self._run("image", "delete", one["fingerprint"])
 
     def updater(self, kind: UpdateKind) -> UpdateMethod:
         from ctbench.agent.updates.roots import IncusImages
@@ -128,7 +151,7 @@ class Incus(Engine):
         _bridge.forward_ports(self.commands, container, "-A")
         instance = {
             "name": container.full_name,
-            "source": {"type": "image", "alias": f"ctbench-{container.service.image}"},
+            "source": {"type": "image", "alias": _ALIAS + container.service.image},
             "profiles": [],
             "config": dict(self._config(container)),
             "devices": {f"d{n}": device for n, device in enumerate(_devices(container))},

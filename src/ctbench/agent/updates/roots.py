@@ -11,9 +11,9 @@ from abc import abstractmethod
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from ctbench.agent.commands import Commands
-from ctbench.agent.engines import Engine
 from ctbench.agent.engines._daemonless import Daemonless
 from ctbench.agent.failures import StepFailed
 from ctbench.agent.updates import server
@@ -21,6 +21,9 @@ from ctbench.agent.updates.method import UpdateMethod
 from ctbench.agent.updates.releases import LEVEL, Release
 from ctbench.formats.engines import UpdateKind
 from ctbench.formats.suites.update import RSYNC, RSYNC_MODULE
+
+if TYPE_CHECKING:
+    from ctbench.agent.engines.incus import Incus
 
 _ROOTS = server.SERVED / "roots"
 # What rsync updates where the store has no plain copy: other owners, or archives.
@@ -87,15 +90,35 @@ class _Roots(UpdateMethod):
 
 
 class IncusImages(_Roots):
-    def __init__(self, engine: Engine, kind: UpdateKind) -> None:
+    """An instance is made from an alias, which one request moves to another image."""
+
+    def __init__(self, engine: "Incus", kind: UpdateKind) -> None:
         super().__init__(engine.commands, kind)
         self._engine = engine
+        self._last: dict[str, str] = {}  # The fingerprints of the images that were replaced.
+
+    def switch(self, release: Release) -> None:
+        self._last = self._engine.fingerprints()
+        for image in release.images:
+            self._engine.unname(f"{image}.next")
+            self._engine.name_image(image, self._last[f"{image}.next"], image in self._last)
+
+    def tidy(self, release: Release) -> None:
+        self._engine.remove_unnamed()
+
+    def roll_back(self, old: Release, new: Release) -> None:
+        for image in new.images.keys() & old.images.keys():
+            self._engine.name_image(image, self._last[image], is_taken=True)
+
+    def forget(self, release: Release, kept: Release | None = None) -> None:
+        super().forget(release, kept)
+        self._engine.remove_unnamed()
 
     def _take_in(self, archive: Path, image: str) -> None:
-        self._engine.take_in(archive, image)
+        self._engine.take_in(archive, f"{image}.next")
 
     def _remove(self, image: str) -> None:
-        self.run("incus", "image", "delete", f"ctbench-{image}")
+        self._engine.unname(image)
 
 
 class RootFolders(_Roots):

@@ -43,3 +43,9 @@ def test_a_figure_that_is_missing_for_an_unknown_reason_is_a_failure(tmp_path):
     assert column(tmp_path, "docker")["`storage`"].startswith("failed")
     assert column(tmp_path, "lxc")["`storage`"] == "ran"
     assert column(tmp_path, "lxc")["`cpu`"].startswith("failed")  # Its plan ran without it.
+
+
+def test_the_manuals_table_is_that_of_the_kept_results():
+    table = SCRIPT["table"](ROOT / "tests/data/features")
+    assert table in (ROOT / "docs/checked.md").read_text("utf-8")
+    assert "failed" not in table

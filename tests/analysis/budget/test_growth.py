@@ -251,7 +251,7 @@ def test_the_fit_finds_no_leak_in_twenty_kept_soaks_that_have_none():
         timed.days, timed.held = [seconds / 86_400 for seconds in hours["seconds"]], hours
         trends = (*timed.by_day("memory").values(), *timed.by_day("storage").values())
         shapes.append({one.shape for one in trends})
-    assert shapes.count({"level"}) == 19 and shapes.count({"level", "unclear"}) == 1
+    assert shapes == [{"level"}] * 20
 
 
 def test_results_without_slopes_are_not_said_to_have_been_checked(tmp_path):

@@ -143,7 +143,7 @@ def test_a_whole_file_is_honoured_and_the_rest_is_named(tmp_path):
     assert {"from-dot-env", "from-env-file", "from-secret\n"} < set(stack.private)
     told = "\n".join(said)
     assert "web-ui runs without blkio_config.weight: ctbench does not yet" in told
-    assert "profiles debug" in told and "measured: labels" in told and "from-" not in told
+    assert "profiles debug" in told and "ignored: labels" in told and "from-" not in told
 
 
 def test_the_digest_follows_what_runs_and_not_where_it_lay(tmp_path):

@@ -95,7 +95,7 @@ class IncusImages(_Roots):
     def __init__(self, engine: "Incus", kind: UpdateKind) -> None:
         super().__init__(engine.commands, kind)
         self._engine = engine
-        self._last: dict[str, str] = {}  # The fingerprints of the images that were replaced.
+        self._last: dict[str, str] = {}  # Each image's fingerprint before the last switch.
 
     def switch(self, release: Release) -> None:
         self._last = self._engine.fingerprints()

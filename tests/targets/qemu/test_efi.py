@@ -77,7 +77,9 @@ def test_each_menu_gets_the_serial_console_last_and_once(tmp_path):
         images.guest("a", disk, tmp_path / "log", images.Size())
     system = BootPartition(disk, extent=images.image.partitions(disk)[0])
     for name, menu in menus.items():
-        assert system.read(name).decode() == menu % " panic=5 norandmaps console=ttyS0"
+        assert (
+            system.read(name).decode() == menu % " panic=5 norandmaps clearcpuid=cx16 console=ttyS0"
+        )
 
 
 def test_what_cannot_be_booted_is_refused_before_any_copy(tmp_path, monkeypatch):

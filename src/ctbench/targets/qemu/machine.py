@@ -33,8 +33,14 @@ class Machine:
 
     @property
     def kernel_arguments(self) -> list[str]:
-        # At new addresses each program would be translated anew, and start at half the speed.
-        return [*([] if self.uses_kvm else ["norandmaps"]), f"console={self.console}"]
+        arguments = []
+        if not self.uses_kvm:
+            # At new addresses each program would be translated anew, and start at half the speed.
+            arguments.append("norandmaps")
+            if self.program == "qemu-system-x86_64":
+                # QEMU 7.2's cmpxchg16b can spoil the flags, and an interrupt then panics Linux.
+                arguments.append("clearcpuid=cx16")
+        return [*arguments, f"console={self.console}"]
 
 
 # Like the Pi 4: with the hypervisor's mode, and without pointer authentication, which is costly.

@@ -62,7 +62,7 @@ def card_for(board, path, **files):
 def test_an_image_boots_through_its_loader_and_is_collected(tmp_path, board):
     source = card_for(board, tmp_path / "ctbench-image-lxc-genericarm64.rootfs.wic")
     done = ctbench("qemu", source, "-o", tmp_path / "out", "--clock", "host", "--cpus", 1)
-    assert (done.exit_code, "lxc: finished: done" in done.stderr) == (0, True), done.stderr
+    assert (done.exit_code, "lxc: collected 1 run" in done.stderr) == (0, True), done.stderr
     assert (tmp_path / "out/lxc/0002-5f3a/records.jsonl").read_bytes() == b"one\n"
 
 

@@ -14,6 +14,7 @@ from ctbench.formats.apps.services import Service
 from ctbench.formats.plan import Plan
 from ctbench.formats.results import Reading
 from ctbench.formats.suites import disk
+from ctbench.formats.variants import Variant
 from ctbench.parsers import bonnie, sysbench
 
 _FOLDERS = {"bind": paths.STATE / "bind", "volume": Path("/volume"), "layer": Path("/ctbench-disk")}
@@ -50,7 +51,7 @@ def _obstacle(bench: Bench, shell: tool_exec.Shell, place: str, needed: int) -> 
     if place == "layer":
         mounts = shell.output(["grep", "^", "/proc/mounts"])
         if re.search(r"^\S+ / (tmpfs|\S+ ro)", mounts, re.MULTILINE):
-            name = f"{bench.engine.name}-hardened" if bench.engine.hardened else bench.engine.name
+            name = Variant(bench.engine.name, hardened=bench.engine.hardened).row
             return f"under {name} the root is read-only or in memory"
     return shell.run(["mkdir", "-p", str(_FOLDERS[place] / _FILES)]).error
 

@@ -5,6 +5,7 @@ from itertools import cycle
 from typing import NamedTuple
 
 from ctbench.formats.engines import engine_specs
+from ctbench.formats.variants import HARDENED
 
 INK, MUTED, RULE = "#1c2430", "#5b6675", "#dde2e8"
 
@@ -15,7 +16,6 @@ _COLOURS = (
     *("#332288", "#882255", "#999933", "#117733", "#aa4499", "#44aa99", "#661100"),
 )
 _BASELINE = "#6f7782"
-_HARDENED = "-hardened"
 
 
 class Look(NamedTuple):
@@ -36,7 +36,7 @@ class Look(NamedTuple):
 
 def family(engine: str) -> str:
     """`docker`, also for `Docker-hardened`."""
-    return engine.lower().removesuffix(_HARDENED)
+    return engine.lower().removesuffix(f"-{HARDENED}")
 
 
 def looks(engines: Sequence[str]) -> dict[str, Look]:

@@ -2,6 +2,7 @@
 
 import re
 import subprocess
+from contextlib import nullcontext
 from pathlib import Path
 
 import pytest
@@ -107,3 +108,15 @@ def test_incus_comes_back_whole_after_its_store_is_emptied(tmp_path, monkeypatch
     assert started == ["lxcfs.service", "incus.service"]
     with pytest.raises(StepFailed, match="dead-daemon"):
         engine.check()  # lxcfs is not active.
+
+
+@pytest.mark.parametrize(("logged", "is_good"), [("", True), ("Child ended on error (3)", False)])
+def test_incus_takes_a_one_shots_first_stop_for_its_end(logged, is_good, tmp_path, monkeypatch):
+    """Incus 6.0 gives these states in this order."""
+    states = iter(["RUNNING", "STOPPED", "RUNNING", "STOPPED"])
+    monkeypatch.setattr(paths, "RUNTIME", tmp_path)
+    monkeypatch.setattr(incus, "_lxc_log", lambda _: f"Started init\n{logged}")
+    engine = incus.Incus(Commands(10))
+    engine._run = lambda verb, *_, **__: next(states) if verb == "list" else ""
+    with nullcontext() if is_good else pytest.raises(StepFailed, match="status 0"):
+        engine.start(Container(Service("seed", ["true"], one_shot=True), "172.31.99.10"))

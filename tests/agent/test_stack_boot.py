@@ -30,6 +30,26 @@ services:
     stop_grace_period: 1s
     tmpfs: /data
     healthcheck: {{test: test -e /data/up}}
+    depends_on: {{given: {{condition: service_healthy}}}}
+  seed:
+    image: app
+    command: [sh, -c, "sleep 1; echo '\\"' > /memory/seed"]
+    volumes: [memory:/memory]
+  given:
+    image: app
+    command:
+      - sh
+      - -c
+      - "test -s /memory/seed && : > /dev/kmsg > /kept/new && : > /memory/up; exec sleep 1000"
+    restart: always
+    stop_grace_period: 1s
+    devices: [/dev/kmsg]
+    volumes: [memory:/memory, kept:/kept]
+    healthcheck: {{test: test -e /memory/up}}
+    depends_on: {{seed: {{condition: service_completed_successfully}}}}
+volumes:
+  kept:
+  memory: {{driver_opts: {{type: tmpfs, device: tmpfs, o: "size=1m,mode=755"}}}}
 """
 
 
@@ -99,14 +119,19 @@ def test_a_stack_is_removed_when_the_plan_has_changed(device):
 
 @guest.long
 @pytest.mark.parametrize(
-    "engine", [pytest.param(one, marks=needs_compose) for one in ("lxc", "docker")]
+    "engines",
+    [
+        pytest.param(one, marks=needs_compose)
+        for one in ("lxc docker", "lxc-unprivileged flatpak incus")
+    ],
 )
-def test_the_time_includes_a_slow_services_start(tmp_path, engine):
+def test_the_time_includes_a_slow_services_start(tmp_path, engines):
     images = {"app:latest": shell_image.made(BASE)}
     plan = project(tmp_path, COMPOSE, images, **{"plan.toml": PLAN}).with_name("plan.toml")
-    options = ("--no-kvm", "--jobs=1", "--yes", "--engine", engine, "--plan", plan)
+    options = ["--no-kvm", "--jobs=1", "--yes", "--plan", plan]
+    options += [f"--engine={engine}" for engine in engines.split()]
     ctbench("demo", *options, "-o", tmp_path / "results")
     measured = [one for one in records_in(tmp_path / "results") if one.get("suite") == "boot"]
-    assert measured
+    assert len(measured) == len(engines.split()) + 1  # With the baseline.
     for record in measured:  # On the counted clock, all else takes a few seconds.
         assert SLOW_S < record["values"]["boot.stack_ready"]["value"] < 2 * SLOW_S

@@ -11,8 +11,9 @@ from ctbench.agent.engines._private import PrivateStore
 from ctbench.agent.instruments.log_files import LogFiles
 from ctbench.agent.services.containers import SLICE, Container
 from ctbench.agent.updates.method import UpdateMethod
-from ctbench.formats.apps.services import Network
+from ctbench.formats.apps.services import Network, Service
 from ctbench.formats.engines import EngineSpec, UpdateKind
+from ctbench.formats.engines.native.placement import Placement
 
 
 class Engine(ABC):
@@ -79,6 +80,18 @@ class Engine(ABC):
     def updater(self, kind: UpdateKind) -> UpdateMethod:
         """For one that declares update methods. Only the update suite should load their code."""
         raise NotImplementedError
+
+    def image_source(self, service: Service) -> str:
+        """A name in its store, or a folder. This and the next two are for a stack's own units."""
+        raise NotImplementedError
+
+    def ready_for_boot(self, container: Placement) -> Placement:
+        """Does what its units cannot, and returns it as they should have it."""
+        return container
+
+    def remove_installed(self, label: str) -> None:
+        """What its daemon keeps of those containers once their units have stopped."""
+        return
 
     def use_private_store(self, private: PrivateStore) -> None:
         """On an owner's device, before anything else. A store below `paths.STATE` needs no more."""

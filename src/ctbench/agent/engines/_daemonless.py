@@ -14,6 +14,7 @@ from ctbench.agent.engines import Engine, _health, _overlay
 from ctbench.agent.instruments import cgroups
 from ctbench.agent.services.containers import Container
 from ctbench.agent.updates.method import UpdateMethod
+from ctbench.formats.apps.services import Service
 from ctbench.formats.engines import UpdateKind
 from ctbench.formats.engines.native import systemd
 
@@ -35,6 +36,9 @@ class Daemonless(Engine):
 
     def root(self, image: str) -> Path:
         return self.stores[0] / image
+
+    def image_source(self, service: Service) -> str:
+        return str(self.root(service.image))
 
     def root_of(self, container: Container) -> Path:
         is_own = self._has_overlay(container)

@@ -9,9 +9,9 @@ from pathlib import Path
 from ctbench.agent.commands import Commands
 from ctbench.agent.engines import _accounts
 from ctbench.agent.services.containers import Container
+from ctbench.formats.engines.native.lxc import FIRST_ID, ID_COUNT
+from ctbench.formats.engines.native.placement import Placement
 
-FIRST_ID = 1_000_000
-ID_COUNT = 65_536
 _CAPABILITIES = "security.capability"
 
 
@@ -38,6 +38,13 @@ def hand_over(container: Container) -> None:
     for mount in container.service.mounts:
         shift_tree(Path(mount.source))
     _shift(_closed_nodes(container), FIRST_ID)
+
+
+def ready_for_boot(container: Placement) -> Container:
+    """Its units hand over the rest. They are for this device alone, so they may know its files."""
+    for mount in container.service.mounts:
+        shift_tree(Path(mount.source))
+    return Container(*container)
 
 
 def take_back(container: Container) -> None:

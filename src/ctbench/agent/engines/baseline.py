@@ -10,6 +10,7 @@ from ctbench.agent.engines._daemonless import (
 from ctbench.agent.services.containers import Container
 from ctbench.formats.engines.baseline import SPEC
 from ctbench.formats.engines.native.baseline import chroot_properties
+from ctbench.formats.engines.native.placement import Placement
 
 
 class Baseline(Daemonless):
@@ -25,6 +26,10 @@ class Baseline(Daemonless):
         # The system's own Python would share its pages with the agent, which no engine's can.
         chroot = chroot_properties(str(self.root_of(container)), container)
         return chroot + _accounts.unit_properties(self.commands, container)
+
+    def ready_for_boot(self, container: Placement) -> Placement:
+        _accounts.unit_properties(self.commands, container)
+        return container
 
 
 ENGINE = Baseline

@@ -92,6 +92,13 @@ class Docker(Engine):
         if stale := self._run("ps", "--all", "--quiet", f"--filter=label={_LABEL}").split():
             self._run(*self.remove_at_once, *stale)
 
+    def image_source(self, service: Service) -> str:
+        return reference(service)
+
+    def remove_installed(self, label: str) -> None:
+        if self.units and (made := self._run("ps", "--all", "--quiet", f"--filter=label={label}")):
+            self._run("rm", "--force", *made.split())
+
     def prepare_bridge(self) -> None:
         if self._has_network(NETWORK):
             return

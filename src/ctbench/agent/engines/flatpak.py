@@ -15,16 +15,15 @@ from ctbench.agent.engines._daemonless import (
 from ctbench.agent.engines._private import PrivateStore
 from ctbench.agent.services.containers import Container
 from ctbench.agent.updates.method import UpdateMethod
-from ctbench.formats.apps.services import IN_PAYLOAD
+from ctbench.formats.apps.services import IN_PAYLOAD, Service
 from ctbench.formats.engines import UpdateKind
-from ctbench.formats.engines.flatpak import FOLDED_INTO_USR, SPEC, is_bus, is_reserved
-from ctbench.formats.engines.native.placement import HOSTS
-from ctbench.formats.engines.native.systemd import mount_properties, process_properties
+from ctbench.formats.engines.flatpak import FOLDED_INTO_USR, SPEC, is_reserved
+from ctbench.formats.engines.native import flatpak
+from ctbench.formats.engines.native.placement import Placement
 
 _REMOTE = "ctbench"
 _SCRATCH = paths.STATE / "flatpak/scratch"
 _PROVIDED = ("dev", "proc", "run", "sys", "tmp", "usr")
-_HARDENED = ("--unshare=ipc", "--no-a11y-bus", "--no-documents-portal", "--no-session-bus")
 _PRIVATE_FOLDERS = ("FLATPAK_SYSTEM_DIR", "FLATPAK_SYSTEM_CACHE_DIR", "FLATPAK_CONFIG_DIR")
 _REPOSITORY_CONFIG = """[core]
 repo_version=1
@@ -119,29 +118,20 @@ class Flatpak(Daemonless):
             properties += [f"Environment={name}={os.environ[name]}" for name in _PRIVATE_FOLDERS]
         # An app runs as whoever starts it.
         properties += _accounts.unit_properties(self.commands, container)
-        # Flatpak shows a folder under its own name alone, so the unit renames it first.
-        renamed = tuple(one for one in container.folders if one.on_host != one.inside)
-        properties += process_properties(container.service)
-        return [*properties, *mount_properties(container, renamed, _can_hold)]
+        return [*properties, *flatpak.unit_properties(container)]
 
     def command_line(self, container: Container) -> Sequence[Word]:
-        service = container.service
-        grants = ["--share=network", *(_HARDENED if self.hardened else ())]
-        places = (*(str(one.inside) for one in container.folders), *dict(service.tmpfs))
-        grants += [f"--filesystem={place}" for place in places if _is_grantable(place)]
-        grants += [f"--system-talk-name={name}" for name in service.bus_names]
-        grants += [f"--env={variable}" for variable in service.environment]
-        if any(is_bus(mount.source) for mount in service.host_mounts):
-            grants.append("--socket=system-bus")
-        if service.device_paths or service.privileged or service.device_rules:
-            grants.append("--device=all")
-        if service.working_folder and not self._is_absent(container, service.working_folder):
-            grants.append(f"--cwd={service.working_folder}")
-        program, *arguments = service.command
-        app_id = ids(service.image)[0]
         # Not in the sandbox: it only reads its installation, and needs the mounts of its unit.
-        flatpak = self.private.installed("flatpak") if self.private else "flatpak"
-        return [flatpak, "run", "--system", *grants, f"--command={program}", app_id, *arguments]
+        program = self.private.installed("flatpak") if self.private else "flatpak"
+        app_id = self.image_source(container.service)
+        return [program, *flatpak.arguments(self._startable(container), app_id, self.hardened)]
+
+    def image_source(self, service: Service) -> str:
+        return ids(service.image)[0]
+
+    def ready_for_boot(self, container: Placement) -> Placement:
+        _accounts.unit_properties(self.commands, container)
+        return self._startable(container)
 
     def unmet(self, container: Container) -> list[str]:
         absent = " ".join(_absent(self.notes, container.service.image))
@@ -151,7 +141,14 @@ class Flatpak(Daemonless):
     def _is_installed(self, name: str) -> bool:
         return any(self.stores[0].glob(f"*/{name}/*/master/active"))
 
-    def _is_absent(self, container: Container, path: str) -> bool:
+    def _startable(self, container: Placement) -> Placement:
+        """Without a working folder that its runtime lacks."""
+        service = container.service
+        if service.working_folder and self._is_absent(container, service.working_folder):
+            return container._replace(service=service._replace(working_folder=""))
+        return container
+
+    def _is_absent(self, container: Placement, path: str) -> bool:
         if any(Path(path).is_relative_to(folder.inside) for folder in container.folders):
             return is_reserved(path)
         return any(
@@ -164,16 +161,6 @@ def make_repository(folder: Path, gzip_level: int) -> None:
     for part in ("objects", "refs/heads", "refs/remotes", "state", "tmp"):
         (folder / part).mkdir(parents=True)
     (folder / "config").write_text(_REPOSITORY_CONFIG.format(gzip_level))
-
-
-def _is_grantable(place: str) -> bool:
-    """Its /run is a tmpfs already."""
-    return place != "/run" and not is_reserved(place) and not is_bus(place)
-
-
-def _can_hold(place: str) -> bool:
-    """Flatpak passes on the hosts file that it finds."""
-    return _is_grantable(place) or place == HOSTS
 
 
 def _home(container: Container) -> Path:

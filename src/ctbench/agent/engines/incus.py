@@ -4,10 +4,9 @@ import io
 import json
 import os
 import re
-import shlex
 import shutil
 import tarfile
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
 
@@ -24,22 +23,21 @@ from ctbench.agent.engines import (
 from ctbench.agent.failures import StepFailed
 from ctbench.agent.services.containers import Container
 from ctbench.agent.updates.method import UpdateMethod
+from ctbench.formats.apps.services import Service
 from ctbench.formats.engines import UpdateKind
 from ctbench.formats.engines.incus import SPEC
-from ctbench.formats.engines.native import bridge, lxc, systemd
-from ctbench.formats.engines.native.placement import RESOLV_CONF, Folder
+from ctbench.formats.engines.native import incus
+from ctbench.formats.engines.native.placement import RESOLV_CONF, Placement
 
-_POOL = "ctbench"
 _ALIAS = "ctbench-"
 _SERIAL = "ctbench.serial"
-_SCRIPT = Path("/dev/.ctbench-command")
 _LXCFS = SPEC.units[1]
 _LXCFS_FILES = Path("/var/lib/lxcfs/proc")
 
 
 class Incus(Engine):
     spec = SPEC
-    stores = (Path("/var/lib/incus"),)
+    stores = (incus.STORE,)
 
     def prepare(self) -> None:
         # meta-virtualization's unit asks for no lxcfs, and is skipped if the store is not there.
@@ -51,8 +49,20 @@ class Incus(Engine):
         if _shifted.prepare_host(self.commands):  # The daemon reads the range only as it starts.
             self.commands.run("systemctl", "restart", self.units[0], patience=2)
         super().prepare()
-        if _POOL not in self._run("storage", "list", "--format=csv", patience=2):
-            self._run("storage", "create", _POOL, "dir")
+        if incus.POOL not in self._run("storage", "list", "--format=csv", patience=2):
+            self._run("storage", "create", incus.POOL, "dir")
+        self._remove_instances()
+
+    def image_source(self, service: Service) -> str:
+        return _ALIAS + service.image
+
+    def ready_for_boot(self, container: Placement) -> Placement:
+        return _shifted.ready_for_boot(container)
+
+    def remove_installed(self, label: str) -> None:
+        self._remove_instances()
+
+    def _remove_instances(self) -> None:
         if stale := self._run("list", "^ctbench-", "--format=csv", "--columns=n").split():
             self._run("delete", "--force", *stale)
 
@@ -131,7 +141,7 @@ class Incus(Engine):
 
     def describe(self) -> dict[str, str]:
         server = json.loads(self._run("query", "/1.0"))["environment"]
-        pool = json.loads(self._run("query", f"/1.0/storage-pools/{_POOL}"))
+        pool = json.loads(self._run("query", f"/1.0/storage-pools/{incus.POOL}"))
         return {
             "version": server["server_version"],
             "storage driver": pool["driver"],
@@ -149,14 +159,10 @@ class Incus(Engine):
     def start(self, container: Container) -> None:
         _shifted.hand_over(container)
         _bridge.forward_ports(self.commands, container, "-A")
-        instance = {
-            "name": container.full_name,
-            "source": {"type": "image", "alias": _ALIAS + container.service.image},
-            "profiles": [],
-            "config": dict(self._config(container)),
-            "devices": {f"d{n}": device for n, device in enumerate(_devices(container))},
-            "start": True,
-        }
+        script = paths.RUNTIME / f"{container.name}.sh"
+        script.write_text(incus.script(container.service))
+        alias = self.image_source(container.service)
+        instance = incus.instance(container, alias, self.hardened, script) | {"start": True}
         request = ("--request=POST", "--wait", f"--data={json.dumps(instance)}")
         try:
             self._run("query", "/1.0/instances", *request, patience=2)
@@ -164,8 +170,9 @@ class Incus(Engine):
             causes = [line for line in _lxc_log(container).splitlines() if " ERROR " in line]
             raise StepFailed(error.kind, "; ".join([error.detail, *causes[:2]])) from error
         if container.service.one_shot:
-            wait_for(lambda: not self.is_running(container), self.commands.seconds, 0.2)
-            if not self.has_ended_well(container):
+            # Not asked again: one that has ended is RUNNING once more while Incus tidies up.
+            has_ended = wait_for(lambda: not self.is_running(container), self.commands.seconds, 0.2)
+            if not (has_ended and _logs_no_bad_end(container)):
                 raise StepFailed.own("command", "it has not ended with status 0")
 
     def stop(self, containers: Sequence[Container]) -> None:
@@ -184,9 +191,7 @@ class Incus(Engine):
         return self._run(*state) == "RUNNING"
 
     def has_ended_well(self, container: Container) -> bool:
-        """Incus keeps no exit status, but LXC logs any other than 0."""
-        log = "" if self.is_running(container) else _lxc_log(container)
-        return "Started " in log and not re.search(r"ended on (error|signal)", log)
+        return not self.is_running(container) and _logs_no_bad_end(container)
 
     def is_healthy(self, container: Container) -> bool:
         return _daemonless.is_healthy(self.commands, container)
@@ -208,45 +213,6 @@ class Incus(Engine):
         if not wait_for(is_gone, self.commands.seconds):
             self._run("delete", "--force", name)
 
-    def _config(self, container: Container) -> Iterator[tuple[str, str]]:
-        service = container.service
-        yield "raw.lxc", "".join(f"lxc.{key}={value}\n" for key, value in self._raw(container))
-        for name, *limits in service.ulimits:
-            yield f"limits.kernel.{name}", systemd.rlimit(limits, "unlimited")
-        yield "boot.autostart", "false"
-        for variable in service.environment:
-            name, _, value = variable.partition("=")
-            yield f"environment.{name}", value
-        memory_mib, cpus, processes = service.limits
-        optional = {
-            "limits.memory": memory_mib and f"{memory_mib}MiB",
-            "limits.cpu.allowance": cpus and f"{max(1, round(100 * cpus))}ms/100ms",
-            "limits.processes": processes,
-            "boot.autorestart": service.restart == "always" and not service.one_shot and "true",
-        }
-        yield from ((key, str(value)) for key, value in optional.items() if value)
-
-    def _raw(self, container: Container) -> lxc.Config:
-        service, command = container.service, container.service.command
-        folders = container.bound_folders(shares_dev=False)
-        # LXC knows both kinds of quote, and no escape.
-        if any("\n" in word or ("'" in word and '"' in word) for word in command):
-            script = paths.RUNTIME / f"{container.name}.sh"
-            script.write_text(f"exec {shlex.join(command)}\n")
-            command, folders = ["/bin/sh", str(_SCRIPT)], [*folders, Folder(script, _SCRIPT)]
-        words = (f'"{word}"' if "'" in word else f"'{word}'" for word in command)
-        yield "init.cmd", f"'{' '.join(words)}'"  # LXC takes the outermost pair of quotes off.
-        yield "net.0.ipv4.address", container.interface_address
-        yield "net.0.ipv4.gateway", container.gateway
-        yield "cgroup.dir.container", f"{container.cgroup}/{container.full_name}"
-        yield "cgroup.dir.monitor", f"{container.cgroup}/{container.full_name}-monitor"
-        yield "signal.halt", service.stop_signal or "SIGTERM"
-        if service.one_shot or service.may_end:
-            yield "log.level", "INFO"
-        yield from lxc.process_config(container, self.hardened)
-        # Not as Incus's disks, among which there can be no tmpfs.
-        yield from lxc.mount_entries(container, folders)
-
     def _run(self, *arguments: Word, check: bool = True, patience: float = 1) -> str:
         return self.commands.run("incus", *arguments, check=check, patience=patience)
 
@@ -256,14 +222,14 @@ def _lxc_log(container: Container) -> str:
     return log.read_text(errors="replace") if log.exists() else ""
 
 
+def _logs_no_bad_end(container: Container) -> bool:
+    """Incus keeps no exit status, but LXC logs any other than 0."""
+    log = _lxc_log(container)
+    return "Started " in log and not re.search(r"ended on (error|signal)", log)
+
+
 def _lxcfs_answers() -> bool:
     return os.path.isdir(_LXCFS_FILES)  # noqa: PTH112 - Path's raises for a dead server's mount.
-
-
-def _devices(container: Container) -> Iterator[dict[str, str]]:
-    yield {"type": "disk", "path": "/", "pool": _POOL}
-    hardware = bridge.hardware_address(str(container.address))
-    yield {"type": "nic", "nictype": "bridged", "parent": _bridge.NAME, "hwaddr": hardware}
 
 
 ENGINE = Incus

@@ -16,8 +16,6 @@ _APPARMOR = Path("/sys/kernel/security/apparmor")
 class Lxc(_bridge.Bridged):
     spec = SPEC
 
-    opens_any_device = True
-
     def prepare(self) -> None:
         self.uses_apparmor = _APPARMOR.exists() and self._knows_apparmor()
 
@@ -42,8 +40,7 @@ class Lxc(_bridge.Bridged):
         return lxc.command_line(container, file)
 
     def config(self, container: Container) -> lxc.Config:
-        root = self.root_of(container)
-        return lxc.config(container, root, self.hardened, self.uses_apparmor, self.opens_any_device)
+        return lxc.config(container, self.root_of(container), self.hardened, self.uses_apparmor)
 
 
 ENGINE = Lxc

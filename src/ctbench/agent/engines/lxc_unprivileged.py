@@ -9,12 +9,12 @@ from ctbench.agent.services.containers import Container
 from ctbench.agent.updates.method import UpdateMethod
 from ctbench.formats.engines import UpdateKind
 from ctbench.formats.engines.lxc_unprivileged import SPEC
-from ctbench.formats.engines.native.lxc import CONFIGS, Config
+from ctbench.formats.engines.native.lxc import Config, unprivileged_config
+from ctbench.formats.engines.native.placement import Placement
 
 
 class LxcUnprivileged(Lxc):
     spec = SPEC
-    opens_any_device = False  # It cannot make nodes, and owns just those that it is handed.
 
     def prepare(self) -> None:
         super().prepare()
@@ -39,14 +39,11 @@ class LxcUnprivileged(Lxc):
             _shifted.take_back(container)
 
     def config(self, container: Container) -> Config:
-        base = super().config(container)
-        yield next(base)
-        yield "include", CONFIGS / "userns.conf"
-        yield from (("idmap", f"{kind} 0 {_shifted.FIRST_ID} {_shifted.ID_COUNT}") for kind in "ug")
-        if not container.address:
-            # Only the owner of a network may mount sysfs.
-            yield from (("mount.auto", ""), ("mount.auto", "proc:mixed"))
-        yield from base
+        root = self.root_of(container)
+        return unprivileged_config(container, root, self.hardened, self.uses_apparmor)
+
+    def ready_for_boot(self, container: Placement) -> Placement:
+        return _shifted.ready_for_boot(container)
 
 
 ENGINE = LxcUnprivileged

@@ -40,13 +40,9 @@ class Note(NamedTuple):
 
 def obstacle(bench: Bench) -> str:
     """Why the plan's stack cannot start by itself here, if so."""
-    from ctbench.formats.engines.native import files
-
     services = applications.services(bench.plan)
     if bench.engine.private or not paths.OWN_SYSTEM.exists():
         return "ctbench installs a stack only on a system of its own"
-    if not files.covers(bench.engine.spec):
-        return "ctbench does not yet write the files that start a stack under this engine"
     if {path for one in services for path in one.device_paths} & {
         *bench.plan[applications.STAND_INS]
     }:

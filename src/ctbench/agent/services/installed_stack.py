@@ -4,9 +4,7 @@ import os
 from pathlib import Path
 
 from ctbench.agent.bench import Bench
-from ctbench.agent.engines import _accounts
-from ctbench.agent.engines._daemonless import Daemonless, unpack
-from ctbench.agent.engines.docker import reference
+from ctbench.agent.engines._daemonless import unpack
 from ctbench.agent.failures import StepFailed
 from ctbench.agent.services import addresses, liveness, peers
 from ctbench.agent.services.applications import RunningApplication
@@ -43,13 +41,10 @@ def native_files(bench: Bench) -> dict[Path, str]:
     services = [*map(_on_device, addresses.usable(engine, applications.services(bench.plan)))]
     sources = (Path(mount.source) for one in services for mount in one.mounts)
     plain = frozenset(source for source in sources if not source.is_dir())
-    containers = [*placed(engine.spec, LAYOUT, services, plain, PREFIX)]
-    images, in_run = {one.name: reference(one) for one in services}, {}
-    if isinstance(engine, Daemonless):
-        images = {one.name: str(engine.root(one.image)) for one in services}
-        in_run = {name: nspawn.folders_in_run(Path(root)) for name, root in images.items()}
-    for container in containers if engine.name == "baseline" else ():
-        _accounts.unit_properties(bench.commands, container)
+    containers = [*map(engine.ready_for_boot, placed(engine.spec, LAYOUT, services, plain, PREFIX))]
+    images = {one.name: engine.image_source(one) for one in services}
+    roots = images if engine.name == "nspawn" else {}
+    in_run = {name: nspawn.folders_in_run(Path(root)) for name, root in roots.items()}
     settings = (engine.hardened, engine.resolves_names, engine.uses_apparmor)
     return files.files(Deployment(engine.spec, LAYOUT, containers, images, *settings, in_run))
 
@@ -74,14 +69,11 @@ def enable(bench: Bench) -> None:
 
 def disable(bench: Bench) -> None:
     """Whatever there is of it. The reboot that follows ends the rest."""
-    run, client = bench.commands.run, bench.engine.spec.client
+    run = bench.commands.run
     run("systemctl", "disable", "--no-reload", LAYOUT.target, check=False)
     # Every other unit needs this one, so this waits until they have all stopped.
     run("systemctl", "stop", LAYOUT.unit("setup"), check=False, patience=_PATIENCE)
-    if client and bench.engine.units:  # Their daemon would start them again.
-        listing = (client, "ps", "--all", "--quiet", f"--filter=label={LAYOUT.package}")
-        if made := run(*listing).split():
-            run(client, "rm", "--force", *made)
+    bench.engine.remove_installed(LAYOUT.package)
 
 
 def clocks(cores: int) -> tuple[float, float]:

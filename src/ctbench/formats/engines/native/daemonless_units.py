@@ -1,38 +1,26 @@
-"""A stack as systemd units: under LXC, under systemd-nspawn, or with no engine."""
+"""A stack as systemd units, under each engine that has no command line like Docker's."""
 
-from collections.abc import Iterator
+import json
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from ctbench.formats.engines.native import baseline, bridge, lxc, nspawn, systemd, units
+from ctbench.formats.engines.native import baseline, flatpak, incus, lxc, nspawn, units
 from ctbench.formats.engines.native.deployment import UNITS, Deployment, is_checked
-from ctbench.formats.engines.native.placement import (
-    DEV,
-    ENGINES_OWN_IN_DEV,
-    HOSTS,
-    RESOLV_CONF,
-    SYSTEM_BUS,
-    Placement,
-)
-from ctbench.formats.engines.native.stack_units import (
-    ONCE,
-    heading,
-    holding_back,
-    nat_rule,
-    service_heading,
-    target_of_units,
-    unit_of,
-)
+from ctbench.formats.engines.native.placement import DEV, ENGINES_OWN_IN_DEV, Placement
+from ctbench.formats.engines.native.service_units import ServiceUnits
+from ctbench.formats.engines.native.stack_units import ONCE, heading, target_of_units, unit_of
 
 
 def files(stack: Deployment) -> dict[Path, str]:
     found: dict[Path, str] = {}
-    checks = {}
+    checks, needs_log_unit = {}, False
     for container in stack.containers:
-        writer = _ServiceFiles(stack, container)
+        writer = _WRITERS[stack.engine.name](stack, container)
         found |= writer.files()
+        needs_log_unit |= writer.has_log_pipe
         if is_checked(container):
             checks[container.name] = writer.check
-    if any(map(systemd.has_log_pipe, stack.containers)):
+    if needs_log_unit:
         found[UNITS / stack.layout.unit("log@")] = _log_unit(stack)
     return found | target_of_units(stack, checks)
 
@@ -52,85 +40,28 @@ def _log_unit(stack: Deployment) -> str:
     )
 
 
-class _ServiceFiles:
-    def __init__(self, stack: Deployment, given: Placement) -> None:
-        self._stack, self._layout, self._given = stack, stack.layout, given
-        self._config = stack.layout.config / given.name
-        self._root = stack.layout.state / "roots" / given.name / "root"
-        mounted = {str(one.inside) for one in given.folders}
-        resolver = stack.layout.runtime / f"{given.name}.resolv.conf"
-        self._container = given._replace(
-            hosts_file=None if HOSTS in mounted else self._config / "hosts",
-            resolver_file=None if RESOLV_CONF in mounted else resolver,
-            files=given.files | {self._config / "hosts", resolver, SYSTEM_BUS},
-        )
-        self._service = given.service
-        in_run = stack.folders_in_run.get(given.service.name, ())
-        self._in_run = nspawn.kept_in_run(self._container, in_run)
-        self._variables = stack.layout.secret_variables(given.service)
-        self._files: dict[Path, str] = {}
-        self.check = ["systemctl", "start", unit_of(given, "health")]
-
-    def files(self) -> dict[Path, str]:
-        container, stack = self._container, self._stack
-        if container.hosts_file:
-            lines = container.hosts_lines(stack.containers, has_dns=False)
-            self._files[container.hosts_file] = "".join(f"{' '.join(one)}\n" for one in lines)
-        self._files[UNITS / unit_of(container)] = self._main_unit()
-        self._files[UNITS / unit_of(container, "prepare")] = self._preparing_unit()
-        if is_checked(container):
-            self._files[UNITS / unit_of(container, "health")] = self._health_unit()
-            self._files[UNITS / unit_of(container, "health", "timer")] = self._health_timer()
-        return self._files
-
-    def _main_unit(self) -> str:
-        container, service = self._container, self._service
-        needs = [unit_of(container, "prepare")]
-        properties = [f"Slice={container.slice}", *systemd.supervision(container)]
-        if systemd.has_log_pipe(container):
-            needs.append(self._layout.unit(f"log@{container.name}"))
-            properties.append(f"StandardOutput=file:{self._layout.runtime / container.name}.log")
-        head = [*service_heading(self._stack, self._given, needs)]
-        head += [one for one in properties if one.startswith("StartLimit")]
-        if is_checked(container):
-            head.append(f"Wants={unit_of(container, 'health', 'timer')}")
-        lines = [*(ONCE if service.one_shot else ["Type=exec"]), *self._secret_variables()]
-        lines += [one for one in properties if one not in head]
-        starts = {"lxc": self._under_lxc, "nspawn": self._under_nspawn, "baseline": self._plain}
-        lines += starts[self._stack.engine.name]()
-        return units.text(
-            Unit=head, Service=[*lines, *holding_back(self._stack, container, self.check)]
-        )
-
-    def _secret_variables(self) -> list[str]:
-        return [f"EnvironmentFile={self._variables}"] if self._variables else []
-
-    def _plain(self) -> Iterator[str]:
+class _Plain(ServiceUnits):
+    def _start(self) -> Iterator[str]:
         container = self._container
         yield from units.escaped(baseline.chroot_properties(str(self._root), container))
-        if container.account:
-            user, group = container.account
-            yield from (f"User={user}", f"Group={group}")
+        yield from _account(container)
         yield "RootDirectoryStartOnly=yes"
         yield units.command("ExecStart", *self._service.command)
 
-    def _under_lxc(self) -> Iterator[str]:
+
+class _Lxc(ServiceUnits):
+    def _start(self) -> Iterator[str]:
         """Only the device can tell a node's numbers, and whether a path of its own is a folder."""
         stack, container, service = self._stack, self._container, self._service
-        file, found_at_start = (
-            self._config / "lxc.conf",
-            self._layout.runtime / f"{container.name}.lxc",
-        )
-        known = service._replace(devices=(), host_mounts=())
-        if container.address and not service.hostname:
-            known = known._replace(hostname=container.full_name)  # Which its hosts file knows.
-        known_now = container._replace(service=known)
-        text = lxc.text(lxc.config(known_now, self._root, stack.hardened, stack.uses_apparmor))
+        file = self._config / "lxc.conf"
+        found_at_start = self._layout.runtime / f"{container.name}.lxc"
+        known = _named(container._replace(service=service._replace(devices=(), host_mounts=())))
+        text = lxc.text(lxc.config(known, self._root, stack.hardened, stack.uses_apparmor))
         own = [f"{source}:{target}:node" for source, target in service.devices]
         for mount in service.host_mounts:
             if mount.target != str(DEV):
                 own.append(f"{mount.source}:{mount.target}:{'ro' if mount.read_only else 'rw'}")
-        if own := self._whole_dev() + own:
+        if own := _whole_dev(container) + own:
             text += f"lxc.include = {found_at_start}\n"
             script = self._layout.scripts / "host-paths"
             yield units.command("ExecStartPre", script, "lxc", found_at_start, *own)
@@ -138,7 +69,24 @@ class _ServiceFiles:
         yield from units.escaped(lxc.unit_properties(service))
         yield units.command("ExecStart", *lxc.command_line(container, file))
 
-    def _under_nspawn(self) -> Iterator[str]:
+
+class _UnprivilegedLxc(ServiceUnits):
+    def _start(self) -> Iterator[str]:
+        stack, container, file = self._stack, _named(self._container), self._config / "lxc.conf"
+        settings = (stack.hardened, stack.uses_apparmor)
+        self._files[file] = lxc.text(lxc.unprivileged_config(container, self._root, *settings))
+        yield from _handing_over(stack, container)
+        yield from units.escaped(lxc.unit_properties(self._service))
+        yield units.command("ExecStart", *lxc.command_line(container, file))
+
+
+class _Nspawn(ServiceUnits):
+    def __init__(self, stack: Deployment, given: Placement) -> None:
+        super().__init__(stack, given)
+        in_run = stack.folders_in_run.get(given.service.name, ())
+        self._in_run = nspawn.kept_in_run(self._container, in_run)
+
+    def _start(self) -> Iterator[str]:
         container = self._container
         if config := nspawn.bundle_config(container):
             self._files[self._config / "config.json"] = config
@@ -146,7 +94,7 @@ class _ServiceFiles:
         hardened = self._stack.hardened
         options = nspawn.options(container, self._root, hardened, self._config, self._in_run)
         words = [*map(units.quoted, ("systemd-nspawn", *options))]
-        if whole_dev := self._whole_dev():
+        if whole_dev := _whole_dev(container):
             file = self._layout.runtime / f"{container.name}.env"
             script = self._layout.scripts / "host-paths"
             yield units.command("ExecStartPre", script, "nspawn", file, *whole_dev)
@@ -155,51 +103,9 @@ class _ServiceFiles:
         words += map(units.quoted, ("--", *self._service.command))
         yield f"ExecStart={units.wrapped(words)}"
 
-    def _whole_dev(self) -> list[str]:
-        """The argument of host-paths for all in /dev but what it has in another way."""
-        if not self._container.shares_dev:
-            return []
-        taken = [one.inside for one in self._container.folders]
-        taken += [inside for _, inside in self._container.nodes]
-        names = [*ENGINES_OWN_IN_DEV, *(path.name for path in taken if path.parent == DEV)]
-        return [f"{DEV}:{','.join(names)}:all-but"]
-
-    def _preparing_unit(self) -> str:
-        """Apart from the service's own unit, so that all this outlasts a restart."""
-        stack, container = self._stack, self._container
-        needs = [self._layout.unit("setup"), *stack.needs_for_images]
-        head = [*heading(stack, f"root and network of {container.name}", needs)]
-        lines = list(ONCE)
-        if container.resolver_file:
-            head += ["Wants=network-online.target", "After=network-online.target"]
-            lines.append(self._resolver(container.resolver_file))
-        overlay, image = self._layout.scripts / "overlay", stack.images[self._service.name]
-        points = [
-            f"{place}:{source}" if source else place for place, source in container.mount_points
-        ]
-        mounting = [units.quoted(word) for word in (overlay, "mount", self._root.parent, image)]
-        lines.append(
-            "ExecStart=" + units.NEXT_LINE.join([" ".join(mounting), *map(units.quoted, points)])
-        )
-        lines.append(units.command("ExecStopPost", overlay, "remove", self._root.parent))
-        if stack.engine.name == "nspawn":
-            lines += self._preparing_nspawn()
-        for rule in bridge.port_rules(container) if container.address else ():
-            lines += nat_rule(rule)
-        return units.text(Unit=head, Service=lines)
-
-    def _resolver(self, file: Path) -> str:
-        service = self._service
-        asked = [f"nameserver {server}" for server in service.dns]
-        for key, words in (("search", service.dns_search), ("options", service.dns_options)):
-            asked += [" ".join((key, *words))] if words else []
-        network = "bridge" if self._container.address else "host"
-        return units.command(
-            "ExecStart", self._layout.scripts / "resolv-conf", file, network, *asked
-        )
-
-    def _preparing_nspawn(self) -> Iterator[str]:
+    def _preparing_root(self) -> Iterator[str]:
         container = self._container
+        yield from super()._preparing_root()
         if self._in_run:
             copies = nspawn.run_copies(self._root)
             folders = (self._root / "run" / name for name in self._in_run)
@@ -213,17 +119,92 @@ class _ServiceFiles:
                 yield units.command("ExecStart", *sysctls)
             yield from (f"ExecStopPost=-ip {line}" for line in nspawn.network_removal(container))
 
-    def _health_unit(self) -> str:
-        container = self._container
-        head = [f"Description={self._layout.name}: health check of {container.name}"]
-        enter = (self._layout.scripts / "enter", self._root, *systemd.health_options(container))
-        lines = [f"Slice={container.slice}", *self._secret_variables()]
-        lines += units.escaped(systemd.health_properties(self._service))
-        lines.append(units.command("ExecStart", *enter))
-        return units.text(Unit=[*head, "StartLimitIntervalSec=0"], Service=lines)
 
-    def _health_timer(self) -> str:
-        container, pause = self._container, systemd.seconds(self._service.health.interval_s)
-        head = [f"Description={self._layout.name}: health checks of {container.name}"]
-        timer = [f"OnActiveSec={pause}", f"OnUnitInactiveSec={pause}", "AccuracySec=10ms"]
-        return units.text(Unit=[*head, f"PartOf={unit_of(container)}"], Timer=timer)
+class _Flatpak(ServiceUnits):
+    needs_resolver = False
+
+    def _start(self) -> Iterator[str]:
+        container, home = self._container, f"{self._container.full_name}-home"
+        yield from (f"RuntimeDirectory={home}", f"Environment=HOME=/run/{home}")
+        yield from _account(container)
+        yield from units.escaped(flatpak.unit_properties(container))
+        arguments = flatpak.arguments(container, self._image, self._stack.hardened)
+        yield units.command("ExecStart", "flatpak", *arguments)
+
+    def _preparing_root(self) -> Iterator[str]:
+        yield "ExecStart=true"
+
+    def _entering(self) -> Iterable[object]:
+        cgroup = f"{self._container.cgroup}/{unit_of(self._container)}"
+        return self._layout.scripts / "enter-flatpak", cgroup
+
+
+class _Incus(ServiceUnits):
+    def __init__(self, stack: Deployment, given: Placement) -> None:
+        super().__init__(stack, given)
+        self.has_log_pipe = False
+
+    def _supervision(self) -> tuple[list[str], list[str]]:
+        """Incus limits it, restarts it and keeps its log."""
+        return [self._stack.engine.units[0]], [*ONCE]
+
+    def _start(self) -> Iterator[str]:
+        container, service = self._container, self._service
+        file, script = self._config / "instance.json", self._config / "command.sh"
+        instance = incus.instance(container, self._image, self._stack.hardened, script)
+        self._files |= {file: json.dumps(instance, indent=1), script: incus.script(service)}
+        yield from _handing_over(self._stack, container)
+        manner, name = "wait" if service.one_shot else "detach", container.full_name
+        yield units.command("ExecStart", self._layout.scripts / "instance", manner, name, file)
+        stop = ("incus", "stop", f"--timeout={max(1, service.stop_grace_s)}", name)
+        yield units.command("ExecStop", *stop, may_fail=True)
+
+    def _preparing_root(self) -> Iterator[str]:
+        """meta-virtualization's unit of Incus does not ask for lxcfs."""
+        yield f"ExecStart=-systemctl start {self._stack.engine.units[1]}"
+
+    def _entering(self) -> Iterable[object]:
+        root = incus.STORE / "containers" / self._container.full_name / "rootfs"
+        return self._layout.scripts / "enter", root
+
+
+def _account(container: Placement) -> list[str]:
+    if not container.account:
+        return []
+    user, group = container.account
+    return [f"User={user}", f"Group={group}"]
+
+
+def _named(container: Placement) -> Placement:
+    """On the bridge it gets a host name that its hosts file knows."""
+    if container.service.hostname or not container.address:
+        return container
+    return container._replace(service=container.service._replace(hostname=container.full_name))
+
+
+def _whole_dev(container: Placement) -> list[str]:
+    """The argument of host-paths for all in /dev but what it has in another way."""
+    if not container.shares_dev:
+        return []
+    taken = [one.inside for one in container.folders]
+    taken += [inside for _, inside in container.nodes]
+    names = [*ENGINES_OWN_IN_DEV, *(path.name for path in taken if path.parent == DEV)]
+    return [f"{DEV}:{','.join(names)}:all-but"]
+
+
+def _handing_over(stack: Deployment, container: Placement) -> Iterator[str]:
+    """Its nodes and its volumes in memory are the host's again after each boot."""
+    paths = [*(node for node, _ in container.nodes), *dict(container.service.tmpfs_volumes)]
+    if paths:
+        script = stack.layout.scripts / "hand-over"
+        yield units.command("ExecStartPre", script, lxc.FIRST_ID, *paths)
+
+
+_WRITERS: dict[str, type[ServiceUnits]] = {
+    "baseline": _Plain,
+    "lxc": _Lxc,
+    "lxc-unprivileged": _UnprivilegedLxc,
+    "nspawn": _Nspawn,
+    "flatpak": _Flatpak,
+    "incus": _Incus,
+}

@@ -11,6 +11,8 @@ from ctbench.formats.engines.native.placement import SYSTEM_BUS, Folder, Placeme
 from ctbench.formats.engines.native.systemd import environment_properties, rlimit
 
 CONFIGS = Path("/usr/share/lxc/config")
+# The host's numbers for the users and groups of a user namespace.
+FIRST_ID, ID_COUNT = 1_000_000, 65_536
 # On SIGTERM, LXC's init kills everything after a second. So the signal goes to its child instead.
 _STOP = (
     'exec 2> /dev/null; below() { grep -lx "PPid:.$1" /proc/[0-9]*/status | cut -d/ -f3; }; '
@@ -73,6 +75,20 @@ def config(
     for name, *limits in service.ulimits:
         yield f"prlimit.{name}", rlimit(limits, "unlimited")
     yield from process_config(container, hardened)
+
+
+def unprivileged_config(
+    container: Placement, root: Path, hardened: bool, uses_apparmor: bool
+) -> Config:
+    """It cannot make nodes, and owns just those that it is handed."""
+    base = config(container, root, hardened, uses_apparmor, opens_any_device=False)
+    yield next(base)
+    yield "include", CONFIGS / "userns.conf"
+    yield from (("idmap", f"{kind} 0 {FIRST_ID} {ID_COUNT}") for kind in "ug")
+    if not container.address:
+        # Only the owner of a network may mount sysfs.
+        yield from (("mount.auto", ""), ("mount.auto", "proc:mixed"))
+    yield from base
 
 
 def process_config(container: Placement, hardened: bool) -> Config:

@@ -156,8 +156,9 @@ class _Incus(ServiceUnits):
         yield from _handing_over(self._stack, container)
         manner, name = "wait" if service.one_shot else "detach", container.full_name
         yield units.command("ExecStart", self._layout.scripts / "instance", manner, name, file)
-        stop = ("incus", "stop", f"--timeout={max(1, service.stop_grace_s)}", name)
-        yield units.command("ExecStop", *stop, may_fail=True)
+        # After its timeout, Incus leaves the instance running.
+        for option in (f"--timeout={max(1, service.stop_grace_s)}", "--force"):
+            yield units.command("ExecStop", "incus", "stop", option, name, may_fail=True)
 
     def _preparing_root(self) -> Iterator[str]:
         """meta-virtualization's unit of Incus does not ask for lxcfs."""

@@ -132,6 +132,6 @@ def test_the_time_includes_a_slow_services_start(tmp_path, engines):
     options += [f"--engine={engine}" for engine in engines.split()]
     ctbench("demo", *options, "-o", tmp_path / "results")
     measured = [one for one in records_in(tmp_path / "results") if one.get("suite") == "boot"]
-    assert len(measured) == len(engines.split()) + 1  # With the baseline.
+    assert len(measured) == len(engines.split())
     for record in measured:  # On the counted clock, all else takes a few seconds.
         assert SLOW_S < record["values"]["boot.stack_ready"]["value"] < 2 * SLOW_S

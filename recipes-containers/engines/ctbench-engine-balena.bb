@@ -12,3 +12,6 @@ python () {
 }
 
 RDEPENDS:${PN} = "balena-engine"
+
+# balena-engine is skipped until it is pinned, which must not stop `bitbake world`.
+EXCLUDE_FROM_WORLD = "1"

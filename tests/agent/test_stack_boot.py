@@ -40,7 +40,9 @@ services:
     command:
       - sh
       - -c
-      - "test -s /memory/seed && : > /dev/kmsg > /kept/new && : > /memory/up; exec sleep 1000"
+      # It waits, because Docker's daemon keeps no order at a later boot.
+      - until test -s /memory/seed; do sleep 1; done;
+        true > /dev/kmsg > /kept/new && true > /memory/up; exec sleep 1000
     restart: always
     stop_grace_period: 1s
     devices: [/dev/kmsg]

@@ -69,7 +69,18 @@ volumes: {data: {}}
 """
 
 
-def soaked(engine, folder, plan, compose=COMPOSE, leak=LEAK):
+WINDOW_PLAN = """preset = "smoke"
+compose = "compose.yaml"
+suites = ["application"]
+boots = 1
+iterations = 1
+applications.seconds = 60
+"""
+# 256 KiB a second in memory, and as much in the volume.
+FAST_LEAK = LEAK.replace("17476", "262144").replace("sleep 60", "sleep 1")
+
+
+def soaked(engine, folder, plan, compose=COMPOSE, leak=LEAK, suite="soak"):
     project(folder / "project", compose, {"app:latest": shell_image.made()}, leak=leak)
     (file := folder / "project/plan.toml").write_text(plan)
     with (
@@ -78,8 +89,8 @@ def soaked(engine, folder, plan, compose=COMPOSE, leak=LEAK):
     ):
         card.guest = replace(card.guest, counted=True)
         assert card.boot().status == "done", card.console()
-        (record,) = (one for one in card.records() if one.get("suite") == "soak")
-    return {name.removeprefix("soak."): one.get("value") for name, one in record["values"].items()}
+        (record,) = (one for one in card.records() if one.get("suite") == suite)
+    return {name.partition(".")[2]: one.get("value") for name, one in record["values"].items()}
 
 
 def assert_known_leaks(found):
@@ -109,3 +120,11 @@ def test_what_each_update_and_each_reboot_leaves_is_read(tmp_path):
     assert found["storage_per_reboot"] == pytest.approx(65536, rel=0.1)
     assert found["storage_per_day"] == 0
     assert "memory_per_reboot" not in found
+
+
+@guest.long
+def test_an_ordinary_window_reads_a_fast_leak(tmp_path):
+    found = soaked("lxc", tmp_path, WINDOW_PLAN, leak=FAST_LEAK, suite="application")
+    mib_a_day = 86400 / 4
+    assert found["memory_rise"] == pytest.approx(mib_a_day, rel=0.1)
+    assert found["storage_rise"] == pytest.approx(mib_a_day, rel=0.1)

@@ -68,6 +68,14 @@ def test_aimed_cuts_find_the_edges(tmp_path, seed):
     assert harmful_seconds(judged).value == pytest.approx(3, abs=0.25)
 
 
+def test_aimed_cuts_search_the_end_of_an_update_that_is_much_shorter_than_the_time_after_it():
+    found = {"change": "library", "means": "plain", "update_seconds": 1, "outcome": "old"}
+    judged = [{"phase": "during", "seconds": 0.4} | found]
+    for _ in range(2):
+        judged.append(cut_moments.aimed(judged, 1) | found)
+    assert ("during", 0.7) in [(cut["phase"], cut["seconds"]) for cut in judged]
+
+
 def test_only_random_cuts_make_the_share_and_all_make_the_service_calls(tmp_path):
     judged = made(tmp_path, EVERY_KIND, 4, 7)
     assert [cut["phase"] for cut in judged[-4:]] == ["boot", "boot", "running", "running"]

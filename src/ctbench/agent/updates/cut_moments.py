@@ -47,7 +47,10 @@ def aimed(judged: Sequence[Cut], update_seconds: float) -> Moment:
     if edges := [gap for gap in every if gap.harmful_ends == 1 and gap.seconds > finest]:
         middle = max(edges, key=lambda gap: gap.seconds).middle
     else:
-        middle = max(every, key=share_of_its_phase).middle
+        # The gap around the update's end counts as two, or the update's last part would be missed.
+        during = [gap._replace(end=min(gap.end, update_seconds)) for gap in every]
+        after = [gap._replace(start=max(gap.start, update_seconds)) for gap in every]
+        middle = max([*during, *after], key=share_of_its_phase).middle
     if middle < update_seconds:
         return Moment(phase="during", seconds=round(middle, 3), aimed=True)
     return Moment(phase="after", seconds=round(middle - update_seconds, 3), aimed=True)

@@ -28,6 +28,7 @@ services:
     group_add: [dialout]
     hostname: meter
     read_only: true
+    cap_drop: [ALL]
     security_opt: [no-new-privileges:true, seccomp=no-signals.json]
     sysctls: {net.core.somaxconn: 777, kernel.msgmax: 9999}
     ulimits: {nofile: {soft: 555, hard: 666}}
@@ -73,6 +74,8 @@ check groups 'grep -w "^Groups:.*20" /proc/self/status'
 check hostname 'grep meter /proc/sys/kernel/hostname'
 check read_only '! (: > /open/file)'
 check no-new-privileges 'grep "NoNewPrivs:.1" /proc/self/status'
+# The baseline keeps NET_BIND_SERVICE, in place of a network in which anybody may bind a low port.
+check cap_drop 'grep "CapBnd:.0*[04]00$" /proc/self/status'
 check seccomp '! kill -0 $$'
 check net-sysctl 'grep 777 /proc/sys/net/core/somaxconn'
 check ipc-sysctl 'grep 9999 /proc/sys/kernel/msgmax'

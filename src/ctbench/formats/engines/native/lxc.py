@@ -101,17 +101,19 @@ def process_config(container: Placement, hardened: bool) -> Config:
         yield "init.groups", ",".join(map(str, service.groups))
     if service.hostname:
         yield "uts.name", service.hostname
-    for key, value in container.sysctls.items():
-        if key.startswith("net."):
-            yield f"sysctl.{key}", value
-        else:  # LXC would write it only after it has made the rest of /proc/sys read-only.
-            yield "hook.version", 1
-            yield "hook.pre-mount", f"echo {shlex.quote(value)} > /proc/sys/{key.replace('.', '/')}"
     if hardened:
         service = service._replace(dropped_capabilities=(capabilities.ALL,))
+    kept = capabilities.kept(service)
+    for key, value in container.sysctls.items():
+        # LXC first makes /proc/sys read-only, except for `net` in a container with NET_ADMIN.
+        if key.startswith("net.") and (kept is None or "NET_ADMIN" in kept):
+            yield f"sysctl.{key}", value
+        else:
+            yield "hook.version", 1
+            yield "hook.mount", f"echo {shlex.quote(value)} > /proc/sys/{key.replace('.', '/')}"
     if hardened or service.no_new_privileges:
         yield "no_new_privs", 1
-    if (kept := capabilities.kept(service)) is not None:
+    if kept is not None:
         yield from (("cap.drop", ""), ("cap.keep", " ".join(kept).lower() or "none"))
 
 

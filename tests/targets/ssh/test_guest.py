@@ -13,8 +13,9 @@ import time
 from contextlib import contextmanager
 
 import pytest
-from support import guest, owner
+from support import guest, owner, shell_image
 from support.commands import compared, ctbench, records_in, refusal
+from support.stacks import project
 
 pytestmark = guest.needed
 
@@ -39,6 +40,25 @@ suites = ["workload", "storage"]
 
 [workload]
 seconds = 3
+"""
+SOAK_PLAN = """preset = "smoke"
+compose = "compose.yaml"
+suites = ["soak"]
+boots = 1
+deadline_seconds = 300
+soak = { hours = 0.05, health_checks = 0, log_lines = 0, restarts = 0, updates = 0, reboots = 0 }
+"""
+LEAKING_COMPOSE = """
+services:
+  app:
+    image: app
+    command: [/bin/sh, /leak]
+    volumes: [./leak:/leak:ro, /srv/plant:/data]
+"""
+# 64 KiB every five seconds. It fails if it sees the owner's file.
+LEAK = """trap exit TERM
+test -e /data/readings && exit 1
+while :; do printf %65536s x >> /data/readings; /bin/sleep 5 & wait; done
 """
 STILL_RUNNING = {"precious", "written", "Docker's image runs", "Podman's container runs"}
 
@@ -220,6 +240,21 @@ def test_variants_reach_only_ctbenchs_engine_and_not_the_next_turn(device, tmp_p
 
 
 @guest.long
+def test_a_soak_reads_a_known_leak_and_a_host_path_is_not_the_owners(device, tmp_path):
+    images = {"app:latest": shell_image.made()}
+    project(tmp_path, LEAKING_COMPOSE, images, leak=LEAK, **{"plan.toml": SOAK_PLAN})
+    device.root_shell("mkdir /srv/plant; echo precious > /srv/plant/readings")
+    own = ("--yes", "--no-reboot", "--plan", tmp_path / "plan.toml", "-o", tmp_path / "results")
+    ctbench(*ssh(device, "device", *own, engines=["lxc"]))
+    assert device.root_shell("cat /srv/plant/*; rm -r /srv/plant").split() == ["precious"]
+    assert changes(device) == []
+    (board,) = (tmp_path / "results").iterdir()
+    (soak,) = (one for one in records_in(board / "lxc") if one.get("suite") == "soak")
+    read = soak["values"]["soak.storage_per_day.volumes.app"]["value"]
+    assert read == pytest.approx(86400 / 5 / 16, rel=0.15)
+
+
+@guest.long
 def test_memory_that_is_swapped_to_a_file_is_not_saved(device):
     file = "/var/tmp/swap"
     device.root_shell(f"dd if=/dev/zero of={file} bs=1M count=128; mkswap {file}")
@@ -274,7 +309,7 @@ def test_it_compares_in_spite_of_a_power_cut_a_cut_link_and_a_new_address(device
 
     said = " ".join(ctbench(*ssh(device, "moved", "--yes")).stdout.split())
     assert "its own system, and not a ctbench image" in said
-    assert "Known loads were used to calibrate storage, memory" in said
+    assert "Known loads were used to calibrate storage and memory" in said
     assert changes(device) == []
 
     (board,) = device.results.iterdir()

@@ -38,6 +38,7 @@ _LXCFS_FILES = Path("/var/lib/lxcfs/proc")
 class Incus(Engine):
     spec = SPEC
     stores = (incus.STORE,)
+    kept_mounts = (f"{incus.STORE}/shmounts", f"{incus.STORE}/guestapi")
 
     def prepare(self) -> None:
         # meta-virtualization's unit asks for no lxcfs, and is skipped if the store is not there.

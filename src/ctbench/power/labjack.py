@@ -62,7 +62,7 @@ class LabJack:
 
     def close(self) -> None:
         self._ready = False
-        self._client.close()  # type: ignore[no-untyped-call]
+        self._client.close()
 
     def _set_up(self) -> None:
         """On every connection, since a T7 that lost its power has forgotten its ranges."""
